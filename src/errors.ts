@@ -1,0 +1,110 @@
+import type { HttpInfo } from './protocol/http-info.ts';
+import type { ModelResponse } from './protocol/response.ts';
+
+/**
+ * Why a call failed.
+ *
+ * - `usage`: the caller's mistake, found before anything was sent.
+ * - `http`, `connection`, `timeout`, `aborted`: the exchange failed.
+ * - `failed`: the server reported a failure under a 200.
+ * - `truncated`: the reply ended before the response did.
+ * - `protocol`, `limit`: the reply is not the Responses API, or is past a stated size or depth.
+ * - `refused`, `incomplete`, `invalid_output`: why structured output has no value.
+ */
+export type ErrorKind =
+  | 'usage'
+  | 'http'
+  | 'connection'
+  | 'timeout'
+  | 'aborted'
+  | 'failed'
+  | 'truncated'
+  | 'protocol'
+  | 'limit'
+  | 'refused'
+  | 'incomplete'
+  | 'invalid_output';
+
+/** One way in which a value breaks its schema. */
+export interface ValidationIssue {
+  /** Keys and indexes that lead from the root to the value at fault. */
+  path: (string | number)[];
+  /** What is wrong with it. */
+  message: string;
+}
+
+/** Everything that a `ResponsesError` can say besides its message. */
+export type ErrorDetails = Pick<ResponsesError, 'kind'> &
+  Partial<Omit<ResponsesError, 'kind' | 'name' | 'message' | 'stack'>>;
+
+/** The one error that this package throws. Branch on `kind` and `code`; the message is for people. */
+export class ResponsesError extends Error {
+  /** Why the call failed. */
+  declare readonly kind: ErrorKind;
+  /** Whether the same call could succeed later. */
+  declare readonly retryable: boolean;
+  /** The HTTP status of a rejected request. */
+  declare readonly status?: number;
+  /** The server's name for the failure. */
+  declare readonly code?: string;
+  /** The request field that the server objected to. */
+  declare readonly param?: string;
+  /** The id to quote to the server's operator. */
+  declare readonly requestId?: string;
+  /** How long the server asked callers to wait. */
+  declare readonly retryAfterMs?: number;
+  /** The response as far as it got. */
+  declare readonly partial?: ModelResponse;
+  /** For `invalid_output`: each way in which the value breaks its schema. */
+  declare readonly issues?: ValidationIssue[];
+  /** The reply's status, headers and rate limits, if a reply arrived. Not enumerable, so loggers skip it. */
+  declare readonly http?: HttpInfo;
+
+  static {
+    ResponsesError.prototype.name = 'ResponsesError';
+  }
+
+  constructor(message: string, { cause, http, ...details }: ErrorDetails) {
+    super(message, cause === undefined ? undefined : { cause });
+    const fields = {
+      ...details,
+      retryable: details.retryable ?? false,
+      requestId: details.requestId ?? http?.requestId,
+    };
+    Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
+    Object.defineProperty(this, 'http', { value: http });
+  }
+}
+
+/** A copy of `error` with what an outer layer knows. Errors can be shared between calls, so none is ever changed. */
+export function amendError(
+  error: ResponsesError,
+  details: Partial<ErrorDetails>,
+  message: string = error.message,
+): ResponsesError {
+  return new ResponsesError(message, { ...error, cause: error.cause, http: error.http, ...details });
+}
+
+/** The error for a caller's mistake. */
+export function usageError(message: string, cause?: unknown): ResponsesError {
+  return new ResponsesError(message, { kind: 'usage', cause });
+}
+
+/** The error for a call that its caller stopped. `reason` is the signal's. */
+export function abortedError(reason?: unknown): ResponsesError {
+  return new ResponsesError('The call was aborted.', { kind: 'aborted', cause: reason });
+}
+
+/** Makes foreign text safe to put in a message: one line, no terminal controls, bounded. */
+export function excerpt(text: string, maxLength = 200): string {
+  const line = text
+    .slice(0, maxLength)
+    .replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, ' ')
+    .trim();
+  return text.length > maxLength ? `${line}…` : line;
+}
+
+/** The message of anything thrown, fit to quote in another message. */
+export function messageOf(thrown: unknown): string {
+  return excerpt(thrown instanceof Error ? thrown.message : String(thrown), 500);
+}

@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import { defineConfig } from 'tsup';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const subpaths = Object.keys(manifest.exports)
+  .filter((path) => path !== '.' && path !== './package.json')
+  .map((path) => path.slice('./'.length));
+
+const publicEntries = {
+  index: 'src/index.ts',
+  ...Object.fromEntries(subpaths.map((name) => [name, `src/${name}/index.ts`])),
+};
+
+export default defineConfig({
+  entry: {
+    ...publicEntries,
+    'platform-node': 'src/transport/platform-node.ts',
+    'platform-web': 'src/transport/platform-web.ts',
+  },
+  dts: { entry: publicEntries },
+  format: ['esm', 'cjs'],
+  target: 'node20',
+  // Shared chunks give every entry the same error class.
+  splitting: true,
+  clean: true,
+  removeNodeProtocol: false,
+  // Left for the user's runtime or bundler to resolve, through "imports" in package.json.
+  external: ['#platform'],
+  // The few parts of zod that we use load in a fraction of the time that the whole package takes.
+  noExternal: ['zod'],
+});
