@@ -1,0 +1,25 @@
+import type { FunctionCall, OutputItem } from './items.ts';
+import type { ModelResponse } from './response.ts';
+
+/** The text of every message in `output`, joined with nothing between. */
+export function outputText(output: readonly OutputItem[]): string {
+  let text = '';
+  for (const item of output) {
+    // This also runs on the remains of a reply that failed its checks, so the types are not taken on trust.
+    if (item?.type !== 'message' || !Array.isArray(item.content)) continue;
+    for (const part of item.content) {
+      if (part?.type === 'output_text' && typeof part.text === 'string') text += part.text;
+    }
+  }
+  return text;
+}
+
+/** A response's text without the commentary that some models write on the way to their answer. */
+export function answerText(response: Pick<ModelResponse, 'output'>): string {
+  return outputText(response.output.filter((item) => item.type === 'message' && item.phase !== 'commentary'));
+}
+
+/** The function calls in a response, in order. In an `incomplete` response, the last one can be cut off. */
+export function functionCalls(response: Pick<ModelResponse, 'output'>): FunctionCall[] {
+  return response.output.filter((item) => item.type === 'function_call');
+}
