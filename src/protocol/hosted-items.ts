@@ -83,8 +83,8 @@ export interface FileSearchCall extends ItemBase {
 /** Code that the server ran for the model. */
 export interface CodeInterpreterCall extends ItemBase {
   type: 'code_interpreter_call';
-  /** The source. Null until the model starts writing it. */
-  code: string | null;
+  /** The source. Null until the model starts writing it, and some servers never reveal it. */
+  code?: string | null;
   /** The container that it ran in. */
   container_id?: string;
   /** What it printed and drew, when `include` asks for `code_interpreter_call.outputs`. */

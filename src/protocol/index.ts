@@ -23,6 +23,7 @@ export type * from './events.ts';
 export type { HttpInfo, RateLimit } from './http-info.ts';
 export type * from './items.ts';
 export { answerText, functionCalls } from './output.ts';
+export { filePart, imagePart } from './parts.ts';
 export type {
   Includable,
   JsonSchemaFormat,

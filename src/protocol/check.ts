@@ -1,0 +1,150 @@
+import * as z from 'zod/mini';
+import { ResponsesError } from '../errors.ts';
+import { isObject, type JsonObject } from './json.ts';
+import { annotationShapes, partShapes } from './schemas/content.ts';
+import { eventShapes, unlistedEventShapes } from './schemas/events.ts';
+import { isTyped, needOf } from './schemas/fields.ts';
+import { itemShapes } from './schemas/items.ts';
+import { responseShape } from './schemas/response.ts';
+import type { WarningHandler } from './warning.ts';
+
+type ShapeBuilder = () => z.core.$ZodShape;
+type ShapeTable = Record<string, ShapeBuilder>;
+type Compiler = (schema: z.ZodMiniObject) => z.ZodMiniObject;
+
+interface EventCheck {
+  schema: z.ZodMiniObject;
+  isDelta: boolean;
+  uses: number;
+}
+
+/** What every step of one check needs to know. */
+interface Scope {
+  /** The thing being checked, as a message names it. */
+  subject: string;
+  /** Whether fields may be missing because the server has not got to them. */
+  unfinished: boolean;
+  onWarning: WarningHandler | undefined;
+}
+
+/** Compiling takes as long as several hundred checks, so a short stream is better off without. */
+const USES_BEFORE_COMPILING = 200;
+const UNFINISHED = /(^|\.)(added|created|queued|in_progress|failed|cancelled)$/;
+
+// Both hold known types only, so a server cannot make them grow.
+const schemas = new Map<ShapeBuilder, z.ZodMiniObject>();
+const eventChecks = new Map<string, EventCheck>();
+let compiler: Compiler | undefined;
+
+/** Supplies the compiler for much-used schemas. It is passed in so that bundles which can do without it stay small. */
+export function setCompiler(compile: Compiler): void {
+  compiler = compile;
+}
+
+/**
+ * Throws a `protocol` error if a part of the event that the answer is made of is malformed, and warns of any other
+ * field of an unexpected type. Unknown events, items and fields pass. The event is never changed.
+ */
+export function checkEvent(event: JsonObject & { type: string }, onWarning?: WarningHandler): void {
+  const check = eventChecks.get(event.type) ?? createEventCheck(event.type);
+  if (!check) return;
+  if (check.isDelta && compiler && ++check.uses === USES_BEFORE_COMPILING) check.schema = compiler(check.schema);
+
+  const valid = z.validate(check.schema, event);
+  if (valid && check.isDelta) return;
+
+  const scope = { subject: `a ${event.type} event`, unfinished: UNFINISHED.test(event.type), onWarning };
+  if (!valid) report(check.schema, event, '', scope);
+  const { shape } = check.schema;
+  if (shape.response && isObject(event.response)) checkResponseAt(event.response, 'response.', scope);
+  if (shape.item) checkItem(event.item, 'item.', scope);
+  if (shape.part) checkPart(event.part, 'part.', scope);
+  if (shape.annotation) checkByType(annotationShapes, event.annotation, 'annotation.', scope);
+}
+
+/** Does for a whole response what `checkEvent` does for an event. */
+export function checkResponse(response: JsonObject, onWarning?: WarningHandler): void {
+  const unfinished = typeof response.status === 'string' && UNFINISHED.test(response.status);
+  checkResponseAt(response, '', { subject: 'a response', unfinished, onWarning });
+}
+
+function checkResponseAt(response: JsonObject, path: string, scope: Scope): void {
+  checkFields(schemaOf(responseShape), response, path, scope);
+  for (const item of members(response.output)) checkItem(item, `${path}output[].`, scope);
+}
+
+function checkItem(item: unknown, path: string, scope: Scope): void {
+  if (!isTyped(item)) return;
+  // Compacted history repeats the caller's own messages, which are no part of an answer and can be plain strings.
+  if (item.type === 'message' && ['user', 'system', 'developer'].some((role) => role === item.role)) return;
+  checkByType(itemShapes, item, path, scope);
+  if (item.type !== 'message' && item.type !== 'reasoning') return;
+  for (const part of members(item.content)) checkPart(part, `${path}content[].`, scope);
+  for (const part of members(item.summary)) checkPart(part, `${path}summary[].`, scope);
+}
+
+function checkPart(part: unknown, path: string, scope: Scope): void {
+  if (!isTyped(part)) return;
+  checkByType(partShapes, part, path, scope);
+  if (part.type !== 'output_text') return;
+  for (const annotation of members(part.annotations)) {
+    checkByType(annotationShapes, annotation, `${path}annotations[].`, scope);
+  }
+}
+
+function checkByType(table: ShapeTable, value: unknown, path: string, scope: Scope): void {
+  if (!isTyped(value)) return;
+  const schema = lookUp(table, value.type);
+  if (schema) checkFields(schema, value, path, scope);
+}
+
+function checkFields(schema: z.ZodMiniObject, value: JsonObject, path: string, scope: Scope): void {
+  if (!z.validate(schema, value)) report(schema, value, path, scope);
+}
+
+function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope: Scope): void {
+  for (const issue of z.safeParse(schema, value, { reportInput: true }).error?.issues ?? []) {
+    const absent = issue.input === undefined || issue.input === null;
+    // What an event itself carries is due at once; only what is inside an item, part or response can come later.
+    if (absent && scope.unfinished && path !== '') continue;
+
+    const field = String(issue.path[0]);
+    const need = needOf(schema.shape[field]);
+    if (need && !(absent && need.mayBeAbsent)) {
+      throw new ResponsesError(
+        `The server sent ${scope.subject} whose "${path}${field}" is not ${need.expected}. ` +
+          'Check that the server, and any proxy in front of it, speaks the Responses API.',
+        { kind: 'protocol' },
+      );
+    }
+    scope.onWarning?.({
+      code: 'unexpected_field',
+      message:
+        `The server sent ${scope.subject} whose "${path}${issue.path.join('.')}" is missing or of an unexpected type. ` +
+        'It is kept as sent, so check it before you use it.',
+    });
+  }
+}
+
+function createEventCheck(type: string): EventCheck | undefined {
+  const schema = lookUp(eventShapes, type) ?? lookUp(unlistedEventShapes, type);
+  if (!schema) return undefined;
+  const check = { schema, isDelta: type.endsWith('.delta'), uses: 0 };
+  eventChecks.set(type, check);
+  return check;
+}
+
+function lookUp(table: ShapeTable, type: string): z.ZodMiniObject | undefined {
+  const builder = Object.hasOwn(table, type) ? table[type] : undefined;
+  return builder && schemaOf(builder);
+}
+
+function schemaOf(builder: ShapeBuilder): z.ZodMiniObject {
+  const schema = schemas.get(builder) ?? z.object(builder());
+  schemas.set(builder, schema);
+  return schema;
+}
+
+function members(list: unknown): readonly unknown[] {
+  return Array.isArray(list) ? list : [];
+}

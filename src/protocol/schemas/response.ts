@@ -1,0 +1,72 @@
+import * as z from 'zod/mini';
+import { isObject } from '../json.ts';
+import type { ResponseSettings } from '../request.ts';
+import type { Usage, WireResponse } from '../response.ts';
+import {
+  anObject,
+  essentialIfPresent,
+  filledIn,
+  optional,
+  optionalBoolean,
+  optionalNumber,
+  optionalString,
+  type Shape,
+  stringOr,
+  typedList,
+} from './fields.ts';
+
+const usage = () =>
+  z.object({
+    input_tokens: z.number(),
+    input_tokens_details: optional(z.object({ cached_tokens: optionalNumber(), cache_write_tokens: optionalNumber() })),
+    output_tokens: z.number(),
+    output_tokens_details: optional(z.object({ reasoning_tokens: optionalNumber() })),
+    total_tokens: z.number(),
+  } satisfies Shape<Usage>);
+
+const settings = (): Shape<ResponseSettings> => ({
+  model: optionalString(),
+  previous_response_id: optionalString(),
+  service_tier: optionalString(),
+  prompt_cache_key: optionalString(),
+  safety_identifier: optionalString(),
+  truncation: optionalString(),
+  user: optionalString(),
+  prompt_cache_retention: optionalString(),
+  max_tool_calls: optionalNumber(),
+  max_output_tokens: optionalNumber(),
+  temperature: optionalNumber(),
+  top_p: optionalNumber(),
+  top_logprobs: optionalNumber(),
+  store: optionalBoolean(),
+  background: optionalBoolean(),
+  parallel_tool_calls: optionalBoolean(),
+  text: optional(anObject()),
+  reasoning: optional(anObject()),
+  metadata: optional(anObject()),
+  prompt_cache_options: optional(anObject()),
+  access_programs: optional(anObject()),
+  image: optional(anObject()),
+  prompt: optional(anObject()),
+  tools: optional(typedList()),
+  tool_choice: optional(stringOr(isObject)),
+});
+
+export const responseShape = (): Shape<WireResponse> => ({
+  ...settings(),
+  id: z.string(),
+  status: filledIn(z.string()),
+  object: optionalString(),
+  created_at: optionalNumber(),
+  completed_at: optionalNumber(),
+  output: essentialIfPresent(optional(typedList()), 'a list of items that each have a type'),
+  usage: optional(usage()),
+  error: optional(anObject()),
+  incomplete_details: optional(z.object({ reason: optionalString() })),
+  instructions: optional(stringOr(Array.isArray)),
+  conversation: optional(z.object({ id: z.string() })),
+  moderation: optional(anObject()),
+  tool_usage: optional(anObject()),
+  prompt_cache_diagnostics: optional(anObject()),
+  input_transformations: optional(typedList()),
+});
