@@ -1,0 +1,54 @@
+import { dereference, type OutputUnit, validate } from '@cfworker/json-schema';
+import { messageOf, usageError, type ValidationIssue } from '../errors.ts';
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import { decodePointerStep, forEachSchema, resolveReference } from './document.ts';
+import { nestsDeeperThan } from './json-value.ts';
+import type { StandardResult } from './types.ts';
+
+/** Listing every issue tries each option of each union in full, which is exponential in the depth of recursive ones. */
+const MAX_DEPTH_FOR_ALL_ISSUES = 8;
+
+/** Keywords whose errors only announce the errors that follow them. */
+const ANNOUNCERS = /^(?:\$ref|allOf|if|(?:pattern|additional|unevaluated|prefix)?(?:properties|items))$/i;
+
+/** A validator for plain JSON Schema. It changes `document`, which must be our own copy. */
+export function plainValidator(document: JsonObject): (value: unknown) => StandardResult<unknown> {
+  // The library would meet a bad reference or pattern only once the answer has been paid for.
+  forEachSchema(document, (schema) => {
+    if (typeof schema.$ref === 'string' && !/^#\w/.test(schema.$ref)) resolveReference(document, schema.$ref);
+    if (typeof schema.pattern === 'string') schema.pattern = unicodePattern(schema.pattern);
+  });
+  const lookup = dereference(document);
+  const draft = String(document.$schema).includes('draft-04') ? '4' : '2020-12';
+  return (value) => {
+    const { valid, errors } = validate(value, document, draft, lookup, true);
+    if (valid) return { value };
+    const stopEarly = nestsDeeperThan(MAX_DEPTH_FOR_ALL_ISSUES, value);
+    const all = stopEarly ? errors : validate(value, document, draft, lookup, false).errors;
+    const causes = all.filter(({ keyword }) => !ANNOUNCERS.test(keyword));
+    return { issues: causes.map((error) => toIssue(error, value)) };
+  };
+}
+
+function toIssue({ instanceLocation, keyword, error }: OutputUnit, root: unknown): ValidationIssue {
+  const path: ValidationIssue['path'] = [];
+  let value = root;
+  for (const key of instanceLocation.split('/').slice(1).map(decodePointerStep)) {
+    path.push(Array.isArray(value) ? Number(key) : key);
+    if (Array.isArray(value)) value = value[Number(key)];
+    else if (isObject(value)) value = value[key];
+  }
+  return { path, message: keyword === 'false' ? 'Not allowed here.' : error };
+}
+
+/** Patterns are matched in Unicode mode, which rejects needless escapes such as `\-` that other engines allow. */
+function unicodePattern(pattern: string): string {
+  const cleaned = pattern.replace(/\\(.)/g, (escaped, character: string) =>
+    /[ !"#%&',:;<=>@_`~-]/.test(character) ? `\\x${character.charCodeAt(0).toString(16)}` : escaped,
+  );
+  try {
+    return new RegExp(cleaned, 'u').source;
+  } catch (cause) {
+    throw usageError(`The schema has a pattern that JavaScript cannot run (${messageOf(cause)}). Rewrite it.`, cause);
+  }
+}

@@ -1,0 +1,78 @@
+import { excerpt, usageError } from '../errors.ts';
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import { forEachSchema } from './document.ts';
+import { plainValidator } from './plain-validator.ts';
+import type { DescribedValidator, Schema, StandardValidator } from './types.ts';
+
+export type Validate = StandardValidator['~standard']['validate'];
+
+/** The two halves of a schema, whichever form it came in. */
+export interface SchemaSource {
+  /** The object that describes the value: a JSON Schema document, or a validator that can give one. */
+  description: object;
+  /** Absent for plain JSON Schema. */
+  validator?: StandardValidator;
+}
+
+function isValidator(value: unknown): value is StandardValidator {
+  // ArkType's schemas are functions.
+  return (isObject(value) || typeof value === 'function') && '~standard' in value;
+}
+
+function isDescribed(validator: StandardValidator): validator is DescribedValidator {
+  return 'jsonSchema' in validator['~standard'];
+}
+
+export function sourceOf(schema: Schema): SchemaSource {
+  const given: unknown = schema;
+  if (isValidator(given)) return { description: given, validator: given };
+  if (!isObject(given)) {
+    throw usageError('The schema is missing or is not an object. Pass a zod 4 or ArkType schema, or JSON Schema.');
+  }
+  if (!('validator' in given || 'jsonSchema' in given)) return { description: given };
+  if (isValidator(given.validator) && isObject(given.jsonSchema)) {
+    return { description: given.jsonSchema, validator: given.validator };
+  }
+  throw usageError('In { validator, jsonSchema }, pass a Standard Schema validator and a JSON Schema object.');
+}
+
+/** A private copy of the JSON Schema that `description` is or gives. */
+export function documentOf(description: object): JsonObject {
+  const original = isValidator(description) ? describeInput(description) : description;
+  const document: JsonObject = JSON.parse(JSON.stringify(original, refuseValidators));
+  forEachSchema(document, expandNullable);
+  return document;
+}
+
+export function validatorOf({ description, validator }: SchemaSource): Validate {
+  return validator ? (value) => validator['~standard'].validate(value) : plainValidator(documentOf(description));
+}
+
+function describeInput(validator: StandardValidator): object {
+  const { vendor } = validator['~standard'];
+  if (!isDescribed(validator)) {
+    throw usageError(
+      `This ${excerpt(vendor)} schema cannot describe itself as JSON Schema. Pass { validator, jsonSchema } with its JSON Schema beside it.`,
+    );
+  }
+  // Left to itself, zod throws on a Date without saying where it is. As "any", it is reported with its path.
+  const libraryOptions = vendor === 'zod' ? { unrepresentable: 'any' } : undefined;
+  return validator['~standard'].jsonSchema.input({ target: 'draft-2020-12', libraryOptions });
+}
+
+function refuseValidators(this: JsonObject, key: string, value: unknown): unknown {
+  // `this[key]` is the member before any `toJSON`. The output of `z.toJSONSchema` is both a validator and plain JSON.
+  const member = this[key];
+  if (!isValidator(member) || Object.getPrototypeOf(member) === Object.prototype) return value;
+  throw usageError(
+    `The schema is a plain object with a validator under "${excerpt(key)}". Make the whole of it one validator, as z.object({ ... }) does.`,
+  );
+}
+
+/** OpenAPI 3.0 writes `nullable: true` where JSON Schema has a union with null. */
+function expandNullable(schema: JsonObject): void {
+  if (schema.nullable !== true || typeof schema.type !== 'string') return;
+  delete schema.nullable;
+  schema.type = [schema.type, 'null'];
+  if (Array.isArray(schema.enum) && !schema.enum.includes(null)) schema.enum.push(null);
+}

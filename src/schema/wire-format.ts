@@ -1,0 +1,52 @@
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import { forEachSchema, resolveReference } from './document.ts';
+import { Restorer } from './restore.ts';
+import { WRAPPER_KEY } from './shape.ts';
+import { checkStrictLimits } from './strict-limits.ts';
+import { closedObject, toStrictSchema } from './strict-schema.ts';
+import { toShape } from './to-shape.ts';
+
+/** The schema that a server is sent, and the way from its values back to those of the author's schema. */
+export interface WireFormat {
+  jsonSchema: JsonObject;
+  /** A function that converts one value back, or each snapshot of one value if `partial`. */
+  restorer(options: { partial: boolean }): (wireValue: unknown) => unknown;
+}
+
+export function strictFormat(document: JsonObject): WireFormat {
+  const root = toShape(document);
+  const wrapped = root.shape.type !== 'object';
+  checkStrictLimits(root, wrapped);
+  return {
+    jsonSchema: toStrictSchema(root, wrapped),
+    restorer({ partial }) {
+      const restorer = new Restorer({ partial });
+      return (wireValue) => restorer.restore(root.shape, wrapped ? unwrap(wireValue, partial) : wireValue);
+    },
+  };
+}
+
+/** The schema as it is, except that servers want an object at the root even without strict mode. */
+export function laxFormat({ $schema, ...document }: JsonObject): WireFormat {
+  const target = typeof document.$ref === 'string' ? resolveReference(document, document.$ref) : document;
+  if (isObject(target) && (target.type === 'object' || (target.type === undefined && target.properties))) {
+    return { jsonSchema: { type: 'object', ...document }, restorer: () => (wireValue) => wireValue };
+  }
+  forEachSchema(document, (schema) => {
+    if (typeof schema.$ref === 'string') schema.$ref = schema.$ref.replace(/^#(?=\/|$)/, `#/properties/${WRAPPER_KEY}`);
+  });
+  return {
+    jsonSchema: closedObject({ [WRAPPER_KEY]: document }),
+    restorer:
+      ({ partial }) =>
+      (wireValue) =>
+        unwrap(wireValue, partial),
+  };
+}
+
+/** A server that does not enforce the schema may answer with the bare value, which is as good. */
+function unwrap(wireValue: unknown, partial: boolean): unknown {
+  if (!isObject(wireValue)) return wireValue;
+  if (Object.hasOwn(wireValue, WRAPPER_KEY)) return wireValue[WRAPPER_KEY];
+  return partial && Object.keys(wireValue).length === 0 ? undefined : wireValue;
+}
