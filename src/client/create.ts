@@ -1,0 +1,47 @@
+import { amendError, ResponsesError } from '../errors.ts';
+import type { ResponseParams } from '../protocol/request.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import { parseJsonBody } from '../stream/json-body.ts';
+import { faultOf, readResponse, withHttp } from '../stream/model-response.ts';
+import { ResponseStream } from '../stream/response-stream.ts';
+import type { Reply } from '../transport/exchange.ts';
+import { bodyOf } from '../transport/web-body.ts';
+import { Call } from './call.ts';
+import { checkParams, warnOfLostHistory } from './params.ts';
+import type { Settings } from './settings.ts';
+
+const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
+
+/** `POST /responses`, answered as one object. */
+export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
+  checkParams(params);
+  const startsJob = params.background === true;
+  const call = new Call(settings, { method: 'POST', path: '/responses', body: params, startsJob });
+  // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
+  const outcome = await call.run((reply) => readReply(reply, settings));
+  if (outcome instanceof ResponsesError) throw call.redact(outcome);
+
+  const mayBeRunning = (startsJob || outcome.background) && BACKGROUND_STATUSES.includes(outcome.status);
+  const fault = mayBeRunning ? undefined : faultOf(outcome);
+  if (fault) throw call.redact(amendError(fault, { http: outcome.http }));
+  warnOfLostHistory(params, outcome, settings.hooks.onWarning);
+  return outcome;
+}
+
+async function readReply(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
+  const { http, body } = reply;
+  const { limits, hooks } = settings;
+  // Some servers stream whether or not they were asked to, and some of those call it JSON.
+  if (http.headers['content-type']?.includes('event-stream')) return fold(reply, settings);
+  const text = await body.text(limits.maxBodySize, 'maxBodySize');
+  if (/^\s*(?:data|event)?:/.test(text)) return fold({ http, body: bodyOf(text) }, settings);
+  return withHttp(readResponse(parseJsonBody(text), limits, hooks.onWarning), http);
+}
+
+function fold(reply: Reply, { limits, hooks, signal }: Settings): Promise<ModelResponse | ResponsesError> {
+  const stream = new ResponseStream({ open: async () => reply }, { limits, signal, onWarning: hooks.onWarning });
+  return stream.final().catch((error: ResponsesError) => {
+    if (error.partial?.id || error.partial?.output.length) return error;
+    throw error;
+  });
+}

@@ -1,0 +1,36 @@
+import { usageError } from '../errors.ts';
+import { isObject } from '../protocol/json.ts';
+import type { ResponseParams } from '../protocol/request.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import type { WarningHandler } from '../protocol/warning.ts';
+
+/** Refuses Chat Completions habits, which some servers would ignore without a word. Other unknown fields are sent. */
+export function checkParams(params: unknown): void {
+  if (!isObject(params)) throw usageError("The parameters must be an object, such as { model, input: 'Hello' }.");
+  if (params.messages !== undefined && params.input === undefined) {
+    throw usageError('`messages` belongs to Chat Completions. Pass the same list as `input`.');
+  }
+  const wrapped = Array.isArray(params.tools)
+    ? params.tools.findIndex((tool) => isObject(tool) && isObject(tool.function) && tool.name === undefined)
+    : -1;
+  if (wrapped >= 0) {
+    throw usageError(
+      `tools[${wrapped}] has the Chat Completions shape. Drop the \`function\` wrapper: { type: 'function', name, description, parameters }.`,
+    );
+  }
+}
+
+/** Whether a reply shows that the server answered without the history that `previous_response_id` stands for. */
+export function ignoredPreviousResponse(params: ResponseParams, response: ModelResponse): boolean {
+  if (!params.previous_response_id || response.previous_response_id) return false;
+  return response.previous_response_id !== undefined || (response.store === false && params.store !== false);
+}
+
+export function warnOfLostHistory(params: ResponseParams, response: ModelResponse, warn: WarningHandler): void {
+  if (!ignoredPreviousResponse(params, response)) return;
+  warn({
+    code: 'previous_response_ignored',
+    message:
+      'The server ignored previous_response_id, so the model did not see the earlier turns. Send the whole history in `input`, as Thread does.',
+  });
+}

@@ -1,0 +1,29 @@
+import { amendError, excerpt, type ResponsesError } from '../errors.ts';
+import type { Settings } from './settings.ts';
+
+/** Adds the remedy to an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
+export function withRemedy(error: ResponsesError, settings: Settings, route: string): ResponsesError {
+  const remedy = error.kind === 'http' ? remedyFor(error, settings, route) : undefined;
+  return remedy ? amendError(error, {}, `${error.message.replace(/\.?$/, '.')} ${remedy}`) : error;
+}
+
+function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
+  const { status = 0, code, param, message, http } = error;
+  const { base, headers, getKey, keyWithheld } = settings;
+  if (status < 400) {
+    const target = http?.headers.location?.split(/[?#]/)[0];
+    return `Redirects are not followed, so that a key stays with its host. Point baseURL at the new place${target ? ` (${excerpt(target)})` : ''}.`;
+  }
+  if (status === 401 && !getKey && !headers.authorization && !headers['api-key']) {
+    return `No key was sent: pass apiKey.${keyWithheld ? ' OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL.' : ''}`;
+  }
+  // A 404 that names a model, an item or an id has come from the right route.
+  const namesSomething = param || /model|item |response_|deployment|\bid\b/i.test(`${code} ${message}`);
+  if ((status === 404 || status === 405) && !namesSomething) {
+    const check = base.path.endsWith('/v1')
+      ? 'Check baseURL. If the server has only Chat Completions, reach it through responses-client/bridge.'
+      : `Check baseURL, which usually ends in /v1 (${base.origin}/v1).`;
+    return `Nothing answers ${route}. ${check}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,35 @@
+import type { ResponsesError } from '../errors.ts';
+import type { ResponseParams } from '../protocol/request.ts';
+import type { Connection, Progress, StreamSource } from '../stream/source.ts';
+import { Call } from './call.ts';
+import { checkParams, warnOfLostHistory } from './params.ts';
+import { Resumer } from './resume.ts';
+import type { Settings } from './settings.ts';
+
+/** `POST /responses` as a stream. It is retried until the first event, and after that only a background one goes on. */
+export function createSource(settings: Settings, params: ResponseParams): StreamSource {
+  checkParams(params);
+  const startsJob = params.background === true;
+  const call = new Call(settings, {
+    method: 'POST',
+    path: '/responses',
+    body: { ...params, stream: true },
+    stream: true,
+    startsJob,
+  });
+  const resumer = startsJob ? new Resumer(settings) : undefined;
+  const open = (signal: AbortSignal): Promise<Connection> => call.run((reply) => reply, signal);
+  return {
+    open,
+    async recover(error: ResponsesError, progress: Progress, signal: AbortSignal) {
+      if (!progress.delivered) {
+        await call.backOff(error, signal);
+        return open(signal);
+      }
+      if (!resumer) throw error;
+      return resumer.resume(error, progress, signal);
+    },
+    explain: (error) => call.redact(error),
+    onResponse: (response) => warnOfLostHistory(params, response, settings.hooks.onWarning),
+  };
+}

@@ -1,0 +1,181 @@
+import { amendError, ResponsesError, usageError } from '../errors.ts';
+import { checkEvent } from '../protocol/check.ts';
+import type { StreamEvent } from '../protocol/events.ts';
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import { type Limits, limitError, resolveLimits } from '../protocol/limits.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import type { WarningHandler } from '../protocol/warning.ts';
+import { failedError, readServerError, type ServerError } from '../transport/server-error.ts';
+import type { RawEvent } from './decoder.ts';
+import { objectOr } from './draft-item.ts';
+import { DraftOutput } from './draft-output.ts';
+import { appended, type Fold } from './fold.ts';
+import { asIndex } from './indexed-list.ts';
+import { ITEM_FOLDS } from './item-folds.ts';
+import { faultOf, modelResponse, outputOf } from './model-response.ts';
+import { PART_FOLDS } from './part-folds.ts';
+
+const MAX_WARNINGS = 100;
+
+const FOLDS = new Map<string, Fold>(
+  Object.entries({ ...ITEM_FOLDS, ...PART_FOLDS }).map(([name, fold]) => [`response.${name}`, fold]),
+);
+
+const RUNNING = new Set(['response.created', 'response.queued', 'response.in_progress']);
+
+/** Each terminal event, with the status that it stands for when the response in it claims none. */
+const TERMINAL = new Map([
+  ['response.completed', 'completed'],
+  ['response.incomplete', 'incomplete'],
+  ['response.failed', 'failed'],
+  ['response.cancelled', 'cancelled'],
+  ['response.done', 'completed'],
+]);
+
+/** Options for reading events without a client. */
+export interface AccumulatorOptions {
+  /** Caps on what the events can make us hold. */
+  limits?: Partial<Limits>;
+  /** Told of each field that has an unexpected type, once. */
+  onWarning?: WarningHandler;
+}
+
+/** Checks stream events and folds them, in the order given, into the response that they describe. */
+export class ResponseAccumulator {
+  readonly #limits: Limits;
+  readonly #onWarning: WarningHandler | undefined;
+  readonly #output: DraftOutput;
+  #fields: JsonObject = {};
+  #finalOutput: JsonObject[] | undefined;
+  #snapshot: ModelResponse | undefined;
+  #terminated = false;
+  #errorEvent: ServerError | undefined;
+  #highestNumber = -1;
+  #deltaSize = 0;
+
+  constructor({ limits, onWarning }: AccumulatorOptions = {}) {
+    this.#limits = resolveLimits(limits);
+    this.#onWarning = onWarning && withoutRepeats(onWarning);
+    this.#output = new DraftOutput(this.#limits.maxItems);
+  }
+
+  /** The response so far. Later events never change a snapshot that has been taken. */
+  get snapshot(): ModelResponse {
+    this.#snapshot ??= modelResponse(this.#fields, this.#finalOutput ?? this.#output.snapshot());
+    return this.#snapshot;
+  }
+
+  /** Whether a terminal event or an `error` event has been added. */
+  get ended(): boolean {
+    return this.#terminated || this.#errorEvent !== undefined;
+  }
+
+  /**
+   * Folds in one event and returns it, as a copy if it lacked an index that had to be filled in.
+   * Throws `protocol` for a malformed event and `limit` for one too many.
+   */
+  add<Event extends { type: string }>(event: Event): StreamEvent {
+    if (!isObject(event) || typeof event.type !== 'string')
+      throw usageError('add() takes an event object with a type.');
+    try {
+      checkEvent(event, this.#onWarning);
+      // Checked just above.
+      return this.#apply(event) as unknown as StreamEvent;
+    } catch (error) {
+      throw error instanceof ResponsesError ? amendError(error, { partial: this.snapshot }) : error;
+    }
+  }
+
+  /** The finished response. Throws `failed` if the server reported a failure, and `truncated` if it has not ended. */
+  final(): ModelResponse {
+    const error = this.ended ? this.failure() : this.truncation();
+    if (error) throw error;
+    return this.snapshot;
+  }
+
+  /** @internal The highest number so far, from which a resume goes on. */
+  get cursor(): number | undefined {
+    return this.#highestNumber < 0 ? undefined : this.#highestNumber;
+  }
+
+  /** @internal A failure comes as `error`, as `response.failed`, or as both in either order. */
+  get awaitedEventType(): string | undefined {
+    if (!this.#terminated) return this.#errorEvent && 'response.failed';
+    return this.#fields.status === 'failed' && !this.#fields.error && !this.#errorEvent ? 'error' : undefined;
+  }
+
+  /** @internal The failure that the server has reported, if any. */
+  failure(): ResponsesError | undefined {
+    const reported = this.#errorEvent;
+    if (!reported) return this.#terminated ? faultOf(this.snapshot) : undefined;
+    const other = readServerError({ error: this.#fields.error });
+    const merged = { ...reported, message: reported.message ?? other.message, code: reported.code ?? other.code };
+    return amendError(failedError({ ...merged, retryable: reported.retryable ?? other.retryable }), {
+      partial: this.snapshot,
+    });
+  }
+
+  /** @internal */
+  truncation(): ResponsesError {
+    return new ResponsesError('The stream ended before the response did. The output so far is in error.partial.', {
+      kind: 'truncated',
+      retryable: true,
+      partial: this.snapshot,
+    });
+  }
+
+  #apply(event: RawEvent): RawEvent {
+    const { type } = event;
+    // A keepalive's number may be a count of its own.
+    const number = type === 'keepalive' ? undefined : asIndex(event.sequence_number);
+    const late = number !== undefined && number < this.#highestNumber;
+    if (number !== undefined && !late) this.#highestNumber = number;
+
+    const fold = FOLDS.get(type);
+    if (fold) {
+      this.#countDelta(event.delta);
+      this.#snapshot = undefined;
+      return fold(this.#output, event, late);
+    }
+    if (type === 'error') this.#errorEvent ??= readServerError(event);
+    else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type)))
+      this.#takeResponse(type, objectOr(event.response));
+    return event;
+  }
+
+  #takeResponse(type: string, response: JsonObject): void {
+    const output = outputOf(response, this.#limits);
+    this.#snapshot = undefined;
+    this.#fields = { ...this.#fields, ...response };
+    const implied = TERMINAL.get(type);
+    if (!implied) {
+      this.#output.seed(output);
+      return;
+    }
+    // The event and the response in it can disagree, and then the worse news is the true one.
+    const claimed = response.status;
+    const worse =
+      claimed === 'failed' || claimed === 'cancelled' || (claimed === 'incomplete' && implied === 'completed');
+    this.#fields.status = worse ? claimed : implied;
+    this.#terminated = true;
+    this.#output.settle(this.#fields.status === 'completed' ? 'completed' : 'incomplete');
+    this.#finalOutput = output.length > 0 ? output : this.#output.snapshot();
+  }
+
+  #countDelta(delta: unknown): void {
+    if (typeof delta === 'string') this.#deltaSize += delta.length;
+    else if (isObject(delta)) this.#deltaSize += appended(delta.stdout, delta.stderr).length;
+    const { maxBodySize } = this.#limits;
+    if (this.#deltaSize > maxBodySize) throw limitError('The streamed output', 'maxBodySize', maxBodySize);
+  }
+}
+
+function withoutRepeats(onWarning: WarningHandler): WarningHandler {
+  let seen: Set<string> | undefined;
+  return (warning) => {
+    seen ??= new Set();
+    if (seen.has(warning.message) || seen.size >= MAX_WARNINGS) return;
+    seen.add(warning.message);
+    onWarning(warning);
+  };
+}

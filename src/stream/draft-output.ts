@@ -1,0 +1,136 @@
+import type { JsonObject } from '../protocol/json.ts';
+import { limitError } from '../protocol/limits.ts';
+import { DraftItem } from './draft-item.ts';
+import { asIndex } from './indexed-list.ts';
+
+/** The fields that deltas build, which a finished item may leave out. */
+const STREAMED_FIELDS = ['content', 'summary', 'arguments', 'input', 'code'];
+
+const BLANK_ITEMS: Record<string, JsonObject> = {
+  message: { role: 'assistant', status: 'in_progress', content: [] },
+  reasoning: { summary: [] },
+  function_call: { status: 'in_progress', call_id: '', name: '', arguments: '' },
+  custom_tool_call: { status: 'in_progress', call_id: '', name: '', input: '' },
+};
+
+/** The items of a response that is still being built. Its job is to tell which item an event means. */
+export class DraftOutput {
+  readonly maxItems: number;
+  readonly #items: DraftItem[] = [];
+  readonly #byIndex = new Map<number, DraftItem>();
+  readonly #byId = new Map<unknown, DraftItem>();
+  /** Newest last. Closed items are dropped when they come to the top. */
+  readonly #openByType = new Map<unknown, DraftItem[]>();
+  #nextIndex = 0;
+
+  constructor(maxItems: number) {
+    this.maxItems = maxItems;
+  }
+
+  get nextIndex(): number {
+    return this.#nextIndex;
+  }
+
+  /** The item of this type that an event refers to, if there is one. */
+  find(type: unknown, outputIndex: unknown, id: unknown): DraftItem | undefined {
+    const index = asIndex(outputIndex);
+    const indexed = index === undefined ? undefined : this.#byIndex.get(index);
+    const placed = indexed?.fields.type === type ? indexed : undefined;
+    if (placed && placed.id === id) return placed;
+    const known = this.#byId.get(id);
+    const named = known?.fields.type === type ? known : undefined;
+    if (index === undefined) return named ?? this.#lastOpen(type);
+    // Some servers give several items one index, and then only the id tells them apart.
+    if (named?.index === index) return named;
+    // Others change the id on every event, so a strange id means a new item only once the old one has closed.
+    if (placed) return placed.stage === 'closed' && id && placed.id ? undefined : placed;
+    return named?.stage === 'closed' ? undefined : named;
+  }
+
+  /** The item that an event refers to, made up if the server never announced it. */
+  locate(type: string, event: JsonObject): DraftItem {
+    const { output_index: index, item_id: id } = event;
+    return (
+      this.find(type, index, id) ?? this.#add(index, { type, ...(id ? { id } : {}), ...BLANK_ITEMS[type] }, 'implied')
+    );
+  }
+
+  announce(outputIndex: unknown, item: JsonObject): DraftItem {
+    const id = item.id ?? item.call_id;
+    const draft = this.find(item.type, outputIndex, id);
+    if (draft?.stage === 'implied') return this.#update(draft, { ...item, ...streamedFields(draft) }, 'announced');
+    if (draft?.stage === 'listed') return this.#update(draft, item, 'announced');
+    const repeated = draft && draft.id === id && draft.index === outputIndex && !isOtherCall(draft, item);
+    return repeated ? draft : this.#add(outputIndex, item, 'announced');
+  }
+
+  close(outputIndex: unknown, item: JsonObject): DraftItem {
+    const found = this.find(item.type, outputIndex, item.id ?? item.call_id);
+    const sameCall = this.#byId.get(item.call_id);
+    const draft = found && isOtherCall(found, item) && outputIndex !== found.index ? sameCall : found;
+    if (!draft || draft.fields.type !== item.type) return this.#add(outputIndex, item, 'closed');
+    if (draft.stage === 'closed' && isOtherCall(draft, item)) return this.#add(outputIndex, item, 'closed');
+    const omitted = Object.entries(streamedFields(draft)).filter(
+      ([name]) => item[name] == null || (item.type === 'message' && isEmpty(item[name])),
+    );
+    return this.#update(draft, { ...item, ...Object.fromEntries(omitted) }, 'closed');
+  }
+
+  /** Starts from the output of a running response, unless there are items already. */
+  seed(output: JsonObject[]): void {
+    if (this.#items.length === 0) for (const item of output) this.#add(undefined, item, 'listed');
+  }
+
+  /** Gives `status` to the items that the server left running when the response ended. */
+  settle(status: string): void {
+    for (const item of this.#items) {
+      if (item.stage !== 'closed' && item.fields.status === 'in_progress') item.set('status', status);
+    }
+  }
+
+  snapshot(): JsonObject[] {
+    return this.#items.sort((a, b) => a.index - b.index).map((item) => item.snapshot());
+  }
+
+  #add(outputIndex: unknown, fields: JsonObject, stage: DraftItem['stage']): DraftItem {
+    if (this.#items.length >= this.maxItems) throw limitError('The number of output items', 'maxItems', this.maxItems);
+    const item = new DraftItem(asIndex(outputIndex) ?? this.#nextIndex, fields, stage, this.maxItems);
+    this.#nextIndex = Math.max(this.#nextIndex, item.index + 1);
+    this.#items.push(item);
+    this.#byIndex.set(item.index, item);
+    const open = this.#openByType.get(fields.type);
+    if (open) open.push(item);
+    else this.#openByType.set(fields.type, [item]);
+    return this.#register(item);
+  }
+
+  #update(item: DraftItem, fields: JsonObject, stage: DraftItem['stage']): DraftItem {
+    item.replace(fields, stage);
+    return this.#register(item);
+  }
+
+  #register(item: DraftItem): DraftItem {
+    if (item.fields.call_id) this.#byId.set(item.fields.call_id, item);
+    if (item.fields.id) this.#byId.set(item.fields.id, item);
+    return item;
+  }
+
+  #lastOpen(type: unknown): DraftItem | undefined {
+    const open = this.#openByType.get(type);
+    while (open?.at(-1)?.stage === 'closed') open.pop();
+    return open?.at(-1);
+  }
+}
+
+function streamedFields(draft: DraftItem): JsonObject {
+  const item = draft.snapshot();
+  return Object.fromEntries(STREAMED_FIELDS.filter((name) => !isEmpty(item[name])).map((name) => [name, item[name]]));
+}
+
+function isEmpty(value: unknown): boolean {
+  return !value || (Array.isArray(value) && value.length === 0);
+}
+
+function isOtherCall(draft: DraftItem, item: JsonObject): boolean {
+  return Boolean(draft.fields.call_id && item.call_id) && draft.fields.call_id !== item.call_id;
+}

@@ -1,0 +1,16 @@
+import type { RawEvent } from './decoder.ts';
+import type { DraftOutput } from './draft-output.ts';
+
+/**
+ * Applies one checked event to the output, and returns it with any missing index filled in (as a copy).
+ * `late` marks an event numbered below one already seen: a finished value has its delta already.
+ */
+export type Fold = (output: DraftOutput, event: RawEvent, late: boolean) => RawEvent;
+
+export function withOutputIndex(event: RawEvent, index: number): RawEvent {
+  return event.output_index == null ? { ...event, output_index: index } : event;
+}
+
+export function appended(text: unknown, delta: unknown): string {
+  return (typeof text === 'string' ? text : '') + (typeof delta === 'string' ? delta : '');
+}

@@ -1,0 +1,59 @@
+import { amendError, excerpt, ResponsesError } from '../errors.ts';
+import { checkResponse } from '../protocol/check.ts';
+import type { HttpInfo } from '../protocol/http-info.ts';
+import type { OutputItem } from '../protocol/items.ts';
+import type { JsonObject } from '../protocol/json.ts';
+import { type Limits, limitError } from '../protocol/limits.ts';
+import { outputText } from '../protocol/output.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import type { WarningHandler } from '../protocol/warning.ts';
+import { failedError, readServerError } from '../transport/server-error.ts';
+import { isResponse, notResponsesError } from './json-body.ts';
+
+/** A response as users get it, from checked wire fields and items. */
+export function modelResponse(fields: JsonObject, items: unknown[]): ModelResponse {
+  const output = items as OutputItem[];
+  return { id: '', status: 'in_progress', ...fields, output, output_text: outputText(output) } as ModelResponse;
+}
+
+/** Checks a response that came as a JSON reply. Its status is not judged. */
+export function readResponse(reply: JsonObject, limits: Limits, onWarning?: WarningHandler): ModelResponse {
+  if (!isResponse(reply)) throw notResponsesError(`{ ${Object.keys(reply).join(', ')} }`, reply);
+  checkResponse(reply, onWarning);
+  const status = reply.status ?? (reply.error ? 'failed' : reply.incomplete_details ? 'incomplete' : 'completed');
+  return modelResponse({ ...reply, status }, outputOf(reply, limits));
+}
+
+export function outputOf({ output }: JsonObject, { maxItems }: Limits): JsonObject[] {
+  if (!Array.isArray(output)) return [];
+  if (output.length > maxItems) throw limitError('The number of output items', 'maxItems', maxItems);
+  return output;
+}
+
+/** Hidden from loops and `JSON.stringify`, so that a stored or relayed response carries no headers. */
+export function withHttp<T extends object>(value: T, http: HttpInfo | undefined): T {
+  return http ? Object.defineProperty(value, 'http', { value: http, configurable: true }) : value;
+}
+
+/** Why a response is not an answer; `undefined` if it is one. */
+export function faultOf(response: ModelResponse): ResponsesError | undefined {
+  const { status } = response;
+  const reported = response.error ? readServerError({ error: response.error }) : {};
+  // Some servers send an error object with blank fields beside a healthy response.
+  if (status === 'failed' || reported.message || reported.code)
+    return amendError(failedError(reported), { partial: response });
+  if (status === 'completed' || status === 'incomplete') return undefined;
+  if (status === 'cancelled') {
+    return new ResponsesError('The response was cancelled on the server.', {
+      kind: 'failed',
+      code: 'cancelled',
+      partial: response,
+    });
+  }
+  const running = status === 'queued' || status === 'in_progress';
+  const shown = typeof status === 'string' ? excerpt(status) : 'unreadable';
+  return new ResponsesError(`The server returned a response that has not finished: its status is ${shown}.`, {
+    kind: running ? 'truncated' : 'protocol',
+    partial: response,
+  });
+}

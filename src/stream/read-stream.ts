@@ -1,0 +1,45 @@
+import { usageError } from '../errors.ts';
+import { resolveLimits } from '../protocol/limits.ts';
+import { httpError } from '../transport/http-error.ts';
+import { httpInfo } from '../transport/reply-headers.ts';
+import { replyOf } from '../transport/send-fetch.ts';
+import { bodyOf, type Chunks } from '../transport/web-body.ts';
+import type { ReadStreamOptions } from './event-reader.ts';
+import { ResponseStream } from './response-stream.ts';
+import type { Connection } from './source.ts';
+
+/**
+ * Reads a Responses stream from a web `Response`, a web or Node stream, any iterable of bytes or strings, or the
+ * whole text. It is checked, ordered and accumulated just as a client's stream is.
+ *
+ * @example
+ * const response = await readStream(createReadStream('saved.sse')).final();
+ */
+export function readStream(source: Response | Chunks, options: ReadStreamOptions = {}): ResponseStream {
+  const { maxErrorBodySize } = resolveLimits(options.limits);
+  const connection = connect(source);
+  if (options.signal?.aborted) connection.body.close();
+  const open = async (signal: AbortSignal): Promise<Connection> => {
+    const { body, http } = connection;
+    if (!http || http.status < 300) return connection;
+    body.watch(signal, Number.POSITIVE_INFINITY);
+    throw await httpError({ body, http }, maxErrorBodySize);
+  };
+  return new ResponseStream({ open }, options);
+}
+
+function connect(source: Response | Chunks): Connection {
+  if (typeof source === 'string') return { body: bodyOf(source) };
+  if (typeof source === 'object' && source !== null) {
+    // Not `instanceof`: undici and test tools each have a Response class of their own.
+    if ('bodyUsed' in source) {
+      const { status, headers, body } = replyOf(source);
+      return { body, http: httpInfo(status, headers) };
+    }
+    if ('getReader' in source || Symbol.asyncIterator in source || Symbol.iterator in source)
+      return { body: bodyOf(source) };
+  }
+  throw usageError(
+    'readStream() takes a Response, a stream, or an iterable of bytes or strings. Await a promise first.',
+  );
+}

@@ -1,0 +1,150 @@
+import { abortedError, ResponsesError } from '../errors.ts';
+import { limitError } from '../protocol/limits.ts';
+import { onAbort } from './abort.ts';
+import { connectionError } from './connection-error.ts';
+import { IdleTimer } from './idle-timer.ts';
+
+const HIGH_WATER_MARK = 64 * 1024;
+const DRAIN_MS = 250;
+
+/** Whatever fills a `Body`. */
+export interface Producer {
+  /** The reader has run dry: push more when there is more. */
+  pull(): void;
+  /** Nobody will read further: let go of the connection. */
+  cancel(): void;
+}
+
+/**
+ * The text of a reply, between a producer that pushes and a reader that pulls.
+ * Reading is synchronous, so that a chunk reaches the user through one promise rather than one per layer.
+ */
+export class Body {
+  readonly #producer: Producer;
+  #chunks: string[] = [];
+  #buffered = 0;
+  /** `null` after a clean end, the error after any other. */
+  #ending: ResponsesError | null | undefined;
+  #wake: (() => void) | undefined;
+  #idle: IdleTimer | undefined;
+  #stopListening: (() => void) | undefined;
+
+  constructor(producer: Producer) {
+    this.#producer = producer;
+  }
+
+  /** Returns false when the producer should pause until the next `pull`. */
+  push(text: string): boolean {
+    if (this.#ending !== undefined) return false;
+    this.#chunks.push(text);
+    this.#buffered += text.length;
+    this.#notify();
+    return this.#buffered < HIGH_WATER_MARK;
+  }
+
+  end(): void {
+    this.#finish(null);
+  }
+
+  /** Ends the body with an error, which the reader meets after the text that came before it. */
+  fail(cause: unknown): void {
+    if (this.#ending === undefined) this.#finish(connectionError(cause));
+  }
+
+  /** Fails the body when `signal` aborts, or when a read has waited `idleTimeoutMs` for any bytes at all. */
+  watch(signal: AbortSignal | undefined, idleTimeoutMs: number): void {
+    if (this.#ending !== undefined) return;
+    this.#stopListening = onAbort(signal, () => this.#cancel(abortedError(signal?.reason)));
+    this.#idle = new IdleTimer(idleTimeoutMs, () => {
+      const message = `The server sent nothing for ${idleTimeoutMs} ms. Raise idleTimeoutMs if the model needs longer.`;
+      this.#cancel(new ResponsesError(message, { kind: 'timeout', retryable: true }));
+    });
+  }
+
+  /** The next piece of text; `null` at the end; or `undefined` for now, with a call to `wake` to follow. */
+  read(wake: () => void): string | null | undefined {
+    const text = this.#chunks.shift();
+    if (text !== undefined) {
+      this.#buffered -= text.length;
+      return text;
+    }
+    if (this.#ending) throw this.#ending;
+    if (this.#ending === null) return null;
+    const alreadyWaiting = this.#wake !== undefined;
+    this.#wake = wake;
+    if (!alreadyWaiting) {
+      this.#idle?.startWaiting();
+      this.#producer.pull();
+    }
+    return undefined;
+  }
+
+  /** All of the text, or a `limit` error naming `limitName` as soon as there is more than `maxSize`. */
+  text(maxSize: number, limitName: 'maxBodySize' | 'maxErrorBodySize'): Promise<string> {
+    return new Promise((resolve, reject) => {
+      let text = '';
+      const readOn = (): void => {
+        try {
+          for (let chunk = this.read(readOn); chunk !== undefined; chunk = this.read(readOn)) {
+            if (chunk === null) return void resolve(text);
+            text += chunk;
+            if (text.length > maxSize) throw limitError('The reply', limitName, maxSize);
+          }
+        } catch (error) {
+          this.close();
+          reject(error);
+        }
+      };
+      readOn();
+    });
+  }
+
+  /** Stops reading and drops the connection. */
+  close(): void {
+    this.#wake = undefined;
+    this.#chunks = [];
+    this.#cancel(null);
+  }
+
+  /** Stops reading, but gives the server a moment to end the body, so that the connection can be used again. */
+  release(): void {
+    if (this.#ending !== undefined) return;
+    this.#unwatch();
+    const timer = setTimeout(() => this.close(), DRAIN_MS);
+    timer.unref?.();
+    const drain = (): void => {
+      this.#chunks = [];
+      this.#buffered = 0;
+      if (this.#ending === undefined) this.read(drain);
+      else clearTimeout(timer);
+    };
+    drain();
+  }
+
+  #cancel(error: ResponsesError | null): void {
+    if (this.#ending !== undefined) return;
+    this.#finish(error);
+    this.#producer.cancel();
+  }
+
+  #finish(ending: ResponsesError | null): void {
+    if (this.#ending !== undefined) return;
+    this.#ending = ending;
+    this.#unwatch();
+    this.#notify();
+  }
+
+  #unwatch(): void {
+    this.#idle?.clear();
+    this.#idle = undefined;
+    this.#stopListening?.();
+  }
+
+  #notify(): void {
+    const wake = this.#wake;
+    if (!wake) return;
+    this.#wake = undefined;
+    this.#idle?.stopWaiting();
+    wake();
+  }
+}

@@ -1,0 +1,46 @@
+import { amendError, excerpt, ResponsesError } from '../errors.ts';
+import { tryParseJson } from '../protocol/json.ts';
+import type { Reply } from './exchange.ts';
+import { retryAfterMs } from './reply-headers.ts';
+import { isRetryableStatus, readServerError } from './server-error.ts';
+
+/** Reads a reply whose status is not 2xx, and gives its error. */
+export async function httpError({ http, body }: Reply, maxErrorBodySize: number): Promise<ResponsesError> {
+  const { status, headers } = http;
+  let text = '';
+  let unread: ResponsesError | undefined;
+  try {
+    text = await body.text(maxErrorBodySize, 'maxErrorBodySize');
+  } catch (error) {
+    // A body fails with nothing else.
+    unread = error as ResponsesError;
+    if (unread.kind === 'aborted') return amendError(unread, { http });
+  }
+
+  const server = readServerError(tryParseJson(text));
+  const reason = server.message ?? unread?.message ?? describeText(text);
+  const code = server.code && server.code !== String(status) ? ` (${server.code})` : '';
+  return new ResponsesError(`HTTP ${status}${code}: ${reason}`, {
+    kind: unread?.kind === 'limit' ? 'limit' : 'http',
+    status,
+    code: server.code,
+    param: server.param,
+    retryable: shouldRetry(status, headers['x-should-retry'], server.retryable, server.code),
+    retryAfterMs: retryAfterMs(headers),
+    http,
+    cause: unread,
+  });
+}
+
+function shouldRetry(status: number, header?: string, byCode?: boolean, code?: string): boolean {
+  if (byCode === false) return false;
+  if (header === 'true' || header === 'false') return header === 'true';
+  return isRetryableStatus(status) || code === 'conversation_locked';
+}
+
+function describeText(text: string): string {
+  const start = text.trimStart().slice(0, 4096);
+  if (!start.startsWith('<')) return excerpt(start, 500) || 'the reply has no body.';
+  const title = /<(?:title|h1)[^<>]*>([^<]+)/i.exec(start)?.[1];
+  return `the reply is a web page${title ? ` ("${excerpt(title)}")` : ''}.`;
+}

@@ -1,0 +1,7 @@
+import type { Platform } from './send.ts';
+import { sendWithFetch } from './send-fetch.ts';
+
+// `fetch` is looked up for each request, since test tools and tracers replace it late.
+export const platform: Platform = {
+  createSend: (dispatcher) => sendWithFetch((url, init) => fetch(url, init), dispatcher),
+};

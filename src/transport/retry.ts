@@ -1,0 +1,37 @@
+import { amendError, type ResponsesError } from '../errors.ts';
+import { sleep } from './abort.ts';
+
+const FIRST_DELAY_MS = 500;
+const LAST_DELAY_MS = 8000;
+
+/** A failed attempt that is about to be made again. */
+export interface RetryInfo {
+  /** What went wrong. */
+  error: ResponsesError;
+  /** Which attempt failed, from 1. */
+  attempt: number;
+  /** The wait before the next one. */
+  delayMs: number;
+}
+
+export interface RetryPolicy {
+  maxRetries: number;
+  maxRetryDelayMs: number;
+  signal?: AbortSignal;
+  onRetry?: (retry: RetryInfo) => void;
+}
+
+/** Waits until a failed attempt may be made again, or throws its error if it may not. */
+export async function backOff(error: ResponsesError, attempt: number, policy: RetryPolicy): Promise<void> {
+  if (!error.retryable || attempt > policy.maxRetries) throw error;
+  const asked = error.retryAfterMs;
+  // The server's figure is a minimum, so trying sooner would only spend an attempt.
+  if (asked !== undefined && asked > policy.maxRetryDelayMs) {
+    const note = `The server asks for a wait of ${Math.ceil(asked / 1000)} s, which is over maxRetryDelayMs.`;
+    throw amendError(error, {}, `${error.message} ${note}`);
+  }
+  const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LAST_DELAY_MS, policy.maxRetryDelayMs);
+  const delayMs = asked ?? ceiling * (1 - Math.random() / 4);
+  policy.onRetry?.({ error, attempt, delayMs });
+  await sleep(delayMs, policy.signal);
+}
