@@ -1,9 +1,12 @@
 import { compileHotSchemas } from '../protocol/compile.ts';
 import type { ResponseParams, WithExtras } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
+import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { ResponseStream } from '../stream/response-stream.ts';
 import { createResponse } from './create.ts';
 import type { CallOptions, ClientOptions } from './options.ts';
+import { type ParsedResponse, type ParseParams, parseResponse, planParse } from './parse.ts';
+import { ParseStream } from './parse-stream.ts';
 import { overrideSettings, resolveSettings, type Settings } from './settings.ts';
 import { createSource } from './stream-source.ts';
 
@@ -52,6 +55,30 @@ export class ResponsesClient {
     const settings = this.settingsFor(options);
     const { limits, signal, hooks } = settings;
     return new ResponseStream(createSource(settings, params), { limits, signal, onWarning: hooks.onWarning });
+  }
+
+  /**
+   * Asks for a value of `schema` and gives it, validated, as `output_parsed`. When there is none it rejects with
+   * `refused`, `incomplete` or `invalid_output`.
+   *
+   * @example
+   * const { output_parsed } = await client.parse({ model, input, schema: z.object({ city: z.string() }) });
+   */
+  async parse<S extends Schema>(
+    params: WithExtras<ParseParams<S>>,
+    options?: CallOptions,
+  ): Promise<ParsedResponse<InferOutput<S>>> {
+    // Without a stream, a background request would come back queued, with no answer to read.
+    if (params?.background) return this.parseStream<S>(params, options).final();
+    return parseResponse<S>(this.settingsFor(options), params);
+  }
+
+  /** As `parse()`, but as a stream whose `partials()` shows the value while it is written. It returns at once. */
+  parseStream<S extends Schema>(
+    params: WithExtras<ParseParams<S>>,
+    options?: CallOptions,
+  ): ParseStream<InferOutput<S>, InferInput<S>> {
+    return new ParseStream(this.settingsFor(options), planParse<S>(params));
   }
 
   /** @internal */

@@ -45,7 +45,7 @@ export class Restorer {
   #restoreMembers(shape: Shape, value: object): unknown {
     const chosen = this.#choose(shape, value);
     if (chosen?.type === 'object' && isObject(value)) return this.#restoreObject(chosen, value);
-    if (chosen?.type !== 'array' || !Array.isArray(value)) return value;
+    if (chosen?.type !== 'array' || !Array.isArray(value)) return this.#partial ? undefined : value;
     const items = value.map((item, index) => this.restore(chosen.leading[index] ?? chosen.rest, item));
     return items.includes(undefined) ? items.filter((item) => item !== undefined) : items;
   }

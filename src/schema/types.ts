@@ -59,3 +59,6 @@ export type DeepPartial<T> = T extends readonly (infer Item)[]
   : T extends object
     ? { readonly [K in keyof T]?: DeepPartial<T[K]> }
     : T;
+
+/** How the answer travels: as text held to `text.format`, or as the arguments of a function named `structured_output`. */
+export type AnswerMode = 'text' | 'tool';
