@@ -1,0 +1,71 @@
+import { functionCalls, ResponsesClient } from 'responses-client';
+import { describe, expect, inject, test } from 'vitest';
+
+const GREETING = 'Hello from a tiny model 👋';
+const model = 'tiny';
+const tools = [
+  {
+    type: 'function',
+    name: 'get_weather',
+    description: 'Weather for a city',
+    parameters: { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] },
+  },
+];
+const THINKING = { 'llama.cpp': { chat_template_kwargs: { enable_thinking: true } }, ollama: {} };
+
+const thoughts = (response) =>
+  response.output
+    .filter((item) => item.type === 'reasoning')
+    .flatMap((item) => [...item.summary, ...(item.content ?? [])])
+    .map((part) => part.text);
+
+describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
+  const connect = (options) => new ResponsesClient({ baseURL: inject(server), ...options });
+
+  describe.each([
+    ['whole', (params) => connect().create(params)],
+    ['streamed', (params) => connect().stream(params).final()],
+  ])('%s', (_, ask) => {
+    test('answers with text', async () => {
+      const response = await ask({ model, input: 'Hi' });
+      expect(response).toMatchObject({ status: 'completed', output_text: GREETING });
+      expect(response.usage.output_tokens).toBeGreaterThan(0);
+    });
+
+    test('reasons before it answers', async () => {
+      const response = await ask({ model, input: 'Hi', ...THINKING[server] });
+      expect(thoughts(response)).toEqual(['Let me think.']);
+      expect(response.output_text).toBe(GREETING);
+    });
+
+    test('calls a function and reads its result', async () => {
+      const question = { role: 'user', content: 'Weather in Paris?' };
+      const first = await ask({ model, tools, input: [question] });
+      const [call] = functionCalls(first);
+      expect([call.name, JSON.parse(call.arguments)]).toEqual(['get_weather', { city: 'Paris' }]);
+      const result = { type: 'function_call_output', call_id: call.call_id, output: 'Sunny' };
+      const second = await ask({ model, tools, input: [question, ...first.output, result] });
+      expect(second.output_text).toBe(GREETING);
+    });
+  });
+
+  test('the deltas alone build the reasoning and the text', async () => {
+    const stream = connect().stream({ model, input: 'Hi', ...THINKING[server] });
+    let atLastDelta;
+    for await (const event of stream) if (event.type === 'response.output_text.delta') atLastDelta = stream.snapshot;
+    expect([thoughts(atLastDelta), atLastDelta.output_text]).toEqual([['Let me think.'], GREETING]);
+  });
+
+  test('a wrong base path is named as the cause', async () => {
+    const client = connect({ baseURL: `${inject(server)}/wrong` });
+    await expect(client.create({ model, input: 'Hi' })).rejects.toThrow(/Check baseURL, which usually ends in \/v1/);
+  });
+});
+
+test('Ollama drops previous_response_id without an error, and we warn', async () => {
+  const warnings = [];
+  const client = new ResponsesClient({ baseURL: inject('ollama'), onWarning: ({ code }) => warnings.push(code) });
+  const first = await client.create({ model, input: 'Hi' });
+  await client.create({ model, input: 'Again', previous_response_id: first.id });
+  expect(warnings).toEqual(['previous_response_ignored']);
+});
