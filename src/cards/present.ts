@@ -1,0 +1,66 @@
+import { tryParseJson } from '../protocol/json.ts';
+import type { GenericCallView, Presenters, ToolCallView, ToolResult, ToolResultView } from './types.ts';
+import { isCallView, isResultView } from './view-schemas.ts';
+
+/** A stored call, with what is known today about its tool. */
+export interface PresentableCall<Args = unknown> {
+  name: string;
+  /** As the model wrote them: JSON text, or a custom tool's free text. */
+  arguments: string;
+  /** Absent for an unknown tool. */
+  presenters?: Presenters<Args> | undefined;
+  /** Parses and validates `arguments`. May throw; anything without a `value` key gives the generic card. */
+  decode?: ((rawArguments: string) => { value: Args } | { issues: unknown } | undefined) | undefined;
+}
+
+/** The view of a call: its presenter's, or else the generic card. Never throws. */
+export function callView<Args>(call: PresentableCall<Args>): ToolCallView {
+  const view = soundView(isCallView, () => {
+    const args = call.presenters?.presentCall && argumentsOf(call);
+    return args && call.presenters?.presentCall?.(args.value);
+  });
+  return view ?? genericCallView(call.name, call.arguments);
+}
+
+/** The view of a result: its presenter's, or else the generic card. `call` is undefined if it is lost. Never throws. */
+export function resultView<Args>(call: PresentableCall<Args> | undefined, result: ToolResult): ToolResultView {
+  const view = soundView(isResultView, () => {
+    const args = call?.presenters?.presentResult && argumentsOf(call);
+    // A copy, so that a presenter cannot change what is saved.
+    return args && call?.presenters?.presentResult?.(args.value, structuredClone(result));
+  });
+  return view ?? { card: 'generic', content: result.content.map((block) => ({ ...block })) };
+}
+
+export function genericCallView(title: string, rawArguments: string): GenericCallView {
+  const view: GenericCallView = { card: 'generic', title };
+  if (rawArguments === '') return view;
+  // Arguments that nest too deeply to be serialised again stay text.
+  return (
+    soundView(isGeneric, () => ({ ...view, rawInput: tryParseJson(rawArguments) ?? rawArguments })) ?? {
+      ...view,
+      rawInput: rawArguments,
+    }
+  );
+}
+
+const isGeneric = (view: unknown): view is GenericCallView => isCallView(view) && view.card === 'generic';
+
+function argumentsOf<Args>(call: PresentableCall<Args>): { value: Args } | undefined {
+  const decoded = call.decode?.(call.arguments);
+  return decoded && 'value' in decoded ? decoded : undefined;
+}
+
+/** What `present` returns, as plain JSON with no `undefined` keys, provided that it is a well-formed view. */
+export function soundView<View>(isView: (value: unknown) => value is View, present: () => unknown): View | undefined {
+  try {
+    const returned = present();
+    if (!returned) return undefined;
+    // An async presenter's rejection would otherwise end the process.
+    Promise.resolve(returned).catch(() => {});
+    const view: unknown = JSON.parse(JSON.stringify(returned));
+    return isView(view) ? view : undefined;
+  } catch {
+    return undefined;
+  }
+}
