@@ -1,0 +1,109 @@
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import type { WireResponse } from '../protocol/response.ts';
+import type { Dialect } from './dialects.ts';
+import type { Memory } from './memory.ts';
+import { type DetailedReply, itemsOf } from './reply.ts';
+import { objectsIn, type RecordedRequest } from './request.ts';
+
+/** The request settings that a response repeats, with the values that they have when left out. */
+const ECHOED_SETTINGS: JsonObject = {
+  model: 'scripted',
+  instructions: null,
+  max_output_tokens: null,
+  metadata: {},
+  parallel_tool_calls: true,
+  reasoning: { effort: null, summary: null },
+  temperature: 1,
+  text: { format: { type: 'text' } },
+  tool_choice: 'auto',
+  tools: [],
+  top_p: 1,
+  truncation: 'disabled',
+};
+
+/** What the id of each type of item begins with. */
+export const ID_PREFIXES: Record<string, string> = {
+  message: 'msg',
+  reasoning: 'rs',
+  function_call: 'fc',
+  custom_tool_call: 'ctc',
+};
+
+const NEEDS_CALL_ID = /^(function|custom_tool|computer|shell|local_shell|apply_patch)_call$/;
+const HAS_STATUS = /^message$|_call(_output)?$/;
+
+/** Makes a whole response of what a script said. */
+export function composeResponse(
+  { output, fault: _fault, ...fields }: DetailedReply,
+  { body, history }: RecordedRequest,
+  dialect: Dialect,
+  memory: Memory,
+): WireResponse {
+  const status = fields.status ?? 'completed';
+  const scripted = itemsOf(output);
+  const newId = memory.idSource([...history, ...scripted]);
+  const items = scripted.map((given, index) => {
+    const type = String(given.type);
+    const id = String(given.id ?? newId(ID_PREFIXES[type] ?? 'item'));
+    const cutShort = status !== 'completed' && index === scripted.length - 1;
+    const item = {
+      id,
+      ...(HAS_STATUS.test(type) && { status: cutShort ? 'incomplete' : 'completed' }),
+      ...(NEEDS_CALL_ID.test(type) && { call_id: given.call_id ?? newId('call') }),
+      ...given,
+    };
+    const isPlainReasoning = type === 'reasoning' && !('content' in given || 'encrypted_content' in given);
+    return isPlainReasoning ? dialect.reasoning(item, memory.ciphertextFor(id), body) : item;
+  });
+
+  const now = Math.floor(Date.now() / 1000);
+  const keepsState = dialect.state === 'kept';
+  const conversation = keepsState && conversationOf(body);
+  const response = {
+    id: fields.id ?? newId('resp'),
+    object: 'response',
+    created_at: now,
+    completed_at: status === 'completed' ? now : null,
+    status,
+    error: null,
+    incomplete_details: null,
+    ...Object.fromEntries(Object.entries(ECHOED_SETTINGS).map(([name, unset]) => [name, body[name] ?? unset])),
+    background: keepsState && body.background === true,
+    store: keepsState && body.store !== false,
+    previous_response_id: (keepsState && body.previous_response_id) || null,
+    ...(conversation && { conversation: { id: conversation } }),
+    output: items,
+    usage: usageOf(history, items),
+    ...fields,
+  };
+  // A script may send any item at all, on purpose.
+  return response as unknown as WireResponse;
+}
+
+/** The id of the conversation that a request names, if any. */
+export function conversationOf({ conversation }: JsonObject): string | undefined {
+  const id = isObject(conversation) ? conversation.id : conversation;
+  return typeof id === 'string' ? id : undefined;
+}
+
+/** The joined text of a list of parts. */
+export function textOf(parts: unknown): string {
+  return objectsIn(parts)
+    .map((part) => part.text ?? '')
+    .join('');
+}
+
+/** Not a tokeniser: only numbers that grow with the text, as real ones do. */
+function usageOf(input: JsonObject[], output: JsonObject[]): JsonObject {
+  const count = (items: JsonObject[]): number =>
+    items.reduce((sum, item) => sum + Math.ceil(JSON.stringify(item).length / 4), 0);
+  const input_tokens = count(input);
+  const output_tokens = count(output);
+  return {
+    input_tokens,
+    input_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
+    output_tokens,
+    output_tokens_details: { reasoning_tokens: count(output.filter((item) => item.type === 'reasoning')) },
+    total_tokens: input_tokens + output_tokens,
+  };
+}

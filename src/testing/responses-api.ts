@@ -1,0 +1,153 @@
+import { unstarted } from '../emit/emitter.ts';
+import { eventsOf } from '../emit/events-of.ts';
+import { SSE_HEADERS } from '../emit/sse.ts';
+import { isObject, type JsonObject } from '../protocol/json.ts';
+import { bodyOf } from './body.ts';
+import { composeResponse } from './compose.ts';
+import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';
+import { pageOf } from './input-items.ts';
+import { Memory, type StoredResponse } from './memory.ts';
+import { Rejection } from './rejection.ts';
+import type { DetailedReply, Fault } from './reply.ts';
+import type { RecordedRequest } from './request.ts';
+import type { ScriptedServerOptions } from './server.ts';
+
+/** Gives the script's answer to a request that has passed the checks. */
+type AskScript = (request: RecordedRequest) => Promise<DetailedReply | Response>;
+
+/** The `/responses` endpoints. Each answers, or throws a `Rejection`. */
+export class ResponsesApi {
+  readonly dialect: Dialect;
+  readonly #memory: Memory;
+  readonly #options: ScriptedServerOptions;
+  readonly #askScript: AskScript;
+
+  constructor(askScript: AskScript, options: ScriptedServerOptions) {
+    const { dialect = 'openai' } = options;
+    this.dialect = DIALECTS[dialect];
+    this.#memory = new Memory(dialect);
+    this.#options = options;
+    this.#askScript = askScript;
+  }
+
+  async answer(request: RecordedRequest): Promise<Response> {
+    const { method, path, url } = request;
+    if (method === 'POST' && path === '/responses') return this.#create(request);
+    const [, id = '', action = ''] = (this.dialect.state === 'kept' && /^\/responses\/([^/]+)(.*)$/.exec(path)) || [];
+    switch (id && `${method} ${action}`.trim()) {
+      case 'GET':
+        return url.searchParams.get('stream') === 'true'
+          ? this.#resume(this.#find(id), request)
+          : this.#poll(this.#find(id));
+      case 'DELETE':
+        return this.#delete(this.#find(id));
+      case 'POST /cancel':
+        return this.#cancel(this.#find(id));
+      case 'GET /input_items':
+        return Response.json(pageOf(this.#find(id), url.searchParams, this.#memory));
+      default:
+        throw new Rejection(`Invalid URL (${method} ${url.pathname})`, { status: 404 });
+    }
+  }
+
+  async #create(request: RecordedRequest): Promise<Response> {
+    const { dialect } = this;
+    if (dialect.state === 'kept') request.history = this.#memory.historyOf(request.body);
+    if (this.#options.strict !== false) for (const check of dialect.checks) check(request, this.#memory);
+
+    const scripted = await this.#askScript(request);
+    if (scripted instanceof Response) return scripted;
+    const { fault } = scripted;
+    const streams = request.body.stream === true;
+    const response = composeResponse(scripted, request, dialect, this.#memory);
+    const stored = this.#memory.remember(response, request, fault?.kind === 'stall' && !streams);
+    if (streams) return this.#stream(stored, this.#eventsOf(stored), request.signal, fault);
+
+    const json = Buffer.from(JSON.stringify(this.#view(stored)));
+    // A stalled background job answers at once, like any other: it is the job that never ends.
+    const ending = response.background && stored.stalled ? undefined : fault?.kind;
+    const body = bodyOf([ending ? json.subarray(0, json.length >> 1) : json], { signal: request.signal, ending });
+    return new Response(body, { headers: { 'content-type': 'application/json' } });
+  }
+
+  #find(segment: string): StoredResponse {
+    const id = decodeURIComponent(segment);
+    const stored = this.#memory.responses.get(id);
+    if (!stored) throw new Rejection(`Response with id '${id}' not found.`, { status: 404 });
+    return stored;
+  }
+
+  /** Time plays no part: each look moves a background response on by one step. */
+  #poll(stored: StoredResponse): Response {
+    if (stored.progress === 'queued') stored.progress = 'in_progress';
+    else if (stored.progress === 'in_progress' && !stored.stalled) stored.progress = 'finished';
+    return Response.json(this.#view(stored));
+  }
+
+  #delete(stored: StoredResponse): Response {
+    this.#memory.forget(stored);
+    return Response.json({ id: stored.response.id, object: 'response.deleted', deleted: true });
+  }
+
+  #cancel(stored: StoredResponse): Response {
+    if (!stored.response.background) throw new Rejection('Only background responses can be cancelled.');
+    if (stored.progress !== 'finished') {
+      stored.progress = 'cancelled';
+      stored.cancellation.abort();
+    }
+    return Response.json(this.#view(stored));
+  }
+
+  #resume(stored: StoredResponse, { url, signal }: RecordedRequest): Response {
+    if (!stored.resumable) {
+      throw new Rejection('This response cannot be streamed: it was not created with background and stream.', {
+        param: 'stream',
+      });
+    }
+    const cursor = Number(url.searchParams.get('starting_after') ?? -1);
+    if (!Number.isInteger(cursor)) throw new Rejection("'starting_after' is no integer.", { param: 'starting_after' });
+    return this.#stream(stored, this.#eventsOf(stored).slice(cursor + 1), signal);
+  }
+
+  #view({ response, progress }: StoredResponse): JsonObject {
+    return this.dialect.response({ ...(progress === 'finished' ? response : unstarted(response, progress)) });
+  }
+
+  #eventsOf({ response }: StoredResponse): WireEvent[] {
+    const { split = byWord } = this.#options;
+    const events: WireEvent[] = eventsOf(response, { split }).map((event) => ({ ...event }));
+    return this.dialect
+      .events(events)
+      .map((event) =>
+        isObject(event.response) ? { ...event, response: this.dialect.response(event.response) } : event,
+      )
+      .map((event, index) => ('sequence_number' in event ? { ...event, sequence_number: index } : event));
+  }
+
+  #stream(stored: StoredResponse, events: WireEvent[], signal: AbortSignal, fault?: Fault): Response {
+    if (stored.progress === 'queued') stored.progress = 'in_progress';
+    const { frame, closingFrame } = this.dialect;
+    const frames = events.slice(0, fault && (fault.afterEvents ?? throughFirstDelta(events))).map(frame);
+    const isWhole = frames.length === events.length;
+    if (isWhole && closingFrame) frames.push(`${frames.pop() ?? ''}${closingFrame}`);
+    const body = bodyOf(frames, {
+      signal,
+      ending: fault?.kind,
+      delayMs: this.#options.delayMs,
+      stop: stored.cancellation.signal,
+      onLastChunk() {
+        if (isWhole) stored.progress = 'finished';
+      },
+    });
+    return new Response(body, { headers: SSE_HEADERS });
+  }
+}
+
+/** Words with the space before them, much as a model writes. Long ones, such as JSON, are cut too. */
+function byWord(text: string): string[] {
+  return text.match(/\s?\S{1,12}|\s/gu) ?? [];
+}
+
+function throughFirstDelta(events: WireEvent[]): number {
+  return events.findIndex((event) => event.type.endsWith('.delta')) + 1 || events.length - 1;
+}

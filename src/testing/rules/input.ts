@@ -1,0 +1,85 @@
+import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { ID_PREFIXES } from '../compose.ts';
+import { invalidParameter, missingParameter, Rejection, unknownParameter } from '../rejection.ts';
+import { objectsIn, type RecordedRequest, typeOf } from '../request.ts';
+
+/** The fields of the items that applications build or edit themselves. Other items may hold anything. */
+const FIELDS: Record<string, { required: string[]; optional: string[] }> = {
+  message: { required: ['role', 'content'], optional: ['status', 'phase'] },
+  reasoning: { required: ['summary'], optional: ['content', 'encrypted_content'] },
+  function_call: { required: ['call_id', 'name', 'arguments'], optional: ['status', 'namespace', 'caller', 'async'] },
+  function_call_output: { required: ['call_id', 'output'], optional: ['status', 'caller', 'name', 'namespace'] },
+  custom_tool_call: { required: ['call_id', 'name', 'input'], optional: ['status', 'namespace', 'caller', 'async'] },
+  custom_tool_call_output: { required: ['call_id', 'output'], optional: ['status', 'caller', 'name'] },
+};
+
+const MAX_OUTPUT_LENGTH = 10_485_760;
+
+/** OpenAI's rules for each input item by itself. */
+export function checkInputItems({ body }: RecordedRequest): void {
+  const input: unknown = body.input;
+  if (input == null || typeof input === 'string') return;
+  if (!Array.isArray(input)) throw invalidParameter('input', 'invalid_type', 'a string or an array of items');
+  input.forEach((item: unknown, index) => {
+    const param = `input[${index}]`;
+    if (!isObject(item)) throw invalidParameter(param, 'invalid_type', 'an input item');
+    checkFields(item, param);
+    checkIds(item, param);
+    checkContent(item, param);
+  });
+}
+
+function checkFields(item: JsonObject, param: string): void {
+  const { required = [], optional } = FIELDS[typeOf(item)] ?? {};
+  const missing = required.find((field) => item[field] == null);
+  if (missing) throw missingParameter(`${param}.${missing}`);
+  const known = optional && ['type', 'id', ...required, ...optional];
+  const unknown = Object.keys(item).find((field) => (known ? !known.includes(field) : field === 'created_by'));
+  if (unknown !== undefined) throw unknownParameter(`${param}.${unknown}`);
+  const stamped = objectsIn(item.output).findIndex((result) => 'created_by' in result);
+  if (stamped >= 0) throw unknownParameter(`${param}.output[${stamped}].created_by`);
+}
+
+function checkIds(item: JsonObject, param: string): void {
+  const { id, call_id } = item;
+  const prefix = ID_PREFIXES[typeOf(item)];
+  if (prefix && id != null && !String(id).startsWith(prefix)) {
+    throw new Rejection(`Invalid '${param}.id': '${id}'. Expected an ID that begins with '${prefix}'.`, {
+      param: `${param}.id`,
+      code: 'invalid_value',
+    });
+  }
+  if (call_id === '') throw invalidParameter(`${param}.call_id`, 'empty_string', 'at least 1 character');
+  if (typeof call_id === 'string' && call_id.length > 64) {
+    throw invalidParameter(`${param}.call_id`, 'string_above_max_length', 'at most 64 characters');
+  }
+}
+
+function checkContent(item: JsonObject, param: string): void {
+  const { role, content, output } = item;
+  switch (typeOf(item)) {
+    case 'message': {
+      if (!['user', 'assistant', 'system', 'developer'].includes(String(role))) {
+        throw invalidParameter(`${param}.role`, 'invalid_value', "'user', 'assistant', 'system' or 'developer'");
+      }
+      const allowed = role === 'assistant' ? /^(output_text|refusal)$/ : /^input_/;
+      const wrong = objectsIn(content).findIndex((part) => !allowed.test(String(part.type)));
+      const expected = role === 'assistant' ? "'output_text' or 'refusal'" : "an input part, such as 'input_text'";
+      if (wrong >= 0) throw invalidParameter(`${param}.content[${wrong}]`, 'invalid_value', expected);
+      return;
+    }
+    case 'reasoning':
+      if (objectsIn(content).length === 0) return;
+      throw invalidParameter(`${param}.content`, 'array_above_max_length', 'an array with maximum length 0');
+    case 'function_call':
+      if (typeof item.arguments === 'string') return;
+      throw invalidParameter(`${param}.arguments`, 'invalid_type', 'a string');
+    case 'function_call_output':
+    case 'custom_tool_call_output':
+      if (typeof output !== 'string' && !Array.isArray(output)) {
+        throw invalidParameter(`${param}.output`, 'invalid_type', 'a string or an array of input parts');
+      }
+      if (output.length <= MAX_OUTPUT_LENGTH) return;
+      throw invalidParameter(`${param}.output`, 'string_above_max_length', `at most ${MAX_OUTPUT_LENGTH} characters`);
+  }
+}

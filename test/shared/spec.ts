@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+
+/** The parts of a JSON Schema that the tests walk. */
+export interface SpecSchema {
+  $ref?: string;
+  anyOf?: SpecSchema[];
+  allOf?: SpecSchema[];
+  enum?: string[];
+  properties?: Record<string, SpecSchema>;
+  required?: string[];
+}
+
+/** Required by the file, yet commonly absent from traffic that OpenAI sends or accepts. */
+const NOT_REALLY_REQUIRED: Record<string, string[]> = {
+  FunctionTool: ['strict'],
+  InputImageContent: ['detail'],
+  OutputTextContent: ['logprobs'],
+  ResponseFunctionCallArgumentsDoneEvent: ['name'],
+};
+
+/** OpenAI's OpenAPI file. Its `oneOf` branches overlap, so each is read as `anyOf`. */
+export const spec: { components: { schemas: Record<string, SpecSchema> } } = JSON.parse(
+  readFileSync('../shared/spec/openai-responses.openapi.json', 'utf8').replaceAll('"oneOf":', '"anyOf":'),
+  (key, value) => {
+    if (key === 'required' && Array.isArray(value)) return value.filter((name) => name !== 'cache_write_tokens');
+    // Real responses hold null in both.
+    const nullable = (key === 'user' && value.type === 'string') || (key === 'usage' && value.$ref);
+    return nullable ? { anyOf: [value, { type: 'null' }] } : value;
+  },
+);
+
+const { schemas } = spec.components;
+for (const [name, fields] of Object.entries(NOT_REALLY_REQUIRED)) {
+  schemas[name].required = schemas[name].required?.filter((field) => !fields.includes(field));
+}
+
+const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema(spec, 'spec');
+
+/** How `value` breaks the named schema, such as `CreateResponse` or `Response`. Empty when it is valid. */
+export function specErrors(schemaName: string, value: unknown): string[] {
+  const validate = ajv.getSchema(`spec#/components/schemas/${schemaName}`);
+  if (!validate) throw new Error(`The OpenAPI file has no schema named ${schemaName}.`);
+  validate(value);
+  return (validate.errors ?? []).map((error) => `${schemaName}${error.instancePath} ${error.message}`);
+}
+
+/** The same for a stream event. Its schema is picked by `type`, because a failed union buries the cause. */
+export function eventSpecErrors(event: { type: string }): string[] {
+  const name = schemas.ResponseStreamEvent.anyOf
+    ?.map((member) => member.$ref?.split('/').at(-1) ?? '')
+    .find((member) => schemas[member].properties?.type.enum?.includes(event.type));
+  return name ? specErrors(name, event) : [`The OpenAPI file has no event of type ${event.type}.`];
+}
