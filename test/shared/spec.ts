@@ -25,7 +25,7 @@ export const spec: { components: { schemas: Record<string, SpecSchema> } } = JSO
   (key, value) => {
     if (key === 'required' && Array.isArray(value)) return value.filter((name) => name !== 'cache_write_tokens');
     // Real responses hold null in both.
-    const nullable = (key === 'user' && value.type === 'string') || (key === 'usage' && value.$ref);
+    const nullable = (key === 'user' && value?.type === 'string') || (key === 'usage' && value?.$ref);
     return nullable ? { anyOf: [value, { type: 'null' }] } : value;
   },
 );
