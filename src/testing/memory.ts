@@ -71,6 +71,11 @@ export class Memory {
     const input = inputOf(body).map((item) => (typeOf(item) === 'item_reference' && this.item(item.id)) || item);
     const previousId = body.previous_response_id;
     if (previousId == null) return [...(this.#conversations.get(conversationOf(body) ?? '') ?? []), ...input];
+    if (body.conversation != null) {
+      throw new Rejection("Mutually exclusive parameters: 'previous_response_id' and 'conversation'.", {
+        code: 'mutually_exclusive_parameters',
+      });
+    }
     const previous = this.responses.get(String(previousId));
     if (!previous?.response.store) {
       throw new Rejection(`Previous response with id '${previousId}' not found.`, {

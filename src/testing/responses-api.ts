@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { unstarted } from '../emit/emitter.ts';
 import { eventsOf } from '../emit/events-of.ts';
 import { SSE_HEADERS } from '../emit/sse.ts';
@@ -71,7 +72,7 @@ export class ResponsesApi {
   }
 
   #find(segment: string): StoredResponse {
-    const id = decodeURIComponent(segment);
+    const id = percentDecode(segment);
     const stored = this.#memory.responses.get(id);
     if (!stored) throw new Rejection(`Response with id '${id}' not found.`, { status: 404 });
     return stored;

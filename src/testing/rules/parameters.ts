@@ -21,11 +21,6 @@ const RANGES = {
 export function checkParameters({ body }: RecordedRequest): void {
   const unknown = Object.keys(body).find((field) => !KNOWN_FIELDS.has(field));
   if (unknown !== undefined) throw unknownParameter(unknown);
-  if (body.previous_response_id != null && body.conversation != null) {
-    throw new Rejection("Mutually exclusive parameters: 'previous_response_id' and 'conversation'.", {
-      code: 'mutually_exclusive_parameters',
-    });
-  }
   if (body.stream_options != null && !body.stream) {
     throw new Rejection("'stream_options' is only allowed when 'stream' is true.", { param: 'stream_options' });
   }

@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { isObject, type JsonObject } from '../../protocol/json.ts';
 import { Rejection } from '../rejection.ts';
 import type { RecordedRequest } from '../request.ts';
@@ -113,7 +114,7 @@ function resolves(ref: unknown, root: JsonObject): boolean {
   const [start, ...steps] = String(ref).split('/');
   let node: unknown = start === '#' && root;
   for (const step of steps) {
-    const key = decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~');
+    const key = percentDecode(step).replaceAll('~1', '/').replaceAll('~0', '~');
     node = node instanceof Object && Object.getOwnPropertyDescriptor(node, key)?.value;
   }
   return isObject(node);
