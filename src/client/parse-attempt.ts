@@ -82,7 +82,7 @@ function toolAttempt<Output, Input>(
       rejected.push({ call_id: call.call_id, decoded });
     }
     const last = rejected.at(-1);
-    if (!last) throw answerToolNotCalledError(response);
+    if (!last) throw answerToolNotCalledError(response, request.max_output_tokens);
     if (correctionsLeft === 0) {
       const message = `The arguments of ${ANSWER_TOOL} do not match the schema, and no corrections are left. ${formatIssues(last.decoded.issues, 5)}. Explain the rule in the prompt, or raise maxCorrections.`;
       throw answerError(response, message, { kind: 'invalid_output', ...last.decoded });

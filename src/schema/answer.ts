@@ -42,16 +42,20 @@ export function assertAnswered(response: ModelResponse): void {
  */
 export function parseAnswerJson(response: ModelResponse, text: string): unknown {
   const value = tryParseJson(text);
-  if (nestsDeeperThan(MAX_JSON_DEPTH, value)) throw amendError(depthError(), { partial: response });
+  if (nestsDeeperThan(MAX_JSON_DEPTH, value)) throw tooDeepError(response);
   if (value !== undefined) return value;
   const parser = new JsonParser();
   try {
     parser.write(text);
   } catch {
-    throw amendError(depthError(), { partial: response });
+    throw tooDeepError(response);
   }
   if (parser.unfinished) throw cutShortError(response, 'The answer stops in the middle of its JSON');
   return undefined;
+}
+
+function tooDeepError(response: ModelResponse): ResponsesError {
+  return amendError(depthError(), { partial: response, http: response.http });
 }
 
 /** The error for a response that says `completed`, but looks as if it ran out of tokens. */

@@ -28,6 +28,7 @@ export class JsonParser {
   readonly #open: Frame[] = [];
   #root: unknown;
   #openSize = 0;
+  #changed = false;
   /** The string, key, number or literal being read. */
   #token = '';
   /** An escape sequence that is not whole yet. */
@@ -40,9 +41,9 @@ export class JsonParser {
     return this.#openSize + this.#open.length;
   }
 
-  /** Whether the text so far holds a whole value. */
-  get done(): boolean {
-    return this.#state === 'done';
+  /** Whether anything has been read that the last snapshot did not show. */
+  get changed(): boolean {
+    return this.#changed;
   }
 
   /** Whether the text so far is sound JSON that stops inside an array or object. */
@@ -69,6 +70,7 @@ export class JsonParser {
 
   /** The value so far. Open containers are copied; finished ones never change again, so they are shared. */
   snapshot(): unknown {
+    this.#changed = false;
     let value = this.#state === 'in-string' ? this.#token : this.#root;
     for (const { members, key } of this.#open.toReversed()) {
       if (Array.isArray(members)) {
@@ -98,6 +100,7 @@ export class JsonParser {
   }
 
   #startValue(character: string): void {
+    this.#changed ||= '"[{'.includes(character);
     if (character === '"') {
       this.#state = 'in-string';
     } else if (character === '[' || character === '{') {
@@ -151,6 +154,7 @@ export class JsonParser {
     const splitsPair = last >= 0xd800 && last <= 0xdbff;
     this.#token += this.#heldBack + (splitsPair ? piece.slice(0, -1) : piece);
     this.#heldBack = splitsPair ? piece.slice(-1) : '';
+    this.#changed ||= this.#state === 'in-string';
   }
 
   #endString(): void {
@@ -181,6 +185,7 @@ export class JsonParser {
   #add(value: unknown): void {
     const frame = this.#open.at(-1);
     this.#token = '';
+    this.#changed = true;
     this.#state = frame ? 'comma' : 'done';
     if (!frame) {
       this.#root = value;

@@ -23,6 +23,7 @@ export function convertingReader<T>(convert: (snapshot: unknown) => T | undefine
   let latest: T | undefined;
 
   function take(): T | undefined {
+    if (!parser.changed) return undefined;
     unshownCharacters = 0;
     const next = convert(parser.snapshot());
     if (next === undefined || isSame(next, latest)) return undefined;
@@ -35,7 +36,6 @@ export function convertingReader<T>(convert: (snapshot: unknown) => T | undefine
       return latest;
     },
     push(delta) {
-      if (parser.done) return undefined;
       parser.write(delta);
       unshownCharacters += delta.length;
       const cost = parser.snapshotCost;

@@ -4,7 +4,7 @@ import { tryParseJson } from '../protocol/json.ts';
 import { answerText, functionCalls } from '../protocol/output.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { FunctionTool } from '../protocol/tools.ts';
-import { answerError, noAnswerError } from './answer.ts';
+import { answerError, cutShortError, noAnswerError } from './answer.ts';
 import { formatIssues } from './json-value.ts';
 import type { Decoded, PreparedSchema } from './prepare.ts';
 
@@ -41,7 +41,12 @@ export function invalidArgumentsResult({ issues = [] }: Decoded<unknown>): strin
 }
 
 /** The error for a finished response that has no call to the answer tool. Prose is never parsed in its place. */
-export function answerToolNotCalledError(response: ModelResponse): ResponsesError {
+export function answerToolNotCalledError(response: ModelResponse, maxOutputTokens?: number | null): ResponsesError {
+  // llama.cpp returns a call that was cut inside its name as text.
+  const limit = maxOutputTokens ?? response.max_output_tokens;
+  if (limit && (response.usage?.output_tokens ?? 0) >= limit) {
+    return cutShortError(response, `The model used all ${limit} output tokens before calling ${ANSWER_TOOL}`);
+  }
   const prose = answerText(response).trim();
   if (prose === '' || functionCalls(response).length > 0) return noAnswerError(response);
   const message = `The model wrote "${excerpt(prose, 80)}" instead of calling ${ANSWER_TOOL}. Check that the model can call functions, or pass tool_choice: 'required'.`;
