@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from '../protocol/json.ts';
 import { type Limits, limitError, resolveLimits } from '../protocol/limits.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { WarningHandler } from '../protocol/warning.ts';
-import { failedError, readServerError, type ServerError } from '../transport/server-error.ts';
+import { failedError, readServerError } from '../transport/server-error.ts';
 import type { RawEvent } from './decoder.ts';
 import { objectOr } from './draft-item.ts';
 import { DraftOutput } from './draft-output.ts';
@@ -14,6 +14,7 @@ import { asIndex } from './indexed-list.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
 import { faultOf, modelResponse, outputOf } from './model-response.ts';
 import { PART_FOLDS } from './part-folds.ts';
+import { readRelayedFailure } from './relayed-failure.ts';
 
 const MAX_WARNINGS = 100;
 
@@ -24,7 +25,7 @@ const FOLDS = new Map<string, Fold>(
 const RUNNING = new Set(['response.created', 'response.queued', 'response.in_progress']);
 
 /** Each terminal event, with the status that it stands for when the response in it claims none. */
-const TERMINAL = new Map([
+export const TERMINAL = new Map([
   ['response.completed', 'completed'],
   ['response.incomplete', 'incomplete'],
   ['response.failed', 'failed'],
@@ -49,7 +50,7 @@ export class ResponseAccumulator {
   #finalOutput: JsonObject[] | undefined;
   #snapshot: ModelResponse | undefined;
   #terminated = false;
-  #errorEvent: ServerError | undefined;
+  #errorEvent: RawEvent | undefined;
   #highestNumber = -1;
   #deltaSize = 0;
 
@@ -106,8 +107,10 @@ export class ResponseAccumulator {
 
   /** @internal The failure that the server has reported, if any. */
   failure(): ResponsesError | undefined {
-    const reported = this.#errorEvent;
-    if (!reported) return this.#terminated ? faultOf(this.snapshot) : undefined;
+    if (!this.#errorEvent) return this.#terminated ? faultOf(this.snapshot) : undefined;
+    const relayed = readRelayedFailure(this.#errorEvent);
+    if (relayed) return amendError(relayed, { partial: this.snapshot });
+    const reported = readServerError(this.#errorEvent);
     const other = readServerError({ error: this.#fields.error });
     const merged = { ...reported, message: reported.message ?? other.message, code: reported.code ?? other.code };
     return amendError(failedError({ ...merged, retryable: reported.retryable ?? other.retryable }), {
@@ -137,7 +140,7 @@ export class ResponseAccumulator {
       this.#snapshot = undefined;
       return fold(this.#output, event, late);
     }
-    if (type === 'error') this.#errorEvent ??= readServerError(event);
+    if (type === 'error') this.#errorEvent ??= event;
     else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type)))
       this.#takeResponse(type, objectOr(event.response));
     return event;

@@ -1,0 +1,67 @@
+import { sseFrame } from '../emit/sse.ts';
+import { messageOf, ResponsesError } from '../errors.ts';
+import type { StreamEvent } from '../protocol/events.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import { TERMINAL } from '../stream/accumulator.ts';
+import { RELAY_ERROR, RELAYED_MESSAGES } from '../stream/relayed-failure.ts';
+import { ERROR_CODES } from './allowed.ts';
+import { Filter } from './filter.ts';
+import type { RelayOptions, RelaySource } from './options.ts';
+
+/** The frames that a browser gets. `events` is the stream's loop, which the caller has already claimed. */
+export async function* framesOf<Result extends ModelResponse>(
+  stream: RelaySource<Result>,
+  events: AsyncIterable<StreamEvent>,
+  { include, onResponse, onError }: RelayOptions<Result>,
+): AsyncGenerator<string, void> {
+  const filter = new Filter(include);
+  const frame = (event: { type: string; response?: object }): string => {
+    const allowed = filter.event(event);
+    return allowed ? sseFrame(allowed) : '';
+  };
+  try {
+    for await (const event of events) {
+      // An ending is written from the outcome, since even `response.completed` can turn out to be a failure.
+      const text = event.type === 'error' || TERMINAL.has(event.type) ? '' : frame(event);
+      if (text) yield text;
+    }
+    // Only now: during the loop, `final()` would read ahead of the browser.
+    const response = await stream.final();
+    const last = frame({ type: `response.${response.status}`, response });
+    await onResponse?.(response);
+    yield last;
+  } catch (thrown) {
+    const error = asResponsesError(thrown, stream.snapshot);
+    const outline = outlineOf(error);
+    try {
+      await onError?.(error);
+    } finally {
+      const response = { ...(error.partial ?? stream.snapshot), status: 'failed' };
+      yield sseFrame(outline) + frame({ type: 'response.failed', response });
+    }
+  }
+}
+
+function asResponsesError(thrown: unknown, partial: ModelResponse): ResponsesError {
+  if (thrown instanceof ResponsesError) return thrown;
+  return new ResponsesError(`The response could not be relayed: ${messageOf(thrown)}`, {
+    kind: 'failed',
+    cause: thrown,
+    partial,
+  });
+}
+
+/** The status stays behind too: a page would take the model server's 401 for the end of its own session. */
+function outlineOf({ kind, retryable, code = '', retryAfterMs }: ResponsesError): { type: 'error'; error: object } {
+  return {
+    type: 'error',
+    error: {
+      type: RELAY_ERROR,
+      message: RELAYED_MESSAGES[kind],
+      code: ERROR_CODES.has(code) ? code : undefined,
+      kind,
+      retryable,
+      retry_after_ms: retryAfterMs,
+    },
+  };
+}

@@ -1,0 +1,3 @@
+export { type NodeResponse, relayTo } from './node.ts';
+export type { RelayOptions, RelaySource } from './options.ts';
+export { relay } from './web.ts';

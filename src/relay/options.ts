@@ -1,0 +1,43 @@
+import { type ResponsesError, usageError } from '../errors.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import type { ResponseStream } from '../stream/response-stream.ts';
+
+/** The stream of one response, as `stream()`, `parseStream()`, `resume()` and `readStream()` give it. */
+export interface RelaySource<Result extends ModelResponse = ModelResponse>
+  extends Pick<ResponseStream, typeof Symbol.asyncIterator | 'snapshot' | 'abort'> {
+  /** The finished response. */
+  final(): Promise<Result>;
+}
+
+/** What a relay lets through, and what it tells your server. */
+export interface RelayOptions<Result extends ModelResponse = ModelResponse> {
+  /**
+   * More to let through, untouched: an item or a withheld event by its type (`mcp_list_tools`, `acme:trace`), or one
+   * field as `type.field` (`file_search_call.results`, `response.metadata`).
+   */
+  include?: readonly string[];
+  /** How long a silence may last before a comment is sent to keep proxies from hanging up. Default: 15,000. */
+  keepAliveMs?: number;
+  /** Gets the whole response. The browser hears of the end once this has resolved, and of a failure if it throws. */
+  onResponse?: (response: Result) => unknown;
+  /** Gets the original failure, of which the browser sees only an outline. A browser that left is `aborted`. */
+  onError?: (error: ResponsesError) => unknown;
+}
+
+export function checkArguments(stream: RelaySource, options: Pick<RelayOptions, 'include' | 'keepAliveMs'>): void {
+  // An agent's turn is iterable too, but holds several responses, and a reader would stop after the first.
+  if (typeof stream?.abort !== 'function' || !('snapshot' in stream)) {
+    throw usageError('A relay takes the stream of one response, as client.stream() gives it. Await a promise first.');
+  }
+  const { include = [], keepAliveMs = 1 } = options;
+  if (!Array.isArray(include) || !include.every((name) => typeof name === 'string'))
+    refuse(stream, "include must be a list of names, such as ['response.metadata'].");
+  if (typeof keepAliveMs !== 'number' || !(keepAliveMs > 0))
+    refuse(stream, 'keepAliveMs must be a number above 0. Infinity sends none.');
+}
+
+/** The request is already under way, and nobody is going to read its answer. */
+function refuse(stream: RelaySource, message: string): never {
+  stream.abort();
+  throw usageError(message);
+}
