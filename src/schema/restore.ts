@@ -1,6 +1,13 @@
 import { isObject, type JsonObject } from '../protocol/json.ts';
 import { hasType, setKey } from './json-value.ts';
-import { acceptsNull, alternativesOf, type ConcreteShape, type ObjectShape, type Shape } from './shape.ts';
+import {
+  type ArrayShape,
+  acceptsNull,
+  alternativesOf,
+  type ConcreteShape,
+  type ObjectShape,
+  type Shape,
+} from './shape.ts';
 
 /** A wrong type or discriminator says more about which option was meant than any number of stray keys. */
 const WRONG_VALUE = 1000;
@@ -27,6 +34,8 @@ class Memo<T> {
 export class Restorer {
   readonly #partial: boolean;
   readonly #restored = new Memo<unknown>();
+  /** A growing list repeats itself, and comparing by position is far cheaper than looking each item up. */
+  readonly #lastArrays = new Map<Shape, { value: unknown[]; items: unknown[] }>();
   readonly #misfits = new Memo<number>();
 
   constructor({ partial }: { partial: boolean }) {
@@ -39,14 +48,25 @@ export class Restorer {
       // A partial keeps to its type, so half of an enum value waits until it is whole.
       return this.#partial && this.#misfit(shape, value) > 0 ? undefined : value;
     }
+    if (!this.#partial) return this.#restoreMembers(shape, value);
     return this.#restored.get(shape, value) ?? this.#restored.set(shape, value, this.#restoreMembers(shape, value));
   }
 
   #restoreMembers(shape: Shape, value: object): unknown {
     const chosen = this.#choose(shape, value);
     if (chosen?.type === 'object' && isObject(value)) return this.#restoreObject(chosen, value);
-    if (chosen?.type !== 'array' || !Array.isArray(value)) return this.#partial ? undefined : value;
-    const items = value.map((item, index) => this.restore(chosen.leading[index] ?? chosen.rest, item));
+    if (chosen?.type === 'array' && Array.isArray(value)) return this.#restoreArray(chosen, value);
+    return this.#partial ? undefined : value;
+  }
+
+  #restoreArray(shape: ArrayShape, value: unknown[]): unknown[] {
+    const last = this.#lastArrays.get(shape);
+    const items = value.map((item, index) =>
+      last && Object.is(last.value[index], item)
+        ? last.items[index]
+        : this.restore(shape.leading[index] ?? shape.rest, item),
+    );
+    this.#lastArrays.set(shape, { value, items });
     return items.includes(undefined) ? items.filter((item) => item !== undefined) : items;
   }
 
