@@ -1,4 +1,5 @@
 import { amendError, excerpt, type ResponsesError } from '../errors.ts';
+import { isSecretName } from './secrets.ts';
 import type { Settings } from './settings.ts';
 
 /** Adds the remedy to an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
@@ -9,12 +10,12 @@ export function withRemedy(error: ResponsesError, settings: Settings, route: str
 
 function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
   const { status = 0, code, param, message, http } = error;
-  const { base, headers, getKey, keyWithheld } = settings;
+  const { base, headers, query, getKey, keyWithheld } = settings;
   if (status < 400) {
     const target = http?.headers.location?.split(/[?#]/)[0];
     return `Redirects are not followed, so that a key stays with its host. Point baseURL at the new place${target ? ` (${excerpt(target)})` : ''}.`;
   }
-  if (status === 401 && !getKey && !headers.authorization && !headers['api-key']) {
+  if (status === 401 && !getKey && ![...Object.keys(headers), ...Object.keys(query)].some(isSecretName)) {
     return `No key was sent: pass apiKey.${keyWithheld ? ' OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL.' : ''}`;
   }
   // A 404 that names a model, an item or an id has come from the right route.

@@ -5,16 +5,18 @@ const SECRET_NAME = /auth|key|token|secret|password|cookie|credential|^sig(natur
 /** Anything shorter is a placeholder for a local server, and masking it would garble ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
 /** Headers or query parameters, with the values of those that carry credentials masked. */
 export function masked(fields: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(fields).map(([name, value]) => [name, SECRET_NAME.test(name) ? MASK : value]),
-  );
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, isSecretName(name) ? MASK : value]));
 }
 
 export function secretsIn(fields: Record<string, string>): string[] {
   return Object.entries(fields)
-    .filter(([name]) => SECRET_NAME.test(name))
+    .filter(([name]) => isSecretName(name))
     .map(([, value]) => value.replace(/^(Bearer|Basic) +/i, ''))
     .filter((value) => value.length >= MIN_SECRET_LENGTH);
 }

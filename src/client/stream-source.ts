@@ -1,3 +1,4 @@
+import { eventsOf } from '../emit/events-of.ts';
 import type { ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { Connection, Progress, StreamSource } from '../stream/source.ts';
@@ -29,6 +30,7 @@ export function createSource(settings: Settings, params: ResponseParams): Stream
       if (!resumer) throw error;
       return resumer.resume(error, progress, signal);
     },
+    eventsOf,
     explain: (error) => call.redact(error),
     onResponse: (response) => warnOfLostHistory(params, response, settings.hooks.onWarning),
   };

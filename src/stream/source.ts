@@ -1,7 +1,6 @@
 import type { ResponsesError } from '../errors.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
-import type { JsonObject } from '../protocol/json.ts';
-import type { ModelResponse } from '../protocol/response.ts';
+import type { ModelResponse, WireResponse } from '../protocol/response.ts';
 import type { Body } from '../transport/body.ts';
 
 export interface Connection {
@@ -25,7 +24,7 @@ export interface StreamSource {
   /** Gives a connection on which the stream can go on, or throws the error that ends it. */
   recover?(error: ResponsesError, progress: Progress, signal: AbortSignal): Promise<Connection>;
   /** The events to show for a response that came as JSON. Without it there is only the terminal event. */
-  eventsOf?(response: JsonObject): { type: string }[];
+  eventsOf?(response: WireResponse): { type: string }[];
   /** Has the last word on an error before the user sees it. */
   explain?(error: ResponsesError): ResponsesError;
   /** Sees the response of a stream that succeeded. */

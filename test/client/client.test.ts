@@ -1,0 +1,187 @@
+import { HttpResponse, http } from 'msw';
+import { setupServer } from 'msw/node';
+import { ResponseStream, ResponsesClient } from 'responses-client';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { json, loopback, sse } from '../support/loopback.ts';
+import { collect, failure, frames, message, responseOf, textEvents } from '../support/wire.ts';
+
+const params = { model: 'm', input: 'Hi' };
+const events = textEvents(['a', 'b']);
+const createFrom = async (handler, given = params, options = {}) =>
+  (await loopback(handler)).client(options).create(given);
+
+test('a request holds what the caller set and nothing else, unknown fields included', async () => {
+  const seen = [];
+  const msw = setupServer(
+    http.post('http://127.0.0.1/v1/responses', async ({ request }) => {
+      const body = await request.json();
+      seen.push([body, request.headers.get('content-type'), request.headers.get('accept')]);
+      return body.stream ? new HttpResponse(frames(events)) : HttpResponse.json(responseOf());
+    }),
+  );
+  msw.listen({ onUnhandledRequest: 'error' });
+  onTestFinished(() => msw.close());
+  const client = new ResponsesClient({ baseURL: 'http://127.0.0.1/v1', fetch: globalThis.fetch });
+  const given = Object.freeze({ ...params, temperature: 0, chat_template_kwargs: { enable_thinking: true } });
+  await client.create(given);
+  await client.stream(given).final();
+  expect(seen).toEqual([
+    [given, 'application/json', 'application/json'],
+    [{ ...given, stream: true }, 'application/json', 'text/event-stream'],
+  ]);
+});
+
+describe('create()', () => {
+  test('gives the wire fields and output_text', async () => {
+    const wire = responseOf([message('a'), { type: 'acme:thing' }, message('b')], { vendor: 1 });
+    expect(await createFrom(json(wire))).toStrictEqual({ ...wire, output_text: 'ab' });
+  });
+
+  test('gives an empty list for an output of null', async () => {
+    expect(await createFrom(json(responseOf(null)))).toMatchObject({ output: [], output_text: '' });
+  });
+
+  test('resolves an incomplete response', async () => {
+    expect((await createFrom(json(responseOf([], { status: 'incomplete' })))).status).toBe('incomplete');
+  });
+
+  test('is not put off by a blank error object', async () => {
+    expect((await createFrom(json(responseOf([], { error: { code: '', message: '' } })))).status).toBe('completed');
+  });
+
+  test.each([
+    ['queued', 'truncated'],
+    ['in_progress', 'truncated'],
+    ['cancelled', 'failed'],
+  ])('resolves %s only for a background response', async (status, kind) => {
+    const reply = json(responseOf([], { status }));
+    expect((await createFrom(reply, { ...params, background: true })).status).toBe(status);
+    expect(await failure(createFrom(reply))).toMatchObject({ kind, partial: { status } });
+  });
+
+  test.each([
+    [responseOf([message('a')], { status: 'failed' }), { kind: 'failed', partial: { output_text: 'a' } }],
+    [responseOf([], { status: 'paused' }), { kind: 'protocol' }],
+    [{ error: { code: 'nope', message: 'No' } }, { kind: 'failed', code: 'nope' }],
+    [
+      { id: 'chatcmpl-1', choices: [] },
+      { kind: 'protocol', message: expect.stringMatching(/createBridge/) },
+    ],
+    [{}, { kind: 'protocol' }],
+    [[], { kind: 'protocol' }],
+    [null, { kind: 'protocol' }],
+  ])('never takes %j for an answer', async (body, error) => {
+    expect(await failure(createFrom(json(body)))).toMatchObject(error);
+  });
+
+  test.each(['text/event-stream', 'application/json'])('folds a stream that comes as %s', async (type) => {
+    expect((await createFrom(sse(events, { 'content-type': type }))).output_text).toBe('ab');
+    expect(await failure(createFrom(sse(events.slice(0, 4), { 'content-type': type })))).toMatchObject({
+      kind: 'truncated',
+      partial: { output_text: 'a' },
+    });
+  });
+
+  test('with stream: true gives a stream, or rejects if the server refuses', async () => {
+    const stream = await createFrom(sse(events), { ...params, stream: true });
+    expect(stream).toBeInstanceOf(ResponseStream);
+    expect(await collect(stream)).toEqual(events);
+    expect((await failure(createFrom(json({}, 400), { ...params, stream: true }))).status).toBe(400);
+  });
+});
+
+test('a server that answers a stream request with JSON still gives deltas', async () => {
+  const server = await loopback(json(responseOf([message('Hi')])));
+  const seen = await collect(server.client().stream(params));
+  expect(seen.filter((event) => event.type === 'response.output_text.delta').map((event) => event.delta)).toEqual([
+    'Hi',
+  ]);
+});
+
+test('a failing stream that nobody reads is no unhandled rejection', async () => {
+  const server = await loopback(json({}, 400));
+  const unhandled = vi.fn();
+  process.once('unhandledRejection', unhandled);
+  onTestFinished(() => void process.off('unhandledRejection', unhandled));
+  server.client().stream(params);
+  server.client().stream(params).final();
+  await failure(server.client().create(params));
+  await failure(server.client().create(params));
+  expect(unhandled).not.toHaveBeenCalled();
+});
+
+const circular = { ...params, metadata: {} };
+circular.metadata.self = circular;
+test.each([
+  ['Hello', undefined, /must be an object/],
+  [{ model: 'm', messages: [] }, undefined, /Pass the same list as `input`/],
+  [
+    { ...params, tools: [{ type: 'function', function: { name: 'f' } }] },
+    undefined,
+    /tools\[0\].*Drop the `function` wrapper/,
+  ],
+  [circular, undefined, /cannot be sent as JSON/],
+  [params, { timeout: 5 }, /Use timeoutMs/],
+  [params, new AbortController().signal, /\{ signal: controller\.signal \}/],
+  [params, { signal: new AbortController() }, /\{ signal: controller\.signal \}/],
+])('mistake %# is named before anything is sent', async (given, options, words) => {
+  const server = await loopback(json(responseOf()));
+  const error = { kind: 'usage', message: expect.stringMatching(words) };
+  expect(await failure(server.client().create(given, options))).toMatchObject(error);
+  expect(() => server.client().stream(given, options)).toThrow(expect.objectContaining(error));
+  expect(server.requests).toEqual([]);
+});
+
+describe('previous_response_id', () => {
+  test.each([
+    [{ previous_response_id: null }, 1],
+    [{ store: false }, 1],
+    [{ previous_response_id: 'resp_0', store: false }, 0],
+    [{}, 0],
+  ])('a reply with %j gives %i warning, streamed or not', async (fields, count) => {
+    const server = await loopback(json(responseOf([], fields)), sse(textEvents(['a'], fields)));
+    const codes = [];
+    const client = server.client({ onWarning: ({ code }) => codes.push(code) });
+    await client.create({ ...params, previous_response_id: 'resp_0' });
+    await client.stream({ ...params, previous_response_id: 'resp_0' }).final();
+    expect(codes).toEqual(Array(count * 2).fill('previous_response_ignored'));
+  });
+
+  test('with no handler, the warning goes to the console once', async () => {
+    const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
+    const client = (await loopback(json(responseOf([], { previous_response_id: null, created_at: 'today' })))).client();
+    for (const _ of [1, 2]) await client.create({ ...params, previous_response_id: 'resp_0' });
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/ignored previous_response_id/)]]);
+  });
+});
+
+describe('hooks', () => {
+  test('see each attempt, in order', async () => {
+    const server = await loopback(json({}, 503), json(responseOf()));
+    const log = [];
+    await server
+      .client({
+        onRequest: ({ method, url, attempt }) => log.push(`${method} ${url} ${attempt}`),
+        onReply: ({ status }, { attempt }) => log.push(`${status} ${attempt}`),
+        onRetry: ({ error, attempt }) => log.push(`retry ${error.status} ${attempt}`),
+      })
+      .create(params);
+    const post = `POST ${server.baseURL}/responses`;
+    expect(log).toEqual([`${post} 1`, '503 1', 'retry 503 1', `${post} 2`, '200 2']);
+  });
+
+  test('cost no answer when they throw or reject', async () => {
+    const messages = [];
+    const options = {
+      onRequest() {
+        throw new Error('sync');
+      },
+      onReply: () => Promise.reject(new Error('async')),
+      onWarning: ({ message }) => messages.push(message),
+    };
+    expect((await createFrom(json(responseOf()), params, options)).status).toBe('completed');
+    await vi.waitFor(() =>
+      expect(messages).toEqual(['The onRequest hook threw: sync', 'The onReply hook threw: async']),
+    );
+  });
+});
