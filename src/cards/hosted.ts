@@ -1,6 +1,6 @@
 import type { InputItem } from '../protocol/items.ts';
-import { isObject } from '../protocol/json.ts';
-import { callOf, resultOf } from './hosted-views.ts';
+import { isTyped } from '../protocol/schemas/fields.ts';
+import { hostedCallView, hostedResultView } from './hosted-views.ts';
 import { soundView } from './present.ts';
 import type { ToolCard } from './types.ts';
 import { isCallView, isResultView } from './view-schemas.ts';
@@ -11,45 +11,59 @@ export interface HostedCard extends ToolCard {
   item: InputItem;
 }
 
-/** For the calls whose result is an item of its own: that item's type. */
-const OUTPUT_TYPES = new Map<unknown, string>([
-  ['shell_call', 'shell_call_output'],
-  ['local_shell_call', 'local_shell_call_output'],
-  ['apply_patch_call', 'apply_patch_call_output'],
+const IRREGULAR_OUTPUTS = new Map([
+  ['mcp_approval_request', 'mcp_approval_response'],
+  ['tool_search_call', 'tool_search_output'],
 ]);
+
+function isBuiltInCall(item: unknown): item is { type: string } {
+  if (!isTyped(item) || item.type === 'function_call' || item.type === 'custom_tool_call') return false;
+  return /_call$|^(program|mcp_list_tools|mcp_approval_request)$/.test(item.type);
+}
 
 /**
  * The card of one built-in tool's call, finished or still streaming; `undefined` for any other item. Shell and patch
  * calls have their result in a second item: pass it as `output`. Never throws.
  */
 export function hostedCard(item: InputItem, output?: InputItem): ToolCard | undefined {
-  const present = callOf(item);
-  if (!present) return undefined;
-  // Items reach us with their incidental fields unchecked, so these views get the same scrutiny as a user's.
-  const call = soundView(isCallView, present) ?? { card: 'generic', title: String(item.type) };
-  const presentResult = resultOf(item, output);
-  if (!presentResult) return { call };
-  return { call, result: soundView(isResultView, presentResult) ?? { card: 'generic' } };
+  if (!isBuiltInCall(item)) return undefined;
+  // An item's incidental fields are kept as they were sent, so these views get the same scrutiny as a user's.
+  const call = soundView(isCallView, () => hostedCallView(item)) ?? { card: 'generic', title: item.type };
+  let pending = false;
+  const result = soundView(isResultView, () => {
+    const view = hostedResultView(item, output);
+    pending = view === undefined;
+    return view;
+  });
+  return pending ? { call } : { call, result: result ?? { card: 'generic' } };
 }
 
 /** The cards of the built-in tools' calls in a response's `output` or a history, in order, each with its result. */
 export function hostedCards(items: readonly InputItem[]): HostedCard[] {
-  const outputs = new Map<InputItem, InputItem>();
+  const calls: { item: InputItem; output?: InputItem }[] = [];
   // Some servers reuse a call_id in every response, so a result belongs to the latest call that has it.
-  const latestCalls = new Map<string, InputItem>();
+  const latest = new Map<string, (typeof calls)[number]>();
   for (const item of items) {
-    if (!isObject(item)) continue;
-    const outputType = OUTPUT_TYPES.get(item.type);
-    const ids = [item.call_id, item.id].filter((id) => typeof id === 'string');
-    if (outputType) {
-      for (const id of ids) latestCalls.set(`${outputType} ${id}`, item);
+    if (isBuiltInCall(item)) {
+      const call = { item };
+      calls.push(call);
+      const outputType = IRREGULAR_OUTPUTS.get(item.type) ?? `${item.type}_output`;
+      for (const id of idsOf(item)) latest.set(`${outputType} ${id}`, call);
     } else {
-      const call = latestCalls.get(`${item.type} ${ids[0]}`);
-      if (call) outputs.set(call, item);
+      const [id] = idsOf(item);
+      const call = id === undefined ? undefined : latest.get(`${item.type} ${id}`);
+      if (call) call.output = item;
     }
   }
-  return items.flatMap((item) => {
-    const card = hostedCard(item, outputs.get(item));
+  return calls.flatMap(({ item, output }) => {
+    const card = hostedCard(item, output);
     return card ? [{ item, ...card }] : [];
   });
+}
+
+/** What can tie a result to its call, best first. A local shell's result quotes the call in its `id`. */
+function idsOf(item: unknown): string[] {
+  if (!isTyped(item)) return [];
+  const quoted = item.type === 'mcp_approval_response' ? item.approval_request_id : item.call_id;
+  return [quoted, item.id].filter((id): id is string => typeof id === 'string' && id !== '');
 }

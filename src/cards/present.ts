@@ -1,5 +1,13 @@
 import { tryParseJson } from '../protocol/json.ts';
-import type { GenericCallView, Presenters, ToolCallView, ToolResult, ToolResultView } from './types.ts';
+import { MAX_JSON_DEPTH, nestsDeeperThan } from '../schema/json-value.ts';
+import type {
+  GenericCallView,
+  GenericResultView,
+  Presenters,
+  ToolCallView,
+  ToolResult,
+  ToolResultView,
+} from './types.ts';
 import { isCallView, isResultView } from './view-schemas.ts';
 
 /** A stored call, with what is known today about its tool. */
@@ -33,18 +41,20 @@ export function resultView<Args>(call: PresentableCall<Args> | undefined, result
 }
 
 export function genericCallView(title: string, rawArguments: string): GenericCallView {
-  const view: GenericCallView = { card: 'generic', title };
-  if (rawArguments === '') return view;
-  // Arguments that nest too deeply to be serialised again stay text.
-  return (
-    soundView(isGeneric, () => ({ ...view, rawInput: tryParseJson(rawArguments) ?? rawArguments })) ?? {
-      ...view,
-      rawInput: rawArguments,
-    }
-  );
+  if (rawArguments === '') return { card: 'generic', title };
+  const parsed = tryParseJson(rawArguments);
+  // A view has to survive `JSON.stringify`, which recurses.
+  const usable = parsed !== undefined && parsed !== null && !nestsDeeperThan(MAX_JSON_DEPTH, parsed);
+  return { card: 'generic', title, rawInput: usable ? parsed : rawArguments };
 }
 
-const isGeneric = (view: unknown): view is GenericCallView => isCallView(view) && view.card === 'generic';
+export function textView(text: string | null | undefined): GenericResultView {
+  return { card: 'generic', content: text ? [{ type: 'text', text }] : [] };
+}
+
+export function errorView(reason: string): GenericResultView {
+  return textView(`Error: ${reason}`);
+}
 
 function argumentsOf<Args>(call: PresentableCall<Args>): { value: Args } | undefined {
   const decoded = call.decode?.(call.arguments);

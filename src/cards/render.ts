@@ -1,0 +1,62 @@
+import { usageError } from '../errors.ts';
+import { escapeControls } from './escape-controls.ts';
+import { layoutOf } from './layout.ts';
+import { type Row, rowsOf, type Tone } from './rows.ts';
+import type { ToolCard, ToolResult } from './types.ts';
+
+/** The options of `renderCard`. */
+export interface RenderOptions {
+  /** Whether to use colour. By default, when standard output is a terminal and `NO_COLOR` is unset or empty. */
+  color?: boolean | undefined;
+  /**
+   * The most lines to draw of the title, and of the body. Default 40. `Infinity` cuts nothing, long lines included:
+   * use it when you ask for approval.
+   */
+  maxLines?: number | undefined;
+  /** What the model read. It is drawn when the result's view has nothing to show, and an error is marked as one. */
+  rawResult?: ToolResult | undefined;
+}
+
+const MAX_LINE_LENGTH = 500;
+const CODES: Record<Tone, number> = { bold: 1, dim: 2, red: 31, green: 32, cyan: 36 };
+
+/** A card as text for a terminal, with no final newline. Nothing in the card can act as a control sequence. */
+export function renderCard(card: ToolCard, options: RenderOptions = {}): string {
+  const { color = wantsColor(), maxLines = 40, rawResult } = options;
+  if (!(maxLines >= 1)) throw usageError(`maxLines is ${maxLines}. Pass 1 or more, or Infinity to cut nothing.`);
+  const { title, body, footer = rawResult?.isError ? FAILED : undefined } = layoutOf(card, rawResult);
+
+  const paint = (text: string, tone?: Tone): string => (color && tone ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text);
+  // Every line starts with the frame, so a newline in the text cannot begin a fake card or prompt.
+  const draw = (frame: string, { text, tone }: Row): string => {
+    const line = escapeControls(maxLines === Infinity ? text : shortened(text)).replaceAll('\n', '␊');
+    return line === '' ? paint(frame, 'dim') : `${paint(frame, 'dim')} ${paint(line, tone)}`;
+  };
+  return [
+    ...firstRows(rowsOf(title || ' ', 'bold'), maxLines).map((row, at) => draw(at === 0 ? '┌' : '│', row)),
+    ...firstRows(body, maxLines).map((row) => draw('│', row)),
+    draw('└', footer ?? { text: '' }),
+  ].join('\n');
+}
+
+const FAILED: Row = { text: 'failed', tone: 'red' };
+
+function wantsColor(): boolean {
+  if (typeof process === 'undefined') return false;
+  return process.stdout?.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+}
+
+function firstRows(rows: Iterable<Row>, maxLines: number): Row[] {
+  const shown: Row[] = [];
+  for (const row of rows) {
+    if (shown.length >= maxLines) return [...shown, { text: '… more lines not shown', tone: 'dim' }];
+    shown.push(row);
+  }
+  return shown;
+}
+
+function shortened(line: string): string {
+  if (line.length <= MAX_LINE_LENGTH) return line;
+  const kept = line.slice(0, MAX_LINE_LENGTH).replace(/\p{Surrogate}$/u, '');
+  return `${kept}… (${line.length - kept.length} more characters)`;
+}
