@@ -20,8 +20,10 @@ export interface ApiRequest {
   query?: Record<string, string | number | boolean | readonly string[] | null | undefined>;
   body?: object;
   stream?: boolean;
-  /** Starts work that outlives the connection, so it is sent again only when it is known to have had no effect. */
-  startsJob?: boolean;
+  /** What must not happen twice, as a clause for messages. The request is sent again only if it surely had no effect. */
+  lastingEffect?: string;
+  /** Sends the request as a WebSocket handshake. */
+  upgrade?: Send;
 }
 
 let platform: Promise<Platform> | undefined;
@@ -54,7 +56,8 @@ export class Call {
       let reply: Reply | undefined;
       try {
         reply = await this.#send(signal);
-        if (reply.http.status < 200 || reply.http.status >= 300) throw await this.#rejection(reply);
+        const { status } = reply.http;
+        if ((status < 200 && status !== 101) || status >= 300) throw await this.#rejection(reply);
         return await read(reply);
       } catch (error) {
         if (!(error instanceof ResponsesError)) throw error;
@@ -66,8 +69,9 @@ export class Call {
   /** Waits until the next attempt is due, or throws if `failure` is the last word. */
   backOff(failure: ResponsesError, signal?: AbortSignal): Promise<void> {
     const error = this.redact(failure);
-    if (this.#request.startsJob && error.retryable && mayHaveStarted(error)) {
-      const note = 'The background response may have been created all the same, so the request was not sent again.';
+    const { lastingEffect } = this.#request;
+    if (lastingEffect && error.retryable && mayHaveStarted(error)) {
+      const note = `${lastingEffect} all the same, so the request was not sent again.`;
       throw amendError(error, { retryable: false }, `${error.message} ${note}`);
     }
     const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
@@ -82,7 +86,7 @@ export class Call {
     const { base, hooks, timeoutMs, idleTimeoutMs } = this.#settings;
     this.#attempt++;
     const send = async (attempt: AbortSignal): Promise<RawReply> => {
-      const transport = await transportFor(this.#settings);
+      const transport = this.#request.upgrade ?? (await transportFor(this.#settings));
       this.#headers = await requestHeaders(this.#settings, {
         accept: this.#request.stream ? 'text/event-stream' : 'application/json',
         ...(this.#body !== undefined && { 'content-type': 'application/json' }),
@@ -120,7 +124,7 @@ async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
   return fetch ? sendWithFetch(fetch, dispatcher) : (await loadPlatform()).createSend(dispatcher);
 }
 
-function serialize(body: object): string {
+export function serialize(body: object): string {
   try {
     return JSON.stringify(body);
   } catch (cause) {

@@ -1,14 +1,28 @@
 import { compileHotSchemas } from '../protocol/compile.ts';
 import type { ResponseParams, WithExtras } from '../protocol/request.ts';
+import type {
+  CompactedResponse,
+  CompactParams,
+  CountTokensParams,
+  Deletion,
+  StoredItem,
+  TokenCount,
+} from '../protocol/resources.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { ResponseStream } from '../stream/response-stream.ts';
+import { Conversations } from './conversations.ts';
 import { createResponse } from './create.ts';
-import type { CallOptions, ClientOptions } from './options.ts';
+import { cancelResponse, compact, countTokens, responsePath, retrieveResponse } from './endpoints.ts';
+import { type ListOptions, listItems } from './item-list.ts';
+import { callToDelete } from './json-call.ts';
+import type { CallOptions, ClientOptions, LookupOptions } from './options.ts';
 import { type ParsedResponse, type ParseParams, parseResponse, planParse } from './parse.ts';
 import { ParseStream } from './parse-stream.ts';
+import { ResumedStream, type ResumeOptions } from './resumed-stream.ts';
 import { overrideSettings, resolveSettings, type Settings } from './settings.ts';
 import { createSource } from './stream-source.ts';
+import { type WaitOptions, waitForResponse } from './wait.ts';
 
 /**
  * A client for one server that speaks the Responses API.
@@ -20,6 +34,8 @@ import { createSource } from './stream-source.ts';
 export class ResponsesClient {
   /** Where requests go, after defaults and tidying. */
   readonly baseURL: string;
+  /** Histories that the server keeps, and their items. */
+  readonly conversations: Conversations = new Conversations((options) => this.settingsFor(options));
   // Private in the language's sense, so that logging or serialising a client cannot show its key.
   readonly #settings: Settings;
 
@@ -79,6 +95,49 @@ export class ResponsesClient {
     options?: CallOptions,
   ): ParseStream<InferOutput<S>, InferInput<S>> {
     return new ParseStream(this.settingsFor(options), planParse<S>(params));
+  }
+
+  /** Looks a stored response up. It resolves whatever the response's status is, `failed` included. */
+  async retrieve(id: string, options?: LookupOptions): Promise<ModelResponse> {
+    return retrieveResponse(this.settingsFor(options), id, options);
+  }
+
+  /** Polls a background response until it is `completed` or `incomplete`. Rejects if it fails or is cancelled. */
+  async wait(id: string, options?: WaitOptions): Promise<ModelResponse> {
+    return waitForResponse(this.settingsFor(options), id, options);
+  }
+
+  /**
+   * Picks up the stream of a background response, in this process or another, and ends with the whole response.
+   * If the server will not stream it, it polls instead.
+   */
+  resume(id: string, options?: ResumeOptions): ResponseStream {
+    return new ResumedStream(this.settingsFor(options), id, options);
+  }
+
+  /** Stops a background response, which aborting a call does not. One that has already ended keeps its status. */
+  async cancel(id: string, options?: CallOptions): Promise<ModelResponse> {
+    return cancelResponse(this.settingsFor(options), id);
+  }
+
+  /** Deletes a stored response. */
+  async delete(id: string, options?: CallOptions): Promise<Deletion> {
+    return callToDelete(this.settingsFor(options), responsePath(id), id);
+  }
+
+  /** The input of a stored response, newest first unless `order` is `asc`. It pages by itself. */
+  inputItems(id: string, options?: ListOptions): AsyncIterable<StoredItem> {
+    return listItems(this.settingsFor(options), `${responsePath(id)}/input_items`, options);
+  }
+
+  /** Counts the input tokens of a request without running it. */
+  async countTokens(params: WithExtras<CountTokensParams>, options?: CallOptions): Promise<TokenCount> {
+    return countTokens(this.settingsFor(options), params);
+  }
+
+  /** Condenses a history. Send the `output` as the start of the next `input`. */
+  async compact(params: WithExtras<CompactParams>, options?: CallOptions): Promise<CompactedResponse> {
+    return compact(this.settingsFor(options), params);
   }
 
   /** @internal */

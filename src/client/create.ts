@@ -7,7 +7,7 @@ import { ResponseStream } from '../stream/response-stream.ts';
 import type { Reply } from '../transport/exchange.ts';
 import { bodyOf } from '../transport/web-body.ts';
 import { Call } from './call.ts';
-import { checkParams, warnOfLostHistory } from './params.ts';
+import { checkParams, lastingEffectOf, warnOfLostHistory } from './params.ts';
 import type { Settings } from './settings.ts';
 
 const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
@@ -16,7 +16,12 @@ const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
 export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
   checkParams(params);
   const startsJob = params.background === true;
-  const call = new Call(settings, { method: 'POST', path: '/responses', body: params, startsJob });
+  const call = new Call(settings, {
+    method: 'POST',
+    path: '/responses',
+    body: params,
+    lastingEffect: lastingEffectOf(params),
+  });
   // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
   const outcome = await call.run((reply) => readReply(reply, settings));
   if (outcome instanceof ResponsesError) throw call.redact(outcome);

@@ -1,5 +1,6 @@
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { Limits } from '../protocol/limits.ts';
+import type { Includable } from '../protocol/request.ts';
 import type { WarningHandler } from '../protocol/warning.ts';
 import type { RetryInfo } from '../transport/retry.ts';
 import type { Dispatcher, Fetch } from '../transport/send.ts';
@@ -24,6 +25,12 @@ export interface SharedOptions {
 export interface CallOptions extends SharedOptions {
   /** Stops the call, its retries and its stream, with an `aborted` error. */
   signal?: AbortSignal;
+}
+
+/** The last argument of a call that reads something stored. */
+export interface LookupOptions extends CallOptions {
+  /** Extra data to put in the reply. */
+  include?: readonly Includable[] | null;
 }
 
 /** An attempt that is about to be sent. */

@@ -20,6 +20,11 @@ export function checkParams(params: unknown): void {
   }
 }
 
+/** What a request with these parameters must not do twice. */
+export function lastingEffectOf(params: ResponseParams): string | undefined {
+  return params.background === true ? 'The background response may have been created' : undefined;
+}
+
 /** Whether a reply shows that the server answered without the history that `previous_response_id` stands for. */
 export function ignoredPreviousResponse(params: ResponseParams, response: ModelResponse): boolean {
   if (!params.previous_response_id || response.previous_response_id) return false;

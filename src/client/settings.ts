@@ -123,7 +123,7 @@ function names(text: string | undefined, base: BaseUrl): boolean {
   }
 }
 
-function environment(name: string): string | undefined {
+export function environment(name: string): string | undefined {
   return globalThis.process?.env?.[name]?.trim() || undefined;
 }
 

@@ -33,6 +33,7 @@ export type {
   TextFormat,
   WithExtras,
 } from './request.ts';
+export type * from './resources.ts';
 export type * from './response.ts';
 export type {
   ApplyPatchTool,

@@ -8,6 +8,8 @@ export interface Warning {
     | 'history_repaired'
     | 'history_resent'
     | 'not_bridged'
+    | 'list_cut_short'
+    | 'resume_position_lost'
     | (string & {});
   /** What happened and what to do about it. */
   message: string;

@@ -52,6 +52,7 @@ export class ResponseAccumulator {
   #terminated = false;
   #errorEvent: RawEvent | undefined;
   #highestNumber = -1;
+  #hasUnnumberedOutput = false;
   #deltaSize = 0;
 
   constructor({ limits, onWarning }: AccumulatorOptions = {}) {
@@ -94,9 +95,9 @@ export class ResponseAccumulator {
     return this.snapshot;
   }
 
-  /** @internal The highest number so far, from which a resume goes on. */
+  /** @internal The highest number so far, from which a resume goes on. Unnumbered output would come twice. */
   get cursor(): number | undefined {
-    return this.#highestNumber < 0 ? undefined : this.#highestNumber;
+    return this.#highestNumber < 0 || this.#hasUnnumberedOutput ? undefined : this.#highestNumber;
   }
 
   /** @internal A failure comes as `error`, as `response.failed`, or as both in either order. */
@@ -137,6 +138,7 @@ export class ResponseAccumulator {
     const fold = FOLDS.get(type);
     if (fold) {
       this.#countDelta(event.delta);
+      if (number === undefined) this.#hasUnnumberedOutput = true;
       this.#snapshot = undefined;
       return fold(this.#output, event, late);
     }
