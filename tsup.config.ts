@@ -23,6 +23,14 @@ export default defineConfig({
   // Shared chunks give every entry the same error class.
   splitting: true,
   clean: true,
+  plugins: [
+    {
+      // esbuild imports some chunks only for their effects. They have none, as "sideEffects" in package.json says,
+      // and a user's bundler warns of each such import.
+      name: 'drop-bare-chunk-imports',
+      renderChunk: (code) => ({ code: code.replace(/^import "\.\/chunk-\w+\.c?js";\n/gm, '') }),
+    },
+  ],
   removeNodeProtocol: false,
   // Left for the user's runtime or bundler to resolve, through "imports" in package.json.
   external: ['#platform'],

@@ -1,0 +1,65 @@
+import { runInNewContext } from 'node:vm';
+import { gzipSync } from 'node:zlib';
+import { build } from 'esbuild';
+import { describe, expect, inject, test, vi } from 'vitest';
+import { loopback, sse } from '../support/loopback.ts';
+import { textEvents } from '../support/wire.ts';
+import { entries } from './consumer.ts';
+
+const WEB_GLOBALS = `AbortController AbortSignal Headers ReadableStream Request Response TextDecoder TextEncoder URL
+  URLSearchParams atob btoa clearTimeout console crypto performance queueMicrotask setTimeout structuredClone`.split(
+  /\s+/,
+);
+
+/** Bundles all that the installed entries export, as a script that defines `sdk`. A warning fails the test. */
+async function bundle(names, options) {
+  const { outputFiles, warnings, metafile } = await build({
+    stdin: { contents: names.map((name) => `export * from '${name}';`).join('\n'), resolveDir: inject('consumer') },
+    bundle: true,
+    minify: true,
+    format: 'iife',
+    globalName: 'sdk',
+    write: false,
+    metafile: true,
+    logLevel: 'silent',
+    // esbuild hides this one for code in node_modules, and shows it for a linked package.
+    logOverride: { 'ignored-bare-import': 'warning' },
+    ...options,
+  });
+  expect(warnings).toEqual([]);
+  return { code: outputFiles[0].text, inputs: Object.keys(metafile.inputs).join('\n') };
+}
+
+test('the stream entry is at most 25 KB, minified and gzipped', async ({ annotate }) => {
+  const { code } = await bundle(['responses-client/stream'], { platform: 'browser' });
+  const bytes = gzipSync(code).length;
+  await annotate(`${bytes} bytes`);
+  expect(bytes).toBeLessThanOrEqual(25_000);
+});
+
+test.each(entries)('%s bundles for Node without a warning', async (entry) => {
+  expect((await bundle([entry], { platform: 'node', format: 'esm' })).inputs).toContain('responses-client/dist/');
+});
+
+describe.each([
+  ['a browser', { platform: 'browser' }],
+  ['a worker', { platform: 'neutral', conditions: ['workerd', 'worker'] }],
+  ['a neutral platform', { platform: 'neutral' }],
+])('for %s', (_, options) => {
+  test("the client and the relay bundle without undici, and stream over fetch without Node's globals", async () => {
+    // On these platforms esbuild fails at an import of a Node module.
+    const { code, inputs } = await bundle(['responses-client', 'responses-client/relay'], options);
+    expect(inputs).not.toMatch(/undici|platform-node/);
+
+    const { baseURL } = await loopback(sse(textEvents(['春', '天'])));
+    const spy = vi.fn(fetch);
+    const globals = { ...Object.fromEntries(WEB_GLOBALS.map((name) => [name, globalThis[name]])), fetch: spy, baseURL };
+    const response = await runInNewContext(
+      `${code};
+      sdk.readStream(sdk.relay(new sdk.ResponsesClient({ baseURL }).stream({ model: 'm', input: 'Hi' }))).final()`,
+      globals,
+    );
+    expect(response.output_text).toBe('春天');
+    expect(spy).toHaveBeenCalledOnce();
+  });
+});

@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, inject, test } from 'vitest';
+import { loopback, silence, sse, sseThenSilence } from '../support/loopback.ts';
+import { textEvents } from '../support/wire.ts';
+import { entries, LOADERS, manifest, OPEN_STREAM, PRINT_STREAM, run, runScript } from './consumer.ts';
+
+const consumer = inject('consumer');
+const events = textEvents(['Hel', 'lo']);
+
+describe.each(LOADERS)('by %s', (loader) => {
+  const script = (body, baseURL?) => runScript(consumer, loader, body, baseURL);
+
+  test('every entry loads without msw or zod', async () => {
+    for (const name of ['msw', 'zod']) expect(existsSync(join(consumer, 'node_modules', name))).toBe(false);
+    for (const entry of entries) {
+      expect(Number(await script(`console.log(Object.keys(await load('${entry}')).length)`)), entry).toBeGreaterThan(0);
+    }
+  });
+
+  test('all entries share one error class', async () => {
+    // Not every entry exports the class, so its definitions are counted in the code that has been loaded.
+    const definitions = await script(`
+      for (const entry of ${JSON.stringify(entries)}) await load(entry);
+      const session = new (await load('node:inspector/promises')).Session();
+      const scripts = [];
+      session.connect();
+      session.on('Debugger.scriptParsed', ({ params }) => scripts.push(params));
+      await session.post('Debugger.enable');
+      for (const { scriptId } of scripts.filter(({ url }) => url.includes('/responses-client/dist/'))) {
+        const { scriptSource } = await session.post('Debugger.getScriptSource', { scriptId });
+        if (scriptSource.includes('.prototype.name = "ResponsesError"')) console.log('defined');
+      }`);
+    expect(definitions).toBe('defined');
+    const caught = await script(`
+      const { ResponsesError } = await load('responses-client');
+      const { readStream } = await load('responses-client/stream');
+      console.log(await readStream('').final().catch((error) => error instanceof ResponsesError));`);
+    expect(caught).toBe('true');
+  });
+
+  test('undici is the transport, and is not loaded until the first request', async () => {
+    const { baseURL } = await loopback(sse(events));
+    const output = await script(
+      `globalThis.fetch = () => { throw new Error('fetch was used'); };
+      const { cache } = (await load('node:module')).createRequire(process.cwd() + '/');
+      const report = () => console.log(Object.keys(cache).some((path) => path.includes('/undici/')));
+      for (const entry of ${JSON.stringify(entries)}) await load(entry);
+      await new Promise((resolve) => setTimeout(resolve, 300));
+      report();
+      ${PRINT_STREAM}
+      report();`,
+      baseURL,
+    );
+    expect(output.split('\n')).toEqual(['false', 'Hel', 'lo', 'true']);
+  });
+
+  const unfinished = sseThenSilence(events.slice(0, 4));
+  const printFailure = 'console.log(await stream.final().catch((error) => error.kind));';
+  test.each([
+    ['a finished stream', sse(events), 'console.log((await stream.final()).status);', 'completed'],
+    [
+      'a finished stream whose body stays open',
+      sseThenSilence(events),
+      'console.log((await stream.final()).status);',
+      'completed',
+    ],
+    ['an abandoned stream', unfinished, 'for await (const text of stream.text()) { console.log(text); break; }', 'Hel'],
+    ['an aborted stream', unfinished, `await stream.text().next(); stream.abort(); ${printFailure}`, 'aborted'],
+    [
+      'a stream aborted before its reply',
+      silence,
+      `setTimeout(() => stream.abort(), 1000); ${printFailure}`,
+      'aborted',
+    ],
+  ])('a process exits by itself after %s', async (_, handler, ending, printed) => {
+    const { baseURL, server } = await loopback(handler);
+    // Otherwise the server would free the process by closing the idle connection.
+    server.keepAliveTimeout = 600_000;
+    expect(await script(OPEN_STREAM + ending, baseURL)).toBe(printed);
+  });
+});
+
+test.each(Object.keys(manifest.bin ?? {}))('the %s command runs', async (name) => {
+  expect(await run(consumer, join(consumer, 'node_modules/.bin', name), ['--help'])).toContain(name);
+});
