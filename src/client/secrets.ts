@@ -21,12 +21,15 @@ export function secretsIn(fields: Record<string, string>): string[] {
     .filter((value) => value.length >= MIN_SECRET_LENGTH);
 }
 
+export function withoutSecrets(text: string, secrets: string[]): string {
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+}
+
 /** Servers quote a rejected key back, and a custom `fetch` may put the request in its error. */
 export function redact(error: ResponsesError, secrets: string[]): ResponsesError {
   const leaks = (text: unknown): text is string =>
     typeof text === 'string' && secrets.some((secret) => text.includes(secret));
-  const clean = <T>(text: T): T | string =>
-    leaks(text) ? secrets.reduce<string>((rest, secret) => rest.replaceAll(secret, MASK), text) : text;
+  const clean = <T>(text: T): T | string => (leaks(text) ? withoutSecrets(text, secrets) : text);
   const { message, code, param, cause, partial } = error;
   const causeLeaks = cause instanceof Error && leaks(cause.message);
   const reported = partial?.error;

@@ -1,7 +1,7 @@
 import type { KnownEvent } from '../protocol/events.ts';
 import type { OutputItem } from '../protocol/items.ts';
 import type { JsonObject } from '../protocol/json.ts';
-import type { WireResponse } from '../protocol/response.ts';
+import type { ServerError, WireResponse } from '../protocol/response.ts';
 import { ItemWriter } from './item-writer.ts';
 import { type SplitText, writeWholeItem } from './whole-item.ts';
 
@@ -64,6 +64,13 @@ export class ResponseEmitter {
   /** Emits every event of a finished item of any type. */
   add(item: OutputItem, split?: SplitText): void {
     writeWholeItem(item, (blank) => this.open(blank), split);
+  }
+
+  /** Announces a failure ahead of `finish`. The `openai` package throws on this event, but not on `response.failed`. */
+  announceError(error: ServerError): void {
+    const { code = null, message, param = null } = error;
+    // The OpenAPI file has these fields flat, and real servers nest them. Clients exist that read only one form.
+    this.#send('error', { type: 'error', code, message, param, error });
   }
 
   /**

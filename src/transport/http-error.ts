@@ -38,7 +38,8 @@ function shouldRetry(status: number, header?: string, byCode?: boolean, code?: s
   return isRetryableStatus(status) || code === 'conversation_locked';
 }
 
-function describeText(text: string): string {
+/** What to say of an error body that is not JSON. */
+export function describeText(text: string): string {
   const start = text.trimStart().slice(0, 4096);
   if (!start.startsWith('<')) return excerpt(start, 500) || 'the reply has no body.';
   const title = /<(?:title|h1)[^<>]*>([^<]+)/i.exec(start)?.[1];
