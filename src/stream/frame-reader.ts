@@ -1,0 +1,72 @@
+import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
+import type { ResponsesError } from '../errors.ts';
+import { type Limits, limitError } from '../protocol/limits.ts';
+
+const SAMPLE_LENGTH = 256;
+const SSE_START = /^(?::|(?:data|event|id|retry)(?::|$))/;
+
+/** Cuts the text of a reply into server-sent frames. A reply that is one JSON object instead is gathered whole. */
+export class FrameReader {
+  /** The start of the reply, which tells what it is. */
+  sample = '';
+  /** The reply so far, if it is JSON. */
+  json: string | undefined;
+  /** Whether the reply has ended, so that the frame being delivered may have been cut. */
+  flushing = false;
+  readonly #limits: Limits;
+  readonly #parser: EventSourceParser;
+  #sawFrame = false;
+  #endedInCarriageReturn = false;
+
+  constructor(limits: Limits, onFrame: (frame: EventSourceMessage) => void) {
+    this.#limits = limits;
+    const tooLarge = (): ResponsesError => limitError('An event', 'maxEventSize', limits.maxEventSize);
+    this.#parser = createParser({
+      maxBufferSize: limits.maxEventSize,
+      onEvent: (frame) => {
+        if (frame.data.length > limits.maxEventSize) throw tooLarge();
+        this.#sawFrame = true;
+        onFrame(frame);
+      },
+      onError: (error) => {
+        if (error.type === 'max-buffer-size-exceeded') throw tooLarge();
+      },
+    });
+  }
+
+  /** Whether the reply is an event stream, or was cut too soon to be anything else. */
+  get isEventStream(): boolean {
+    const cutField = ['data:', 'event:'].some((field) => field.startsWith(this.sample));
+    return this.#sawFrame || cutField || SSE_START.test(this.sample);
+  }
+
+  feed(chunk: string): void {
+    // Servers pad a slow reply with white space. Trimming also takes a byte order mark.
+    const text = this.sample ? chunk : chunk.trimStart();
+    if (!text) return;
+    // Content types lie too often to decide by.
+    if (!this.sample && text.startsWith('{')) this.json = '';
+    if (!this.#sawFrame && this.sample.length < SAMPLE_LENGTH) this.sample += text.slice(0, SAMPLE_LENGTH);
+
+    if (this.json === undefined) {
+      this.#feedLines(text);
+      return;
+    }
+    this.json += text;
+    const { maxBodySize } = this.#limits;
+    if (this.json.length > maxBodySize) throw limitError('The reply', 'maxBodySize', maxBodySize);
+  }
+
+  /** Delivers a last frame that lacks its blank line. */
+  flush(): void {
+    this.flushing = true;
+    this.#parser.feed('\n\n');
+  }
+
+  // The parser sits on a final CR in case an LF follows, which would hold an event back until the next one.
+  #feedLines(text: string): void {
+    const rest = this.#endedInCarriageReturn && text.startsWith('\n') ? text.slice(1) : text;
+    this.#endedInCarriageReturn = text.endsWith('\r');
+    this.#parser.feed(this.#endedInCarriageReturn ? `${rest}\n` : rest);
+  }
+}
