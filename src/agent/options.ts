@@ -1,0 +1,62 @@
+import type { CallOptions } from '../client/options.ts';
+import type { InputPart } from '../protocol/content.ts';
+import type { InputItem } from '../protocol/items.ts';
+import type { ResponseParams } from '../protocol/request.ts';
+import type { Tool } from '../protocol/tools.ts';
+import type { WarningHandler } from '../protocol/warning.ts';
+import type { AnswerMode, Schema } from '../schema/types.ts';
+import type { ResponseStream } from '../stream/response-stream.ts';
+import type { DefinedTool } from './define-tool.ts';
+
+/** What a thread sends its requests through: a `ResponsesClient`, or a connection from its `connect()`. */
+export interface ThreadClient {
+  /** Asks for one response. */
+  stream(params: ResponseParams, options?: CallOptions): ResponseStream;
+  /** @internal */
+  settingsFor?(options?: CallOptions): { hooks: { onWarning: WarningHandler } };
+}
+
+/** A thread's settings. Any field of a request, such as `model` or `instructions`, is sent with each of its requests. */
+export interface ThreadOptions
+  extends Omit<ResponseParams, 'input' | 'tools' | 'previous_response_id' | 'conversation'> {
+  /** Tools from `defineTool()`, and hosted ones such as `{ type: 'web_search' }`. */
+  tools?: readonly (DefinedTool | Tool)[];
+  /** The most responses in one turn. Default 20. */
+  maxSteps?: number;
+  /** How many calls run at once. Default 8. */
+  toolConcurrency?: number;
+  /** How long one call may run before it gets an error result. Default: no limit. */
+  toolTimeoutMs?: number;
+  /** Sends only what is new, with `previous_response_id`, for as long as the server honours it. Default `false`. */
+  chain?: boolean;
+  /** Items to start from. They are repaired if need be. `restore()` ignores this, since the save holds them. */
+  history?: readonly InputItem[];
+  /**
+   * Asked before a decision on a paused call takes effect. Return `true` to the first caller with a key, on any
+   * machine, and `false` ever after. Default: a record that covers this process alone.
+   */
+  claim?: (key: string) => boolean | Promise<boolean>;
+}
+
+/** What can be said to a thread: text, the parts of one message, or whole items. */
+export type ThreadInput = string | InputPart | InputItem | readonly (string | InputPart)[] | readonly InputItem[];
+
+/** The options of a turn that ends in a value of a schema. */
+export interface AnswerOptions<S extends Schema = Schema> extends CallOptions {
+  /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
+  schema: S;
+  /** Use `tool` for servers that ignore `text.format`, such as llama.cpp. Default: `text`. */
+  mode?: AnswerMode;
+  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
+  strict?: boolean;
+}
+
+/** What to do with paused calls, each named by its `call_id`. Any that are not named go on waiting. */
+export interface Decision {
+  /** The calls to run. */
+  approve?: readonly string[];
+  /** The calls to refuse. */
+  reject?: readonly string[];
+  /** Why they were refused, for the model to read. */
+  reason?: string;
+}

@@ -1,0 +1,150 @@
+import type { InputItem, ReasoningItem } from '../protocol/items.ts';
+import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
+import { aliasOf, argumentsOf, callIdOf, isCall, isNamedCall, MAX_CALL_ID_LENGTH, textOf } from './calls.ts';
+import type { CallResult, Omission, ResponseStep, Step } from './steps.ts';
+
+export interface ReplayOptions {
+  /** Whether the request lets the server look items up by id. */
+  lookups: boolean;
+  /** What to leave out of every step, besides what each has been marked with. */
+  omit: readonly Omission[];
+  report(step: Step, repair: string): void;
+}
+
+/** The fields that every server takes back, for the items that every server knows. */
+const PORTABLE_FIELDS = new Map<unknown, string[]>([
+  ['message', ['type', 'role', 'content', 'phase']],
+  ['function_call', ['type', 'call_id', 'name', 'arguments', 'namespace', 'caller', 'async']],
+  ['custom_tool_call', ['type', 'call_id', 'name', 'input', 'namespace', 'caller', 'async']],
+  ['function_call_output', ['type', 'call_id', 'output', 'caller']],
+  ['custom_tool_call_output', ['type', 'call_id', 'output', 'caller']],
+]);
+
+/** The `input` that stands for the steps from `start` on. The steps themselves never change. */
+export function replay(steps: readonly Step[], options: ReplayOptions, start = 0): InputItem[] {
+  return steps.slice(start).flatMap((step, offset) => {
+    const position = start + offset;
+    const isLast = position === steps.length - 1;
+    if (step.type === 'response') return replayResponse(step, position, isLast, options);
+    // A trigger is valid only as the last item of a request.
+    const items = isLast ? step.items : step.items.filter(({ type }) => type !== 'compaction_trigger');
+    return options.omit.includes('reasoning') ? items.map(portable) : items;
+  });
+}
+
+/** The results of a step's calls, in the order of the calls. */
+export function resultsOf(step: ResponseStep, omit: readonly Omission[]): InputItem[] {
+  const textOnly = omit.includes('media') || step.omit?.includes('media');
+  return step.calls.flatMap(({ result }) => (result ? [textOnly ? withoutMedia(result.item) : result.item] : []));
+}
+
+function replayResponse(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
+  const omits = (what: Omission): boolean => options.omit.includes(what) || step.omit?.includes(what) === true;
+  const report = (repair: string): void => options.report(step, repair);
+  const results = new Map(step.calls.map(({ index, result }) => [step.items[index], result]));
+
+  const isWanted = (item: InputItem): boolean => {
+    if (item.type === 'reasoning') return !omits('reasoning');
+    // An imported compaction is all that is left of what it stands for. After a live one, the history is still here.
+    if (item.type === 'compaction') return step.status === 'imported' || !omits('reasoning');
+    if (item.type === 'additional_tools' && item.role !== 'developer') return false;
+    if (item.type === 'computer_call' && results.get(item)?.isError) return false;
+    if (item.type === 'message' || (results.has(item) && isNamedCall(item)) || !omits('hosted')) return true;
+    // An approval without the call that it led to would have the server make that call again.
+    return item.type === 'mcp_approval_request' && isLast;
+  };
+  const wanted = step.items.filter(isWanted);
+  const lookups = options.lookups && (step.stored === true || step.status === 'imported');
+  const items = inServerOrder(withUsableReasoning(wanted, step, lookups, report), results);
+
+  // An id ties an item to the reasoning before it, so ids go when that reasoning is gone or may be.
+  const kept = new Set(items);
+  const lastAnswer = step.items.findLastIndex((item) => !isReasoning(item));
+  const lostReasoning = step.items.some((item, index) => isReasoning(item) && index < lastAnswer && !kept.has(item));
+  const mayBeTrimmed = (step.status === 'imported' || step.status === 'interrupted') && !items.some(isReasoning);
+  const withoutIds = omits('reasoning') || lostReasoning || mayBeTrimmed;
+
+  const said: InputItem[] = [];
+  const answers: InputItem[] = [];
+  for (const [index, item] of items.entries()) {
+    let sent = sendable(withoutIds ? portable(item) : item, report);
+    let answer = results.get(item)?.item;
+    if (answer) {
+      answer = sendable(omits('reasoning') ? portable(answer) : answer, report);
+      if (omits('media')) answer = withoutMedia(answer);
+      if (omits('reasoning') && isNamedCall(sent) && callIdOf(sent).length > MAX_CALL_ID_LENGTH) {
+        sent = { ...sent, call_id: aliasOf(sent.call_id, position, index) };
+        answer = edited(answer, { call_id: sent.call_id });
+      }
+      answers.push(answer);
+    }
+    said.push(sent);
+  }
+  return said.concat(answers);
+}
+
+function isReasoning(item: InputItem): item is ReasoningItem {
+  return item.type === 'reasoning';
+}
+
+/** Leaves out reasoning that the server could not read, and reasoning that led to nothing. */
+function withUsableReasoning(
+  items: InputItem[],
+  step: ResponseStep,
+  lookups: boolean,
+  report: (repair: string) => void,
+): InputItem[] {
+  const readable = items.filter(
+    (item) => !isReasoning(item) || item.encrypted_content || item.content?.length || (lookups && item.id),
+  );
+  if (readable.length < items.length) report('reasoning that is neither stored nor encrypted was left out');
+  const end = readable.findLastIndex((item) => !isReasoning(item)) + 1;
+  if (end === readable.length) return readable;
+  const answer = readable.slice(0, end);
+  // OpenRouter lists Gemini's reasoning after what it led to.
+  if (step.status === 'completed' && end > 0 && !answer.some(isReasoning)) return [...readable.slice(end), ...answer];
+  report('reasoning that nothing followed was left out');
+  return answer;
+}
+
+/** DeepSeek refuses a message between a call and its result. Sealed reasoning is bound to its place, so it stays. */
+function inServerOrder(items: InputItem[], results: Map<unknown, CallResult | undefined>): InputItem[] {
+  const firstCall = items.findIndex((item) => results.has(item));
+  if (firstCall < 0 || items.findLastIndex(({ type }) => type === 'message') < firstCall) return items;
+  if (items.some((item) => isReasoning(item) && !item.content?.length)) return items;
+  return [...items.filter((item) => !results.has(item)), ...items.filter((item) => results.has(item))];
+}
+
+/** An item without the fields that servers send but refuse to be sent. */
+function sendable(item: InputItem, report: (repair: string) => void): InputItem {
+  const changes: JsonObject = {};
+  if ('created_by' in item) changes.created_by = undefined;
+  if (isReasoning(item)) Object.assign(changes, { status: undefined, summary: item.summary ?? [] });
+  if (isCall(item) && item.status === 'incomplete') changes.status = undefined;
+  if (item.type === 'shell_call_output' && Array.isArray(item.output)) {
+    changes.output = item.output.map((entry) => ({ ...entry, created_by: undefined }));
+  }
+  // Servers with a chat template parse the arguments of earlier calls, and fail on any but an object.
+  if (item.type === 'function_call' && !isObject(tryParseJson(argumentsOf(item)))) {
+    changes.arguments = '{}';
+    if (argumentsOf(item).trim()) report('arguments that are not a JSON object were sent back as {}');
+  }
+  return Object.keys(changes).length > 0 ? edited(item, changes) : item;
+}
+
+function portable(item: InputItem): InputItem {
+  const fields = PORTABLE_FIELDS.get(item.type);
+  if (!fields) return item;
+  const others = Object.keys(item).filter((field) => !fields.includes(field));
+  return edited(item, Object.fromEntries(others.map((field) => [field, undefined])));
+}
+
+function withoutMedia(item: InputItem): InputItem {
+  const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
+  return hasParts ? { ...item, output: textOf(item.output) } : item;
+}
+
+/** A field that is changed to `undefined` is left out of the request. */
+function edited(item: InputItem, changes: JsonObject): InputItem {
+  return { ...item, ...changes };
+}
