@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 import { describe, expect, inject, test, vi } from 'vitest';
 import { loopback, sse } from '../support/loopback.ts';
 import { textEvents } from '../support/wire.ts';
-import { entries } from './consumer.ts';
+import { entries, root } from './consumer.ts';
 
 const WEB_GLOBALS = `AbortController AbortSignal Headers ReadableStream Request Response TextDecoder TextEncoder URL
   URLSearchParams atob btoa clearTimeout console crypto performance queueMicrotask setTimeout structuredClone`.split(
@@ -12,9 +12,9 @@ const WEB_GLOBALS = `AbortController AbortSignal Headers ReadableStream Request 
 );
 
 /** Bundles all that the installed entries export, as a script that defines `sdk`. A warning fails the test. */
-async function bundle(names, options) {
+async function bundle(names, options, resolveDir = inject('consumer')) {
   const { outputFiles, warnings, metafile } = await build({
-    stdin: { contents: names.map((name) => `export * from '${name}';`).join('\n'), resolveDir: inject('consumer') },
+    stdin: { contents: names.map((name) => `export * from '${name}';`).join('\n'), resolveDir },
     bundle: true,
     minify: true,
     format: 'iife',
@@ -22,8 +22,8 @@ async function bundle(names, options) {
     write: false,
     metafile: true,
     logLevel: 'silent',
-    // esbuild hides this one for code in node_modules, and shows it for a linked package.
-    logOverride: { 'ignored-bare-import': 'warning' },
+    // Our own tsconfig.json would point the package's name at its source.
+    tsconfigRaw: {},
     ...options,
   });
   expect(warnings).toEqual([]);
@@ -37,8 +37,9 @@ test('the stream entry is at most 25 KB, minified and gzipped', async ({ annotat
   expect(bytes).toBeLessThanOrEqual(25_000);
 });
 
+// esbuild keeps most warnings to itself for code in node_modules, so this bundles the build where it lies.
 test.each(entries)('%s bundles for Node without a warning', async (entry) => {
-  expect((await bundle([entry], { platform: 'node', format: 'esm' })).inputs).toContain('responses-client/dist/');
+  expect((await bundle([entry], { platform: 'node', format: 'esm' }, root)).inputs).toMatch(/^dist\//m);
 });
 
 describe.each([
