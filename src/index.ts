@@ -5,6 +5,7 @@ export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './c
 export type { ParsedResponse, ParseParams } from './client/parse.ts';
 export type { ParseStream } from './client/parse-stream.ts';
 export type { ResumeOptions } from './client/resumed-stream.ts';
+export type { ResponsesSocket, SocketCallOptions, SocketParams } from './client/socket.ts';
 export type { WaitOptions } from './client/wait.ts';
 export {
   type ResponseWebhookEvent,

@@ -21,6 +21,7 @@ import { type ParsedResponse, type ParseParams, parseResponse, planParse } from 
 import { ParseStream } from './parse-stream.ts';
 import { ResumedStream, type ResumeOptions } from './resumed-stream.ts';
 import { overrideSettings, resolveSettings, type Settings } from './settings.ts';
+import { connect, type ResponsesSocket } from './socket.ts';
 import { createSource } from './stream-source.ts';
 import { type WaitOptions, waitForResponse } from './wait.ts';
 
@@ -138,6 +139,14 @@ export class ResponsesClient {
   /** Condenses a history. Send the `output` as the start of the next `input`. */
   async compact(params: WithExtras<CompactParams>, options?: CallOptions): Promise<CompactedResponse> {
     return compact(this.settingsFor(options), params);
+  }
+
+  /**
+   * Opens a WebSocket for many requests, which spares the server from loading a conversation again at each turn.
+   * `signal` stops only the handshake. Needs Node.
+   */
+  async connect(options?: CallOptions): Promise<ResponsesSocket> {
+    return connect(this.settingsFor(options));
   }
 
   /** @internal */

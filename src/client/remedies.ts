@@ -21,6 +21,9 @@ function remedyFor(error: ResponsesError, settings: Settings, route: string): st
   // A 404 that names a model, an item or an id has come from the right route.
   const namesSomething = param || /model|item |response_|deployment|\bid\b/i.test(`${code} ${message}`);
   if ((status === 404 || status === 405) && !namesSomething) {
+    if (route.startsWith('GET') && route.endsWith('/responses')) {
+      return `Nothing answers ${route}. Check baseURL; many servers have no WebSocket, and need client.stream().`;
+    }
     if (!route.endsWith('/responses')) {
       return `Nothing answers ${route}. Check baseURL and any id; many servers have no endpoint but POST /responses.`;
     }

@@ -26,12 +26,17 @@ export function sendWithUndici(custom?: Dispatcher): Send {
       headersTimeout: 0,
       bodyTimeout: 0,
     });
-    const headers: Record<string, string> = {};
-    for (const [name, value] of Object.entries(reply.headers)) {
-      headers[name] = Array.isArray(value) ? value.join(', ') : (value ?? '');
-    }
+    const headers = flattenHeaders(reply.headers);
     return { status: reply.statusCode, headers, body: bodyOf(reply.body, headers['content-encoding']) };
   };
+}
+
+export function flattenHeaders(given: Record<string, string | string[] | undefined>): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const [name, value] of Object.entries(given)) {
+    headers[name] = Array.isArray(value) ? value.join(', ') : (value ?? '');
+  }
+  return headers;
 }
 
 function bodyOf(wire: Readable, encoding = ''): Body {

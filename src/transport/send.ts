@@ -1,3 +1,4 @@
+import type { ResponsesError } from '../errors.ts';
 import type { Body } from './body.ts';
 
 export interface HttpRequest {
@@ -26,7 +27,26 @@ export interface Dispatcher {
   request(options: never): Promise<unknown>;
 }
 
+/** A WebSocket. */
+export interface Socket {
+  /** One attempt at the handshake. Success is a reply with status 101; closing its body closes the socket. */
+  open: Send;
+  send(text: string): void;
+  /** Whether the socket keeps the process alive. It starts out not doing so. */
+  holdProcess(hold: boolean): void;
+  close(): void;
+}
+
+export interface SocketOptions {
+  dispatcher: Dispatcher | undefined;
+  maxEventSize: number;
+  onMessage(text: string): void;
+  /** Called when a socket that was open has closed. */
+  onClose(error: ResponsesError): void;
+}
+
 /** What `#platform` gives, on Node and elsewhere. */
 export interface Platform {
   createSend(dispatcher?: Dispatcher): Send;
+  createSocket(options: SocketOptions): Socket;
 }
