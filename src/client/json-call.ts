@@ -32,7 +32,10 @@ export function readJson<T>(text: string, expected: string, fits: (value: JsonOb
 /** Deletes what `path` names. Some servers confirm it with a receipt, and some with no body at all. */
 export function callToDelete(settings: Settings, path: string, id: string): Promise<Deletion> {
   return callForJson(settings, { method: 'DELETE', path }, (text): Deletion => {
-    const receipt = ['', 'null'].includes(text.trim()) ? {} : parseJsonBody(text);
+    const isEmpty = ['', 'null', '{}'].includes(text.trim());
+    const receipt = isEmpty
+      ? {}
+      : readJson<JsonObject>(text, 'a receipt', (value) => !value.error && ('deleted' in value || 'id' in value));
     if (receipt.deleted !== false) return { id, ...receipt, deleted: true };
     throw new ResponsesError('The server answered that it did not delete it.', { kind: 'failed', code: 'not_deleted' });
   });

@@ -37,9 +37,13 @@ for (const [name, fields] of Object.entries(NOT_REALLY_REQUIRED)) {
 
 const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema(spec, 'spec');
 
-/** How `value` breaks the named schema, such as `CreateResponse` or `Response`. Empty when it is valid. */
-export function specErrors(schemaName: string, value: unknown): string[] {
-  const validate = ajv.getSchema(`spec#/components/schemas/${schemaName}`);
+/** How `value` breaks a schema of the file, given whole or by a name such as `Response`. Empty when it is valid. */
+export function specErrors(schema: string | SpecSchema, value: unknown): string[] {
+  const schemaName = typeof schema === 'string' ? schema : 'value';
+  const validate =
+    typeof schema === 'string'
+      ? ajv.getSchema(`spec#/components/schemas/${schema}`)
+      : ajv.compile(JSON.parse(JSON.stringify(schema).replaceAll('"#/', '"spec#/')));
   if (!validate) throw new Error(`The OpenAPI file has no schema named ${schemaName}.`);
   validate(value);
   return (validate.errors ?? []).map((error) => `${schemaName}${error.instancePath} ${error.message}`);
