@@ -14,6 +14,7 @@ const publicEntries = {
 export default defineConfig({
   entry: {
     ...publicEntries,
+    cli: 'src/cli/main.ts',
     'platform-node': 'src/transport/platform-node.ts',
     'platform-web': 'src/transport/platform-web.ts',
   },

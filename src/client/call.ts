@@ -120,7 +120,7 @@ export class Call {
   }
 }
 
-async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
+export async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
   return fetch ? sendWithFetch(fetch, dispatcher) : (await loadPlatform()).createSend(dispatcher);
 }
 
@@ -132,7 +132,7 @@ export function serialize(body: object): string {
   }
 }
 
-function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][] {
+export function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][] {
   return Object.entries(query).flatMap(([name, value]): [string, string][] => {
     if (value == null) return [];
     return Array.isArray(value) ? value.map((each) => [`${name}[]`, each]) : [[name, String(value)]];

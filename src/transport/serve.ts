@@ -13,6 +13,8 @@ export interface ServeOptions {
   port?: number;
   /** A larger request body gets a 413. Default: 64 MiB. */
   maxBodyBytes?: number;
+  /** Words that refusal. It is given the request without its body. */
+  tooLarge?: RequestHandler;
 }
 
 export interface Listener {
@@ -25,6 +27,7 @@ export interface Listener {
 /** Serves a web-standard handler over HTTP. The request's signal aborts when its caller leaves. */
 export async function serve(handler: RequestHandler, options: ServeOptions = {}): Promise<Listener> {
   const { host = '127.0.0.1', port = 0, maxBodyBytes = 64 * 2 ** 20 } = options;
+  const { tooLarge = () => errorReply(413, `The request body is over ${maxBodyBytes} bytes. Send less.`) } = options;
   const server = createServer();
   try {
     await once(server.listen(port, host), 'listening');
@@ -43,14 +46,10 @@ export async function serve(handler: RequestHandler, options: ServeOptions = {})
     });
     try {
       const body = await readBody(incoming, maxBodyBytes);
-      if (!body) {
-        const refusal = errorReply(413, `The request body is over ${maxBodyBytes} bytes. Send less.`);
-        return await writeResponse(refusal, outgoing, departure.signal);
-      }
-      const request = toRequest(incoming, url, body, departure.signal);
+      const request = toRequest(incoming, url, body ?? Buffer.alloc(0), departure.signal);
       // A Request follows its signal only until it is collected, so hold it for the whole exchange.
       outgoing.on('close', () => request);
-      await writeResponse(await answer(handler, request), outgoing, departure.signal);
+      await writeResponse(await answer(body ? handler : tooLarge, request), outgoing, departure.signal);
     } catch {
       // What was written still goes out, but with no closing chunk, so that it cannot pass for a whole reply.
       incoming.socket.destroySoon();

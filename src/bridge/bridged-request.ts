@@ -1,0 +1,143 @@
+import { SSE_HEADERS, sseFrame } from '../emit/sse.ts';
+import { ResponsesError } from '../errors.ts';
+import type { HttpInfo } from '../protocol/http-info.ts';
+import type { ServerError, WireResponse } from '../protocol/response.ts';
+import { onAbort } from '../transport/abort.ts';
+import type { Reply } from '../transport/exchange.ts';
+import { admit, callersKey } from './admission.ts';
+import { eventStream } from './event-stream.ts';
+import { statusOf, wireError } from './failures.ts';
+import type { BridgeSettings } from './options.ts';
+import { ReplyConverter } from './reply/reply-converter.ts';
+import { ReplyReader } from './reply/reply-reader.ts';
+import { type Conversion, convertRequest } from './request/convert-request.ts';
+import { UpstreamCall } from './upstream-call.ts';
+
+const PASSED_HEADERS = /^(?:retry-after(?:-ms)?|x-should-retry|x-ratelimit-.*)$/;
+const MAX_WARNING_HEADER_LENGTH = 2000;
+
+/** How a request ended. It has neither a response nor an error if its caller left. */
+export interface Outcome {
+  status?: number;
+  model?: string;
+  response?: WireResponse;
+  error?: ServerError;
+  warnings: string[];
+}
+
+export interface Caller {
+  request: Request;
+  /** Aborts when the caller leaves. */
+  signal: AbortSignal;
+  /** Whether the request came in over HTTP, rather than from a client that has the bridge as its `fetch`. */
+  served: boolean;
+  /** Called once, when the last of the reply has been made. */
+  onEnd?: (outcome: Outcome) => void;
+}
+
+/** One request on its way through the bridge. */
+export class BridgedRequest {
+  readonly #settings: BridgeSettings;
+  readonly #caller: Caller;
+  readonly #upstream: UpstreamCall;
+  readonly #outcome: Outcome = { warnings: [] };
+  readonly #stopListening: () => void;
+  #ended = false;
+
+  constructor(settings: BridgeSettings, caller: Caller) {
+    this.#settings = settings;
+    this.#caller = caller;
+    const key = callersKey(caller.request, settings, caller.served);
+    this.#upstream = new UpstreamCall(settings.upstream, key, caller.signal);
+    this.#stopListening = onAbort(caller.signal, () => this.#end({}));
+  }
+
+  /** Every failure is answered with an error status. Like `fetch`, it rejects only when the caller aborts. */
+  async respond(): Promise<Response> {
+    try {
+      const conversion = convertRequest(await admit(this.#caller.request, this.#settings));
+      const { chat, warnings } = conversion;
+      if (typeof chat.model === 'string') this.#outcome.model = chat.model;
+      for (const warning of warnings) this.#warn(warning);
+      const reply = await this.#upstream.send(chat, (warning) => this.#warn(warning));
+      return chat.stream ? this.#streamed(conversion, reply) : await this.#whole(conversion, reply);
+    } catch (thrown) {
+      const failure = this.#failure(thrown);
+      const [status, error] = [statusOf(failure), wireError(failure, this.#upstream.secrets)];
+      this.#end({ status, error });
+      return Response.json({ error }, { status, headers: this.#headers(failure.http) });
+    }
+  }
+
+  async #whole(conversion: Conversion, { body, http }: Reply): Promise<Response> {
+    const { limits } = this.#settings.upstream;
+    const converter = new ReplyConverter(conversion, limits.maxItems, () => {});
+    const reader = new ReplyReader(body, converter, limits);
+    let response: WireResponse | undefined;
+    while (!response) response = await reader.advance();
+    this.#checkChoice(conversion, converter, response);
+    this.#end({ status: 200, response });
+    return Response.json(response, { headers: this.#headers(http) });
+  }
+
+  #streamed(conversion: Conversion, { body, http }: Reply): Response {
+    const { limits } = this.#settings.upstream;
+    const frames: string[] = [];
+    const converter = new ReplyConverter(conversion, limits.maxItems, (event) => frames.push(sseFrame(event)));
+    const reader = new ReplyReader(body, converter, limits);
+    const advance = async (): Promise<boolean> => {
+      try {
+        const response = await reader.advance();
+        if (!response) return false;
+        this.#checkChoice(conversion, converter, response);
+        this.#end({ response });
+      } catch (thrown) {
+        const error = wireError(this.#failure(thrown), this.#upstream.secrets);
+        this.#end({ error, response: converter.fail(error) });
+      }
+      return true;
+    };
+    const leave = (): void => {
+      body.close();
+      this.#end({});
+    };
+    this.#outcome.status = 200;
+    return new Response(eventStream(frames, advance, leave), { headers: { ...this.#headers(http), ...SSE_HEADERS } });
+  }
+
+  /** Rethrows what is no failure of the request: the caller's own abort, or a bug. */
+  #failure(thrown: unknown): ResponsesError {
+    const { signal } = this.#caller;
+    if (thrown instanceof ResponsesError && !signal.aborted) return thrown;
+    this.#end({});
+    throw signal.aborted ? signal.reason : thrown;
+  }
+
+  /** Ollama ignores `tool_choice`, and llama.cpp ignores one that names a tool. */
+  #checkChoice({ chat }: Conversion, converter: ReplyConverter, { status }: WireResponse): void {
+    const demanded = chat.tool_choice === 'required' || typeof chat.tool_choice === 'object';
+    const ignored = converter.hasCalls ? chat.tool_choice === 'none' : demanded && status === 'completed';
+    if (ignored) this.#warn('The server ignored tool_choice. Check the output for calls before you rely on it.');
+  }
+
+  #warn(message: string): void {
+    this.#outcome.warnings.push(message);
+    this.#settings.upstream.hooks.onWarning({ code: 'not_bridged', message });
+  }
+
+  #headers(http: HttpInfo | undefined): Record<string, string> {
+    const passed = Object.entries(http?.headers ?? {}).filter(([name]) => PASSED_HEADERS.test(name));
+    const warning = this.#outcome.warnings.join(' ').slice(0, MAX_WARNING_HEADER_LENGTH);
+    const own = Object.entries({ 'x-request-id': http?.requestId ?? '', 'x-bridge-warning': warning });
+    return Object.fromEntries(
+      [...passed, ...own].filter(([, value]) => value).map(([name, value]) => [name, value.replace(/[^ -~]/g, '?')]),
+    );
+  }
+
+  #end(ending: Partial<Outcome>): void {
+    if (this.#ended) return;
+    this.#ended = true;
+    this.#stopListening();
+    this.#caller.onEnd?.({ ...this.#outcome, ...ending });
+  }
+}

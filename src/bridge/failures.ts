@@ -1,0 +1,46 @@
+import { withoutSecrets } from '../client/secrets.ts';
+import { type ErrorKind, excerpt, ResponsesError } from '../errors.ts';
+import { isObject } from '../protocol/json.ts';
+import type { ServerError } from '../protocol/response.ts';
+import { readServerError } from '../transport/server-error.ts';
+
+/** Codes for the failures that the bridge itself finds. */
+const CODES: Partial<Record<ErrorKind, string>> = {
+  connection: 'upstream_connection_failed',
+  timeout: 'upstream_timeout',
+  truncated: 'upstream_truncated',
+  protocol: 'upstream_invalid_reply',
+  limit: 'upstream_reply_too_large',
+};
+
+/** A failure in the server's own words, with its payload as the cause. Without a `status`, it came under a 200. */
+export function reportedError(payload: unknown, status?: number, fallback?: string): ResponsesError {
+  const { message = fallback ?? 'The server gave no reason.', ...details } = readServerError(payload);
+  // Gateways put the status that they would have sent in the code.
+  const implied = /^[45]\d\d$/.test(details.code ?? '') ? Number(details.code) : undefined;
+  const kind = status ? 'http' : 'failed';
+  return new ResponsesError(message, { ...details, kind, status: status ?? implied, cause: payload });
+}
+
+export function statusOf(error: ResponsesError): number {
+  return error.status ?? (error.kind === 'timeout' ? 504 : 502);
+}
+
+/** The `error` object that a caller is sent. Servers quote a rejected key back, so `secrets` are masked. */
+export function wireError(error: ResponsesError, secrets: string[]): ServerError {
+  const { cause, code = CODES[error.kind], param, message } = error;
+  const reported = isObject(cause) && isObject(cause.error) ? cause.error.type : undefined;
+  const usual = statusOf(error) < 500 ? 'invalid_request_error' : 'server_error';
+  const clean = (text: string): string => withoutSecrets(text, secrets);
+  return {
+    message: clean(message),
+    type: typeof reported === 'string' ? excerpt(clean(reported)) : usual,
+    param: param === undefined ? null : clean(param),
+    code: code === undefined ? null : clean(code),
+  };
+}
+
+/** A request that the bridge turns away before it reads the fields. */
+export function refusal(status: number, code: string, message: string): ResponsesError {
+  return new ResponsesError(message, { kind: 'usage', status, code });
+}

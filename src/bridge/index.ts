@@ -1,0 +1,2 @@
+export { type Bridge, createBridge } from './create-bridge.ts';
+export type { BridgeOptions } from './options.ts';

@@ -1,0 +1,61 @@
+import { bearer } from '../client/headers.ts';
+import type { ClientOptions } from '../client/options.ts';
+import { resolveSettings, type Settings } from '../client/settings.ts';
+import { excerpt, usageError } from '../errors.ts';
+import { isObject } from '../protocol/json.ts';
+import type { WarningHandler } from '../protocol/warning.ts';
+
+const SHARED = ['headers', 'query', 'fetch', 'dispatcher', 'limits', 'timeoutMs', 'idleTimeoutMs'] as const;
+const OPTION_NAMES = ['baseURL', 'apiKey', 'token', 'onWarning', ...SHARED];
+const MAX_REMEMBERED_WARNINGS = 100;
+
+/** The options of `createBridge()`. Those that it shares with the client apply to the upstream call. */
+export interface BridgeOptions extends Pick<ClientOptions, (typeof SHARED)[number]> {
+  /** The Chat Completions server, such as `http://localhost:8080/v1`. */
+  baseURL: string | URL;
+  /**
+   * The upstream's key, or a function that gives a fresh one for each request. Without it, each caller's own key is
+   * passed on; `null` sends none. It is never read from the environment.
+   */
+  apiKey?: ClientOptions['apiKey'];
+  /** A secret that callers must send as their API key. It never goes upstream. */
+  token?: string;
+  /** Hears of everything that is left out of a request. Without it, each warning goes to `console.warn` once. */
+  onWarning?: WarningHandler;
+}
+
+export interface BridgeSettings {
+  upstream: Settings;
+  /** The `authorization` value that callers must send. */
+  authorization?: string;
+  passesCallersKey: boolean;
+}
+
+export function resolveBridgeSettings(options: BridgeOptions): BridgeSettings {
+  if (!isObject(options as unknown) || !options.baseURL) {
+    throw usageError(
+      'createBridge() needs the baseURL of a Chat Completions server, such as http://localhost:8080/v1.',
+    );
+  }
+  const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
+  if (unknown) {
+    throw usageError(`There is no option called ${excerpt(unknown, 40)}. The options are ${OPTION_NAMES.join(', ')}.`);
+  }
+  const { token, apiKey, onWarning = warnOnce(), ...shared } = options;
+  if (token !== undefined && (typeof token !== 'string' || !token.trim())) {
+    throw usageError('token is empty, so it would protect nothing. Give a long random string, or leave it out.');
+  }
+  const upstream = resolveSettings({ ...shared, apiKey: apiKey || null, onWarning });
+  const hasKey =
+    apiKey === null || upstream.getKey || ['authorization', 'api-key'].some((name) => name in upstream.headers);
+  return { upstream, authorization: token && bearer(token, 'The token'), passesCallersKey: !hasKey && !token };
+}
+
+function warnOnce(): WarningHandler {
+  const said = new Set<string>();
+  return ({ message }) => {
+    if (said.has(message) || said.size >= MAX_REMEMBERED_WARNINGS) return;
+    said.add(message);
+    console.warn(`responses-client: ${message}`);
+  };
+}

@@ -1,0 +1,178 @@
+import { ResponseEmitter } from '../../emit/emitter.ts';
+import { excerpt, ResponsesError } from '../../errors.ts';
+import type { KnownEvent } from '../../protocol/events.ts';
+import { isObject, type JsonObject } from '../../protocol/json.ts';
+import type { ServerError, Usage, WireResponse } from '../../protocol/response.ts';
+import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
+import { reportedError } from '../failures.ts';
+import type { Conversion } from '../request/convert-request.ts';
+import { convertAnnotations } from './citations.ts';
+import { newId } from './new-id.ts';
+import { Output } from './output.ts';
+import { ToolCalls } from './tool-calls.ts';
+import { convertUsage } from './usage.ts';
+import { asObject, asObjects, asString } from './values.ts';
+
+type Outcome = 'completed' | 'max_output_tokens' | 'content_filter';
+
+const OUT_OF_TOKENS = /^(length|model_length|max_tokens|model_context_window_exceeded)$/i;
+const FILTERED = /^(content_filter|sensitive|safety|recitation|prohibited_content|refusal)/i;
+const BROKE_OFF = /error|abort|cancel|timeout|malformed|insufficient_system_resource/i;
+
+/** Turns Chat chunks, or one whole completion, into the events of a response. It does no I/O. */
+export class ReplyConverter {
+  readonly #conversion: Conversion;
+  readonly #emitter: ResponseEmitter;
+  readonly #output: Output;
+  readonly #calls: ToolCalls;
+  #sawChoice = false;
+  #outcome: Outcome | undefined;
+  #usage: Usage | undefined;
+  #model = '';
+
+  constructor(conversion: Conversion, maxItems: number, emit: (event: KnownEvent) => void) {
+    const head: WireResponse = {
+      id: newId('resp'),
+      object: 'response',
+      created_at: unixTime(),
+      status: 'in_progress',
+      error: null,
+      incomplete_details: null,
+      usage: null,
+      ...conversion.echo,
+    };
+    this.#conversion = conversion;
+    this.#emitter = new ResponseEmitter(head, emit);
+    this.#output = new Output(this.#emitter, maxItems);
+    this.#calls = new ToolCalls(this.#output, conversion.names);
+  }
+
+  /** Whether the server has said why the model stopped. Only usage can follow that. */
+  get hasStopped(): boolean {
+    return this.#outcome !== undefined;
+  }
+
+  get hasCalls(): boolean {
+    return this.#calls.count > 0;
+  }
+
+  /** Takes a chunk or a completion. Throws if it reports a failure. */
+  add(chunk: JsonObject): void {
+    // Half of the depth leaves room for the events and the later requests that carry parts of the chunk.
+    if (nestsDeeperThan(MAX_JSON_DEPTH / 2, chunk)) {
+      throw new ResponsesError(`The reply nests over ${MAX_JSON_DEPTH / 2} levels.`, { kind: 'limit' });
+    }
+    const choice = asObjects(chunk.choices).find(({ index }) => !index);
+    const usage = chunk.usage ?? choice?.usage ?? asObject(chunk.x_groq).usage;
+    if (isObject(usage)) this.#usage = convertUsage(usage) ?? this.#usage;
+    if (chunk.error || chunk.object === 'error' || chunk.type === 'error') throw reportedError(chunk);
+    if (choice?.error) throw reportedError(choice);
+    this.#model ||= asString(chunk.model);
+    if (Array.isArray(chunk.citations)) this.#output.sources = chunk.citations;
+    if (choice) this.#addChoice(choice);
+  }
+
+  /** Ends the response. `endMarked` says that the reply is known to be whole: it said `[DONE]`, or was one JSON text. */
+  finish(endMarked: boolean): WireResponse {
+    const outcome = this.#outcome ?? this.#inferOutcome(endMarked);
+    const status = outcome === 'completed' ? outcome : 'incomplete';
+    this.#calls.finish(status === 'incomplete');
+    this.#output.endItem(status);
+    return this.#end(
+      outcome === 'completed'
+        ? { status, completed_at: unixTime() }
+        : { status, incomplete_details: { reason: outcome } },
+    );
+  }
+
+  fail(error: ServerError): WireResponse {
+    this.#emitter.announceError(error);
+    return this.#end({ status: 'failed', error: { code: error.code ?? 'server_error', message: error.message } });
+  }
+
+  #end(ending: Partial<WireResponse>): WireResponse {
+    return this.#emitter.finish({ ...ending, usage: this.#usage ?? null, ...(this.#model && { model: this.#model }) });
+  }
+
+  #addChoice(choice: JsonObject): void {
+    this.#sawChoice = true;
+    // Beside deltas, a `message` only repeats them.
+    const isWhole = Object.keys(asObject(choice.delta)).length === 0 && this.#output.isEmpty;
+    const delta = asObject(isWhole ? choice.message : choice.delta);
+    const calls = asObjects(delta.tool_calls);
+    if (calls.length === 0 && isObject(delta.function_call)) calls.push({ function: delta.function_call });
+
+    this.#addReasoning(delta);
+    this.#addContent(delta.content, asObjects(asObject(choice.logprobs).content));
+    if (asString(delta.refusal)) this.#output.addRefusal(asString(delta.refusal));
+    for (const annotation of convertAnnotations(delta.annotations)) this.#output.addAnnotation(annotation);
+    for (const call of calls) this.#calls.add(call, isWhole);
+
+    const reason = asString(choice.finish_reason);
+    // A model that writes on had not stopped after all, and a cut from here on must still be noticed.
+    if (!reason && this.#outcome === 'completed' && (delta.content || calls.length > 0)) this.#outcome = undefined;
+    if (reason && (this.#outcome ?? 'completed') === 'completed') this.#outcome = outcomeOf(reason);
+  }
+
+  #addReasoning(delta: JsonObject): void {
+    const details = asObjects(delta.reasoning_details);
+    // Servers that send the text in several fields send the same text in each.
+    const usual = asString(delta.reasoning_content);
+    const other = asString(delta.reasoning) || details.map(({ text, summary }) => asString(text ?? summary)).join('');
+    if (usual || other) this.#output.addReasoning(usual || other, usual ? undefined : 'reasoning');
+    for (const detail of details) this.#output.addReasoningDetail(detail);
+  }
+
+  #addContent(content: unknown, logprobs: JsonObject[]): void {
+    if (content == null || content === '') return;
+    if (typeof content === 'string') {
+      this.#output.addText(content, logprobs.map(convertLogprob));
+    } else if (Array.isArray(content)) {
+      for (const part of content) this.#addPart(part);
+    } else {
+      throw new ResponsesError('The server sent content that is neither text nor a list.', { kind: 'protocol' });
+    }
+  }
+
+  #addPart(part: unknown): void {
+    const { type, text, thinking, refusal } = typeof part === 'string' ? asObject({ text: part }) : asObject(part);
+    if (type === 'thinking' || type === 'reasoning') {
+      const pieces = asObjects(thinking).map((piece) => asString(piece.text));
+      const thought = pieces.join('') || asString(thinking) || asString(text);
+      if (thought) this.#output.addReasoning(thought);
+    } else if (asString(refusal)) {
+      this.#output.addRefusal(asString(refusal));
+    } else if (asString(text)) {
+      this.#output.addText(asString(text), []);
+    }
+  }
+
+  /** Some servers never send a finish_reason. */
+  #inferOutcome(endMarked: boolean): Outcome {
+    if (endMarked && !this.#sawChoice) {
+      throw new ResponsesError('The server ended its reply without an answer.', { kind: 'protocol' });
+    }
+    const limit = this.#conversion.chat.max_tokens;
+    if (endMarked && typeof limit === 'number' && (this.#usage?.output_tokens ?? 0) >= limit)
+      return 'max_output_tokens';
+    if (endMarked && !this.#calls.hasUnfinished) return 'completed';
+    throw new ResponsesError('The upstream reply ended before the model had finished.', { kind: 'truncated' });
+  }
+}
+
+function outcomeOf(finishReason: string): Outcome {
+  if (OUT_OF_TOKENS.test(finishReason)) return 'max_output_tokens';
+  if (FILTERED.test(finishReason)) return 'content_filter';
+  if (!BROKE_OFF.test(finishReason)) return 'completed';
+  throw reportedError({ message: `The model stopped with finish_reason "${excerpt(finishReason)}".` });
+}
+
+/** Chat allows null for lists that Responses requires. */
+function convertLogprob({ token, logprob, bytes, top_logprobs }: JsonObject): JsonObject {
+  const candidates = asObjects(top_logprobs).map((each) => ({ ...each, bytes: each.bytes ?? [] }));
+  return { token, logprob, bytes: bytes ?? [], top_logprobs: candidates };
+}
+
+function unixTime(): number {
+  return Math.floor(Date.now() / 1000);
+}

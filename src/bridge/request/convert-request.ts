@@ -1,0 +1,74 @@
+import { excerpt } from '../../errors.ts';
+import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
+import type { ToolNames } from '../tool-names.ts';
+import type { ChatRequest } from './chat-request.ts';
+import { invalid, type LeaveOut, objectsIn, optional } from './fields.ts';
+import { MessageList } from './messages.ts';
+import { convertSettings, extraFields, refuseWhatChatLacks } from './settings.ts';
+import { convertTools, isBridged } from './tools.ts';
+
+const MAX_WARNINGS = 20;
+
+/** A request in Chat's terms, with what is needed to turn its reply back. */
+export interface Conversion {
+  chat: ChatRequest;
+  names: ToolNames;
+  /** The settings that a response repeats. */
+  echo: JsonObject;
+  /** What was left out, and why. */
+  warnings: string[];
+}
+
+/** Converts the body of `POST /responses`, or throws a `usage` error whose `param` is the field at fault. */
+export function convertRequest(request: JsonObject): Conversion {
+  for (const [field, value] of Object.entries(request)) {
+    if (nestsDeeperThan(MAX_JSON_DEPTH, value)) throw invalid(excerpt(field), `nests over ${MAX_JSON_DEPTH} levels.`);
+  }
+  refuseWhatChatLacks(request);
+  const warnings = new Set<string>();
+  const leaveOut: LeaveOut = (subject, reason) => {
+    if (warnings.size < MAX_WARNINGS) warnings.add(`${excerpt(subject)} was left out: ${reason}`);
+  };
+
+  const items = inputItems(request.input);
+  const { fields, names } = convertTools(request, items, leaveOut);
+  const list = new MessageList(optional('string', request.instructions, 'instructions'), names, leaveOut);
+  for (const [item, path] of items) list.add(item, path);
+  const messages = list.messages();
+  if (messages.length === 0) throw invalid('input', 'holds no message. Send at least one.');
+
+  const converted = Object.entries({ ...convertSettings(request, leaveOut), ...fields });
+  const chat = {
+    ...extraFields(request),
+    ...Object.fromEntries(converted.filter(([, value]) => value !== undefined)),
+    messages,
+  };
+  return { chat, names, echo: echoOf(request), warnings: [...warnings] };
+}
+
+function inputItems(input: unknown): [JsonObject, string][] {
+  if (typeof input === 'string') return [[{ role: 'user', content: input }, 'input']];
+  if (input != null && !Array.isArray(input)) throw invalid('input', 'must be a string or an array of items.');
+  return objectsIn(input, 'input');
+}
+
+function echoOf(request: JsonObject): JsonObject {
+  return {
+    model: request.model ?? '',
+    instructions: request.instructions ?? null,
+    // Only what the model was offered. An MCP tool's credentials also stay out of the reply this way.
+    tools: Array.isArray(request.tools) ? request.tools.filter(isObject).filter(isBridged) : [],
+    tool_choice: request.tool_choice ?? 'auto',
+    parallel_tool_calls: request.parallel_tool_calls ?? true,
+    text: request.text ?? { format: { type: 'text' } },
+    reasoning: request.reasoning ?? null,
+    max_output_tokens: request.max_output_tokens ?? null,
+    temperature: request.temperature ?? null,
+    top_p: request.top_p ?? null,
+    metadata: request.metadata ?? {},
+    previous_response_id: null,
+    background: false,
+    store: false,
+  };
+}

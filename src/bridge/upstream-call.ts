@@ -1,0 +1,72 @@
+import { queryPairs, transportFor } from '../client/call.ts';
+import { requestHeaders } from '../client/headers.ts';
+import { secretsIn, withoutSecrets } from '../client/secrets.ts';
+import type { Settings } from '../client/settings.ts';
+import { amendError, type ResponsesError } from '../errors.ts';
+import { tryParseJson } from '../protocol/json.ts';
+import { exchange, type Reply } from '../transport/exchange.ts';
+import { describeText } from '../transport/http-error.ts';
+import type { RawReply } from '../transport/send.ts';
+import { refusal, reportedError } from './failures.ts';
+import type { ChatRequest } from './request/chat-request.ts';
+import { fallbackFor } from './request/fallbacks.ts';
+
+/** One request to the Chat server. Failures are not retried: that is the caller's choice, and it sees their status. */
+export class UpstreamCall {
+  /** The credentials that were sent, to be kept out of whatever is reported. */
+  secrets: string[] = [];
+  readonly #settings: Settings;
+  readonly #callersKey: Record<string, string>;
+  readonly #signal: AbortSignal;
+
+  constructor(settings: Settings, callersKey: Record<string, string>, signal: AbortSignal) {
+    this.#settings = settings;
+    this.#callersKey = callersKey;
+    this.#signal = signal;
+  }
+
+  /** Resolves at the headers of a 2xx reply. */
+  async send(chat: ChatRequest, warn: (message: string) => void): Promise<Reply> {
+    const { base, timeoutMs, idleTimeoutMs } = this.#settings;
+    const deadlines = { signal: this.#signal, timeoutMs, idleTimeoutMs };
+    const reply = await exchange(base.origin, (signal) => this.#post(chat, signal), deadlines);
+    const { status } = reply.http;
+    if (status >= 200 && status < 300) return reply;
+
+    const error = await this.#rejection(reply);
+    const fallback = (status === 400 || status === 422) && fallbackFor(chat, `${error.param} ${error.message}`);
+    if (!fallback) throw error;
+    const accepted = await this.send(fallback.chat, warn);
+    if (fallback.warning) warn(fallback.warning);
+    return accepted;
+  }
+
+  async #post(chat: ChatRequest, signal: AbortSignal): Promise<RawReply> {
+    const { base } = this.#settings;
+    const query = queryPairs(this.#settings.query);
+    const transport = await transportFor(this.#settings);
+    const headers = await requestHeaders(this.#settings, {
+      ...this.#callersKey,
+      accept: chat.stream ? 'text/event-stream' : 'application/json',
+      'content-type': 'application/json',
+    });
+    this.secrets = [...secretsIn(headers), ...secretsIn(Object.fromEntries(query))];
+    signal.throwIfAborted();
+    const path = `${base.path}/chat/completions${query.length > 0 ? `?${new URLSearchParams(query)}` : ''}`;
+    return transport({ method: 'POST', origin: base.origin, path, headers, body: JSON.stringify(chat) }, signal);
+  }
+
+  async #rejection({ http, body }: Reply): Promise<ResponsesError> {
+    const { status } = http;
+    if (status < 400 || status > 599) {
+      body.close();
+      const message = `The upstream answered ${status}, and redirects are not followed. Point the bridge at its new URL.`;
+      return refusal(502, 'upstream_redirected', message);
+    }
+    // The status is worth passing on even when the body cannot be read.
+    const text = await body.text(this.#settings.limits.maxErrorBodySize, 'maxErrorBodySize').catch(() => '');
+    // Masked before it is shortened, since half of a key would no longer be recognised.
+    const safe = withoutSecrets(text, this.secrets);
+    return amendError(reportedError(tryParseJson(safe), status, describeText(safe)), { http });
+  }
+}

@@ -1,0 +1,44 @@
+import { BridgedRequest, type Outcome } from '../bridge/bridged-request.ts';
+import { refusal, wireError } from '../bridge/failures.ts';
+import { resolveBridgeSettings } from '../bridge/options.ts';
+import { secretsIn } from '../client/secrets.ts';
+import { DEFAULT_LIMITS } from '../protocol/limits.ts';
+import { type Listener, serve } from '../transport/serve.ts';
+import type { BridgeCommand } from './command-line.ts';
+import { isLoopback, signOfForgery } from './forgery.ts';
+import { logLine } from './log-line.ts';
+
+/** Listens as `command` says, and logs one line for each request when it ends. */
+export function serveBridge(command: BridgeCommand, log: (line: string) => void): Promise<Listener> {
+  const { upstream, apiKey, token, host, port, maxBodyBytes } = command;
+  const limits = { maxBodySize: Math.max(maxBodyBytes, DEFAULT_LIMITS.maxBodySize) };
+  // Warnings go into the line of the request that caused them.
+  const settings = resolveBridgeSettings({ baseURL: upstream, apiKey, token, limits, onWarning: () => {} });
+  const ownSecrets = secretsIn({ ...settings.upstream.base.query, apiKey: apiKey ?? '', token: token ?? '' });
+  // Behind a load balancer the names are not known, and a page cannot forge the token.
+  const hosts = token && !isLoopback(host) ? 'any' : [host, ...command.allowedHosts];
+
+  const logger = (request: Request): ((outcome: Outcome) => void) => {
+    const started = performance.now();
+    const secrets = [...ownSecrets, ...secretsIn(Object.fromEntries(request.headers))];
+    return (outcome) => log(logLine(request, outcome, performance.now() - started, secrets));
+  };
+  const refuse = (request: Request, status: number, code: string, message: string): Response => {
+    const error = wireError(refusal(status, code, message), []);
+    logger(request)({ status, error, warnings: [] });
+    return Response.json({ error }, { status });
+  };
+  const tooLarge = (request: Request): Response => {
+    const message = `The request body is over ${maxBodyBytes} bytes. Send less, or raise --max-body-mb.`;
+    return refuse(request, 413, 'request_too_large', message);
+  };
+  const handle = (request: Request): Response | Promise<Response> => {
+    const sign = signOfForgery(request.headers, hosts);
+    if (sign) return refuse(request, 403, 'forbidden', sign);
+    // A load balancer asks every few seconds, without a token.
+    if (request.method === 'GET' && new URL(request.url).pathname === '/health') return Response.json({ status: 'ok' });
+    const { signal } = request;
+    return new BridgedRequest(settings, { request, signal, served: true, onEnd: logger(request) }).respond();
+  };
+  return serve(handle, { host, port, maxBodyBytes, tooLarge });
+}
