@@ -8,7 +8,6 @@ import type {
   TerminalResultView,
   ToolCallView,
   ToolCard,
-  ToolResult,
   WebSearchResultView,
 } from './types.ts';
 
@@ -23,14 +22,14 @@ export interface Layout {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: it matches the colour codes in a command's output
 const COLOR_CODES = /\x1b\[[\d;:]{0,64}m/g;
 
-export function layoutOf({ call, result }: ToolCard, raw: ToolResult | undefined): Layout {
+export function layoutOf({ call, result }: ToolCard, rawOutput: string | undefined): Layout {
   const title = result?.title ?? (call.card === 'terminal' ? `$ ${call.title}` : call.title);
   if (!result) return { title, body: callRows(call) };
   switch (result.card) {
     case 'terminal':
       return { title, body: terminalRows(call, result), footer: exitRow(result) };
     case 'diff':
-      return { title, body: result.diffs.length > 0 ? diffRows(result.diffs) : contentRows(raw?.content) };
+      return { title, body: result.diffs.length > 0 ? diffRows(result.diffs) : rowsOf(rawOutput) };
     case 'search':
       return { title, body: searchRows(result), footer: hitsRow(result) };
     case 'read':
@@ -51,7 +50,7 @@ export function layoutOf({ call, result }: ToolCard, raw: ToolResult | undefined
       };
     }
     default:
-      return { title, body: contentRows(result.content ?? raw?.content) };
+      return { title, body: result.content ? contentRows(result.content) : rowsOf(rawOutput) };
   }
 }
 

@@ -2,7 +2,7 @@ import { usageError } from '../errors.ts';
 import { escapeControls } from './escape-controls.ts';
 import { layoutOf } from './layout.ts';
 import { type Row, rowsOf, type Tone } from './rows.ts';
-import type { ToolCard, ToolResult } from './types.ts';
+import type { ToolCard } from './types.ts';
 
 /** The options of `renderCard`. */
 export interface RenderOptions {
@@ -13,8 +13,10 @@ export interface RenderOptions {
    * use it when you ask for approval.
    */
   maxLines?: number | undefined;
-  /** What the model read. It is drawn when the result's view has nothing to show, and an error is marked as one. */
-  rawResult?: ToolResult | undefined;
+  /** Marks the call as failed. A view has no field for that. */
+  isError?: boolean | undefined;
+  /** What the model read, for a generic result without `content` and a diff result without diffs. */
+  rawOutput?: string | undefined;
 }
 
 const MAX_LINE_LENGTH = 500;
@@ -22,9 +24,9 @@ const CODES: Record<Tone, number> = { bold: 1, dim: 2, red: 31, green: 32, cyan:
 
 /** A card as text for a terminal, with no final newline. Nothing in the card can act as a control sequence. */
 export function renderCard(card: ToolCard, options: RenderOptions = {}): string {
-  const { color = wantsColor(), maxLines = 40, rawResult } = options;
+  const { color = wantsColor(), maxLines = 40, isError, rawOutput } = options;
   if (!(maxLines >= 1)) throw usageError(`maxLines is ${maxLines}. Pass 1 or more, or Infinity to cut nothing.`);
-  const { title, body, footer = rawResult?.isError ? FAILED : undefined } = layoutOf(card, rawResult);
+  const { title, body, footer = isError ? FAILED : undefined } = layoutOf(card, rawOutput);
 
   const paint = (text: string, tone?: Tone): string => (color && tone ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text);
   // Every line starts with the frame, so a newline in the text cannot begin a fake card or prompt.

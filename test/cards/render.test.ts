@@ -41,12 +41,8 @@ test.each([
 });
 
 test.each([{ card: 'generic' }, { card: 'diff', diffs: [] }])('%j replaces the call with the raw result', (result) => {
-  const rawResult = { content: [{ type: 'text', text: 'Error: denied' }], isError: true };
-  expect(draw({ call: callViews().diff, result }, { rawResult })).toEqual([
-    '┌ Edit a.ts',
-    '│ Error: denied',
-    '└ failed',
-  ]);
+  const options = { rawOutput: 'Error: denied', isError: true };
+  expect(draw({ call: callViews().diff, result }, options)).toEqual(['┌ Edit a.ts', '│ Error: denied', '└ failed']);
 });
 
 describe('diffs', () => {
