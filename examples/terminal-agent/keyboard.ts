@@ -1,0 +1,43 @@
+import { createInterface } from 'node:readline';
+
+export interface Keyboard {
+  /** The next line, or `undefined` once the input has ended. */
+  ask(prompt: string): Promise<string | undefined>;
+  close(): void;
+}
+
+export function openKeyboard(onInterrupt: () => void): Keyboard {
+  const { stdin: input, stdout: output } = process;
+  const readline = createInterface({ input, output, terminal: Boolean(input.isTTY && output.isTTY) });
+  const lines: string[] = [];
+  let ended = false;
+  let wake = (): void => {};
+  readline.on('line', (line) => {
+    lines.push(line);
+    wake();
+  });
+  readline.on('close', () => {
+    ended = true;
+    wake();
+  });
+  readline.on('SIGINT', onInterrupt);
+  process.on('SIGINT', onInterrupt);
+
+  return {
+    async ask(prompt) {
+      // A line that was typed before the question appeared must not approve anything.
+      if (input.isTTY) lines.length = 0;
+      readline.setPrompt(prompt);
+      if (ended) output.write(prompt);
+      else readline.prompt();
+      if (lines.length === 0 && !ended) await new Promise<void>((resolve) => (wake = resolve));
+      const line = lines.shift();
+      if (line === undefined || !input.isTTY) output.write(`${line ?? '(no input)'}\n`);
+      return line;
+    },
+    close() {
+      process.off('SIGINT', onInterrupt);
+      readline.close();
+    },
+  };
+}
