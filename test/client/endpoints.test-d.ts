@@ -1,4 +1,5 @@
 import type { ResponsesClient, StoredItem, WebhookEvent } from 'responses-client';
+import { Thread } from 'responses-client/agent';
 import { expectTypeOf, test } from 'vitest';
 
 declare const client: ResponsesClient;
@@ -19,4 +20,8 @@ test('a webhook event narrows on its type', () => {
   const event = {} as WebhookEvent;
   expectTypeOf(event.data).toBeUnknown();
   if (event.type === 'response.failed') expectTypeOf(event.data.id).toBeString();
+});
+
+test('a thread takes a socket as its client', async () => {
+  expectTypeOf(new Thread(await client.connect(), { model: 'm' })).toEqualTypeOf<Thread>();
 });
