@@ -49,10 +49,12 @@ export class Lane {
     }
   }
 
-  // Deltas name no response, so after a failure only a frame that opens another response can be believed.
   #isStraggler({ type, response }: Frame): boolean {
-    if (!this.#expectsStragglers || type === 'error' || type === 'response.created') return false;
-    return !isObject(response) || response.id === this.responseId;
+    const isOld = !isObject(response) || response.id === this.responseId;
+    // Sent after response.completed, it would give the next request the last one's answer.
+    if (type === 'response.done') return !this.#started && isOld;
+    // Deltas name no response, so after a failure only a frame that opens another response can be believed.
+    return this.#expectsStragglers && isOld && type !== 'error' && type !== 'response.created';
   }
 
   #free(): void {

@@ -147,6 +147,15 @@ describe('on a server that ignores stream_id', () => {
     expect(await second).toEqual([...'two']);
   });
 
+  test('a response.done after response.completed does not answer the next request', async () => {
+    const server = await socketServer({
+      lanes: false,
+      answer: ({ frame, send }) => send(eventsFor(frame), { ...eventsFor(frame).at(-1), type: 'response.done' }),
+    });
+    const socket = await server.connect();
+    expect(await texts(['a', 'b'].map((input) => socket.create({ input })))).toEqual(['a', 'b']);
+  });
+
   test('one that rejects the field is not sent it again', async () => {
     const rejection = { type: 'error', status: 400, error: { code: 'unknown_parameter', param: 'stream_id' } };
     const server = await socketServer({
