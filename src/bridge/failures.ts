@@ -30,7 +30,8 @@ export function statusOf(error: ResponsesError): number {
 export function wireError(error: ResponsesError, secrets: string[]): ServerError {
   const { cause, code = CODES[error.kind], param, message } = error;
   const reported = isObject(cause) && isObject(cause.error) ? cause.error.type : undefined;
-  const usual = statusOf(error) < 500 ? 'invalid_request_error' : 'server_error';
+  // Clients take a type for a code when there is none, so a rejection gets no type that the upstream did not give.
+  const usual = error.kind === 'http' ? null : statusOf(error) < 500 ? 'invalid_request_error' : 'server_error';
   const clean = (text: string): string => withoutSecrets(text, secrets);
   return {
     message: clean(message),

@@ -15,6 +15,7 @@ import { fallbackFor } from './request/fallbacks.ts';
 export class UpstreamCall {
   /** The credentials that were sent, to be kept out of whatever is reported. */
   secrets: string[] = [];
+  #sentKey = false;
   readonly #settings: Settings;
   readonly #callersKey: Record<string, string>;
   readonly #signal: AbortSignal;
@@ -34,6 +35,8 @@ export class UpstreamCall {
     if (status >= 200 && status < 300) return reply;
 
     const error = await this.#rejection(reply);
+    if (status === 401 && !this.#sentKey)
+      warn('No key went to the upstream, which wants one. Give the bridge its key.');
     const fallback = (status === 400 || status === 422) && fallbackFor(chat, `${error.param} ${error.message}`);
     if (!fallback) throw error;
     const accepted = await this.send(fallback.chat, warn);
@@ -51,6 +54,7 @@ export class UpstreamCall {
       'content-type': 'application/json',
     });
     this.secrets = [...secretsIn(headers), ...secretsIn(Object.fromEntries(query))];
+    this.#sentKey = this.secrets.length > 0 || 'authorization' in headers;
     signal.throwIfAborted();
     const path = `${base.path}/chat/completions${query.length > 0 ? `?${new URLSearchParams(query)}` : ''}`;
     return transport({ method: 'POST', origin: base.origin, path, headers, body: JSON.stringify(chat) }, signal);
@@ -67,6 +71,7 @@ export class UpstreamCall {
     const text = await body.text(this.#settings.limits.maxErrorBodySize, 'maxErrorBodySize').catch(() => '');
     // Masked before it is shortened, since half of a key would no longer be recognised.
     const safe = withoutSecrets(text, this.secrets);
-    return amendError(reportedError(tryParseJson(safe), status, describeText(safe)), { http });
+    const remedy = status === 404 ? " Check the upstream's URL, which usually ends in /v1." : '';
+    return amendError(reportedError(tryParseJson(safe), status, describeText(safe) + remedy), { http });
   }
 }

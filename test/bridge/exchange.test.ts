@@ -1,7 +1,9 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { ResponsesClient } from 'responses-client';
+import { defineTool, Thread } from 'responses-client/agent';
 import { createBridge } from 'responses-client/bridge';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
 import { drop, json, loopback, silence } from '../support/loopback.ts';
 import { bridgeOver, chatFrames, chunk, completion, DONE, eventsIn, says, stops, UPSTREAM } from './chat.ts';
 
@@ -27,6 +29,25 @@ test('one function is both a fetch and a request handler', async () => {
   expect([response.output_text, response.http.requestId]).toEqual(['Hello', 'req_1']);
   expect(await (await bridge(request())).json()).toMatchObject({ object: 'response', status: 'completed' });
   expect(requests.map(({ url }) => url)).toEqual(['/v1/chat/completions', '/v1/chat/completions']);
+});
+
+test('a chained Thread sends its whole history, since nothing is stored', async () => {
+  const { bridge, sent } = bridgeOver([HELLO]);
+  const client = new ResponsesClient({ baseURL: UPSTREAM, fetch: bridge, onWarning: () => {} });
+  const thread = new Thread(client, { model: 'm', chain: true });
+  for (const text of ['A', 'B']) await thread.send(text).final();
+  expect(sent.at(-1).body.messages.map(({ content }) => content)).toEqual(['A', 'Hello', 'B']);
+});
+
+test('a Thread runs a tool with no parameters when its arguments come as null, as from Groq', async () => {
+  const { bridge } = bridgeOver([
+    completion({ tool_calls: [{ function: { name: 'now', arguments: 'null' } }] }),
+    HELLO,
+  ]);
+  const execute = vi.fn(() => 'Noon');
+  const tools = [defineTool({ name: 'now', description: 'The time', parameters: z.object({}), execute })];
+  await new Thread(new ResponsesClient({ baseURL: UPSTREAM, fetch: bridge }), { model: 'm', tools }).send('Hi').final();
+  expect(execute).toHaveBeenCalledOnce();
 });
 
 test('a base URL may be pasted with its endpoint and query', async () => {
@@ -94,6 +115,15 @@ describe('keys', () => {
     expect(sent).toEqual([]);
   });
 
+  test.each([
+    [{}, 1],
+    [{ apiKey: 'wrong' }, 0],
+  ])('with %j, a 401 brings %i warnings that no key was sent', async (options, count) => {
+    const { post, warnings } = bridgeOver([rejection('Unauthorized', 401)], options);
+    await post();
+    expect(warnings).toEqual(Array(count).fill(expect.stringContaining('No key went')));
+  });
+
   test('a key that the upstream quotes is masked, in a status or in a stream', async () => {
     const message = 'Bad key upstream-key';
     const { post } = bridgeOver([rejection(message, 401), chatFrames({ error: { message } })], {
@@ -119,6 +149,7 @@ describe('upstream failures', () => {
 
   test.each([
     ['a page', (response) => response.writeHead(503).end('<title>Down</title>'), 503, 'Down'],
+    ['a wrong path', (response) => response.writeHead(404).end('Not found.'), 404, "upstream's URL"],
     ['a redirect', json({}, 307, { location: '/elsewhere' }), 502, 'redirects are not followed'],
     ['a dropped connection', drop, 502, 'No reply from'],
   ])('%s is explained', async (_, handler, status, message) => {
