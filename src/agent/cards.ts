@@ -2,7 +2,7 @@ import { hostedCard, hostedCards } from '../cards/hosted.ts';
 import { callView, type PresentableCall, resultView } from '../cards/present.ts';
 import type { ToolCard, ToolResult } from '../cards/types.ts';
 import type { InputItem } from '../protocol/items.ts';
-import { tryParseJson } from '../protocol/json.ts';
+import { parseArguments } from '../schema/tool-mode.ts';
 import { argumentsOf, callAt, callIdOf, isNamedCall, type NamedCall, textOf } from './calls.ts';
 import type { PendingCall, ThreadCard } from './events.ts';
 import { type CallRecord, type CallResult, itemKey, jsonCopy, type ResponseStep } from './steps.ts';
@@ -59,7 +59,7 @@ function namedCard(call: NamedCall, result: CallResult | undefined, toolbox: Too
     name: call.name,
     arguments: argumentsOf(call),
     presenters: tool?.behaviour,
-    decode: (text) => (schema ? schema.decodeSync(tryParseJson(text.trim() || '{}')) : { value: text }),
+    decode: (text) => (schema ? schema.decodeSync(parseArguments(text)) : { value: text }),
   };
   return { call: callView(presentable), ...(result && { result: resultView(presentable, toolResult(result)) }) };
 }

@@ -29,9 +29,15 @@ export function isAnswerCall(item: OutputItem): item is FunctionCall {
   return item.type === 'function_call' && item.name === ANSWER_TOOL && !item.namespace;
 }
 
-/** Decodes the `arguments` text of any function call. Some servers send an empty text for a call that has none. */
+/** The value of a call's `arguments` text. For a call that has none, some servers send an empty text, and Groq `null`. */
+export function parseArguments(text: string): unknown {
+  const value = tryParseJson(text.trim() || '{}');
+  return value === null ? {} : value;
+}
+
+/** Decodes the `arguments` text of any function call. */
 export async function decodeArguments<T>(text: string, schema: PreparedSchema<T>): Promise<Decoded<T>> {
-  const wireValue = text.trim() === '' ? {} : tryParseJson(text);
+  const wireValue = parseArguments(text);
   return wireValue === undefined ? { issues: [{ path: [], message: 'Not valid JSON' }] } : schema.decode(wireValue);
 }
 
