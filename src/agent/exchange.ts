@@ -19,6 +19,8 @@ export interface Recorded {
   closing: TurnEvent[];
 }
 
+const TOOL_EVENTS = new Set<string>(['tool.arguments', 'tool.call', 'tool.result']);
+
 /** One step of a turn: a request, any recovery that it needs, and the record of its response. */
 export class Exchange {
   readonly #state: ThreadState;
@@ -57,6 +59,8 @@ export class Exchange {
           ignored =
             (ends || event.type === 'response.created') && ignoredPreviousResponse(plan.request, stream.snapshot);
           if (ignored) break;
+          // These names are ours, and promise fields that a server's own event would lack.
+          if (TOOL_EVENTS.has(event.type)) continue;
           const toolEvents = this.#watcher.next(event);
           if (ends) closing.push(event);
           else yield event;
@@ -78,7 +82,7 @@ export class Exchange {
     const output = this.snapshot?.output ?? [];
     this.#stream = undefined;
     const step = recordInterruption(output, { finished: this.#watcher.finished, keepText }, this.#place);
-    if (step) this.#state.steps.push(step);
+    if (step) this.#add(step);
   }
 
   #record(response: ModelResponse, plan: Plan, closing: TurnEvent[]): Recorded {
@@ -88,7 +92,12 @@ export class Exchange {
     this.#stream = undefined;
     const step = recordResponse(response, plan.request, this.#place);
     planner.accept(steps, plan);
-    steps.push(step);
+    this.#add(step);
     return { response, step, closing: closing.concat(this.#watcher.settle(step)) };
+  }
+
+  #add(step: ResponseStep): void {
+    this.#state.steps.push(step);
+    this.#state.unansweredFrom = undefined;
   }
 }

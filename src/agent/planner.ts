@@ -1,7 +1,7 @@
 import { excerpt, type ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { WarningHandler } from '../protocol/warning.ts';
-import { replay, resultsOf } from './replay.ts';
+import { replay, replayResults } from './replay.ts';
 import type { Omission, Step } from './steps.ts';
 
 /** One try at a request. */
@@ -19,7 +19,7 @@ const REMEDIES: { omit: Omission; signs: RegExp; leftOut: string }[] = [
   {
     omit: 'reasoning',
     signs:
-      /encrypted|reasoning|item with id|duplicate item|id that begins|item\['content'\]|(unknown_parameter|above_max_length) input\[|input\[\d+\]\.(id|status)/i,
+      /encrypted|\breasoning['` ]+(item|was|content)|type 'reasoning'|item with id|duplicate item|id that begins|item\['content'\]|(unknown_parameter|above_max_length) input\[|input\[\d+\]\.(id|status)/i,
     leftOut: 'earlier reasoning and item ids',
   },
   {
@@ -64,7 +64,7 @@ export class Planner {
     const position = chains ? steps.findLastIndex(({ type }) => type === 'response') : -1;
     const anchor = steps[position];
     if (anchor?.type === 'response' && anchor.responseId) {
-      const input = resultsOf(anchor, omit).concat(replay(steps, options, position + 1));
+      const input = replayResults(anchor, omit).concat(replay(steps, options, position + 1));
       if (input.length > 0) return { request: { ...request, input, previous_response_id: anchor.responseId }, omit };
     }
     return { request: { ...request, input: replay(steps, options) }, omit };

@@ -1,7 +1,7 @@
 import type { InputItem, ReasoningItem } from '../protocol/items.ts';
 import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
 import { aliasOf, argumentsOf, callIdOf, isCall, isNamedCall, MAX_CALL_ID_LENGTH, textOf } from './calls.ts';
-import type { CallResult, Omission, ResponseStep, Step } from './steps.ts';
+import { type CallResult, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
 
 export interface ReplayOptions {
   /** Whether the request lets the server look items up by id. */
@@ -32,10 +32,10 @@ export function replay(steps: readonly Step[], options: ReplayOptions, start = 0
   });
 }
 
-/** The results of a step's calls, in the order of the calls. */
-export function resultsOf(step: ResponseStep, omit: readonly Omission[]): InputItem[] {
+/** What a server that holds a step's response still lacks. */
+export function replayResults(step: ResponseStep, omit: readonly Omission[]): InputItem[] {
   const textOnly = omit.includes('media') || step.omit?.includes('media');
-  return step.calls.flatMap(({ result }) => (result ? [textOnly ? withoutMedia(result.item) : result.item] : []));
+  return textOnly ? resultsOf(step).map(withoutMedia) : resultsOf(step);
 }
 
 function replayResponse(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {

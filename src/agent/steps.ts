@@ -66,6 +66,15 @@ export function openStep(steps: readonly Step[]): ResponseStep | undefined {
   return last?.type === 'response' ? last : undefined;
 }
 
+/** A step's items, then the results of its calls in the order of the calls. */
+export function itemsOf(step: Step): InputItem[] {
+  return step.type === 'input' ? step.items : step.items.concat(resultsOf(step));
+}
+
+export function resultsOf(step: ResponseStep): InputItem[] {
+  return step.calls.flatMap(({ result }) => (result ? [result.item] : []));
+}
+
 /** Names one item of a thread, in every process that restores it. */
 export function itemKey(stepKey: string, index: number): string {
   return `${stepKey}:${index}`;

@@ -14,6 +14,8 @@ import { Toolbox } from './toolbox.ts';
 export interface ThreadState {
   id: string;
   steps: Step[];
+  /** Where the input begins that was sent but has had no response. */
+  unansweredFrom?: number;
   client: ThreadClient;
   /** The fields of every request. */
   params: ResponseParams;

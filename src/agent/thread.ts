@@ -10,9 +10,8 @@ import type { PendingCall, ThreadCard } from './events.ts';
 import { importItems, itemsOfInput } from './import-items.ts';
 import type { AnswerOptions, Decision, ThreadClient, ThreadInput, ThreadOptions } from './options.ts';
 import { repairWarning } from './planner.ts';
-import { resultsOf } from './replay.ts';
 import { readSave, writeSave } from './save.ts';
-import { type CallRecord, jsonCopy, openStep, type SavedThread } from './steps.ts';
+import { type CallRecord, itemsOf, jsonCopy, openStep, type SavedThread } from './steps.ts';
 import { createState, type ThreadState } from './thread-state.ts';
 import { restoreSecrets } from './tool-secrets.ts';
 import { Turn } from './turn.ts';
@@ -61,10 +60,7 @@ export class Thread {
 
   /** A copy of every item so far, each response followed by the results of its calls. */
   get history(): InputItem[] {
-    const { steps } = this.#state;
-    return jsonCopy(
-      steps.flatMap((step) => step.items.concat(step.type === 'response' ? resultsOf({ ...step, omit: [] }, []) : [])),
-    );
+    return jsonCopy(this.#state.steps.flatMap(itemsOf));
   }
 
   /** The calls that wait for `decide()`. */

@@ -57,8 +57,6 @@ export class TurnLoop {
   readonly #controller = new AbortController();
   readonly #responses: ModelResponse[] = [];
   #exchange: Exchange | undefined;
-  /** Where the turn's input begins, until the model has responded to it. */
-  #inputPosition: number | undefined;
 
   constructor(state: ThreadState, start: TurnStart) {
     this.#state = state;
@@ -85,7 +83,6 @@ export class TurnLoop {
       this.#exchange = new Exchange(this.#state, this.#params(), { ...this.#start.callOptions, signal });
       const recorded = yield* this.#exchange.events();
       const { response, step } = recorded;
-      this.#inputPosition = undefined;
       this.#responses.push(response);
       this.usage = addUsage(this.usage, response.usage);
 
@@ -107,12 +104,12 @@ export class TurnLoop {
 
   /** Ends the turn early, and keeps what it has achieved. */
   stop(error: ResponsesError): void {
-    const { steps } = this.#state;
+    const { steps, unansweredFrom } = this.#state;
     const aborted = error.kind === 'aborted';
     // Input that the server will not take would otherwise fail every later turn too.
     const refused = !aborted && !error.retryable && !this.#exchange?.snapshot?.output.length;
     try {
-      if (refused && this.#inputPosition !== undefined) steps.length = this.#inputPosition;
+      if (refused && unansweredFrom !== undefined) steps.length = unansweredFrom;
       else this.#exchange?.interrupt({ keepText: aborted });
     } catch {
       // A response too deep to copy is not kept. The turn's own error is the one to report.
@@ -157,8 +154,8 @@ export class TurnLoop {
     const { input } = this.#start;
     if (input.length === 0) return;
     // The same message again, after a turn that got nowhere, is another try and not a second message.
-    if (steps.at(-1)?.type === 'input' && JSON.stringify([steps.at(-1)]) === JSON.stringify(input)) steps.pop();
-    this.#inputPosition = steps.length;
+    if (steps.at(-1)?.type === 'input' && JSON.stringify([steps.at(-1)]) === JSON.stringify(input)) return;
+    this.#state.unansweredFrom ??= steps.length;
     for (const step of input) steps.push(step);
   }
 

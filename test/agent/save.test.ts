@@ -1,0 +1,143 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { ResponsesError } from 'responses-client';
+import { defineTool } from 'responses-client/agent';
+import { describe, expect, test, vi } from 'vitest';
+import { z } from 'zod';
+import { askWeather, kinds, outputs, setup, usage } from './setup.ts';
+
+// Users hold saves like this one. It must open in every later release, so it is never edited or regenerated.
+const VERSION_1 = readFileSync(new URL('saved-v1.json', import.meta.url), 'utf8');
+
+const tools = [
+  defineTool({
+    name: 'find',
+    parameters: z.object({ pattern: z.string() }),
+    execute: () => 'Not to be run again',
+    presentResult: (_, { meta, isError }) => ({ card: 'generic', title: isError ? 'Failed' : meta.paths.join() }),
+  }),
+  defineTool({
+    name: 'remove',
+    parameters: z.object({ path: z.string() }),
+    needsApproval: true,
+    execute: ({ path }) => `Removed ${path}`,
+  }),
+];
+
+function changed(change) {
+  const saved = JSON.parse(VERSION_1);
+  change(saved);
+  return saved;
+}
+
+test('a save of format 1 opens, draws its cards and resumes its approval under the same claim key', async () => {
+  const claim = vi.fn(() => true);
+  const { restore, input, server } = setup(['Gone.'], { tools, claim });
+  const thread = restore(VERSION_1);
+  expect(thread.toJSON()).toEqual(JSON.parse(VERSION_1));
+  expect(thread.cards().map(({ card }) => card.result?.title)).toEqual(['app.log', 'Failed', undefined]);
+  expect((await thread.decide({ approve: [thread.pending[0].call_id] }).final()).text).toBe('Gone.');
+  expect(claim.mock.calls).toEqual([['5b0c1d52-7a43-4f0e-9d6b-2f1c8e7a9b30:d2a8f6c0-9e17-4b3d-a5c1-6e7f8091a2b3:1']]);
+  expect(outputs(input())).toEqual(['1 file', 'Error: Bad pattern', 'Removed app.log']);
+  expect([server.requests.length, kinds(input()).includes('reasoning')]).toEqual([1, false]);
+});
+
+test('a restored thread sends what the original would, and shares nothing with its save', async () => {
+  const { thread, restore, input } = setup([askWeather(), 'Sunny', 'Bye', 'Bye'], {
+    history: [{ role: 'system', content: 'Be kind' }],
+  });
+  await thread.send('Go').final();
+  const saved = thread.toJSON();
+  const text = JSON.stringify(saved);
+  const copy = restore(saved);
+  await thread.send('Thanks').final();
+  await copy.send('Thanks').final();
+  expect([input(-1), copy.id, JSON.stringify(saved)]).toEqual([input(-2), thread.id, text]);
+});
+
+describe('secrets', () => {
+  const mcp = {
+    type: 'mcp',
+    server_label: 'crm',
+    server_url: 'https://me:SECRET@example.com/SECRET?key=SECRET',
+    authorization: 'SECRET',
+    headers: { 'x-key': 'SECRET' },
+  };
+  const network_policy = {
+    type: 'allowlist',
+    allowed_domains: [],
+    domain_secrets: [{ domain: 'a', name: 'b', value: 'SECRET' }],
+  };
+  const request = { type: 'function', name: 'request', parameters: { properties: { headers: {} } } };
+  const history = [
+    {
+      type: 'additional_tools',
+      role: 'developer',
+      tools: [mcp, request, { type: 'shell', environment: { type: 'container_auto', network_policy } }],
+    },
+  ];
+  const found = { type: 'tool_search_output', execution: 'server', tools: [mcp] };
+
+  test('are not saved, wherever they are, and come back from the options', async () => {
+    const { thread, restore, input, warnings } = setup(
+      [[found, 'Hi'], 'Bye'],
+      { history, tools: [mcp] },
+      { strict: false },
+    );
+    await thread.send('Go').final();
+    expect(JSON.stringify(thread)).not.toMatch(/SECRET|scripted-key/);
+    expect(thread.history[0]).toEqual(history[0]);
+    await restore().send('Thanks').final();
+    expect([input()[0].tools.slice(0, 2), input()[2].tools, warnings]).toEqual([[mcp, request], [mcp], []]);
+  });
+
+  test('that the options do not bring back are missed aloud', () => {
+    const { restore, codes } = setup([], { history });
+    restore();
+    expect(codes()).toEqual(['mcp_tool_missing']);
+  });
+});
+
+describe('a save that cannot be trusted', () => {
+  const { restore } = setup(() => 'Fine', { tools, claim: () => true }, { strict: false });
+
+  test.each([
+    [null, /not a saved thread/],
+    [[{ role: 'user', content: 'Hi' }], /history option/],
+    [VERSION_1.slice(0, 500), /not JSON/],
+    [changed((saved) => (saved.version = 2)), /version 2.*Upgrade/],
+    [changed((saved) => delete saved.version), /version should be 1/],
+    [changed((saved) => (saved.steps[0].items = [null])), /steps\[0\]\.items\[0\]/],
+    [changed((saved) => delete saved.steps[3].calls[0].result), /steps\[3\]\.calls\[0\]\.result/],
+    [changed((saved) => (saved.steps[3].calls[0].result.item.call_id = 'x')), /the result of that call/],
+    [changed((saved) => (saved.steps[3].calls[0].pending = true)), /pending/],
+    [changed((saved) => (saved.steps[4].calls[0].index = 0)), /the place of a call/],
+    [changed((saved) => saved.steps.splice(3, 0, saved.steps[3])), /steps\[4\]\.key/],
+  ])('is refused with the place of the damage: %#', (saved, message) => {
+    expect(() => restore(saved)).toThrow(usage(message));
+  });
+
+  test('with any one value replaced, is either refused or fully usable', async () => {
+    const paths = (value) =>
+      value && typeof value === 'object'
+        ? Object.keys(value).flatMap((key) => [[key], ...paths(value[key]).map((rest) => [key, ...rest])])
+        : [];
+    const junk = fc.constantFrom(undefined, null, -1, 0.5, '', 'x', true, [], [null], {});
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom(...paths(JSON.parse(VERSION_1))), junk, async (path, value) => {
+        const saved = changed(
+          (whole) => (path.slice(0, -1).reduce((owner, key) => owner[key], whole)[path.at(-1)] = value),
+        );
+        let thread;
+        try {
+          thread = restore(saved);
+        } catch (error) {
+          return error instanceof ResponsesError && /_save$/.test(error.code);
+        }
+        thread.cards();
+        return (await thread.send('Go').final()).text === 'Fine';
+      }),
+      { numRuns: 300 },
+    );
+  });
+});
