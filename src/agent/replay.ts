@@ -1,7 +1,7 @@
 import type { InputItem, ReasoningItem } from '../protocol/items.ts';
 import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
 import { aliasOf, argumentsOf, callIdOf, isCall, isNamedCall, MAX_CALL_ID_LENGTH, textOf } from './calls.ts';
-import { type CallResult, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
+import { type CallResult, type InputStep, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
 
 export interface ReplayOptions {
   /** Whether the request lets the server look items up by id. */
@@ -20,22 +20,40 @@ const PORTABLE_FIELDS = new Map<unknown, string[]>([
   ['custom_tool_call_output', ['type', 'call_id', 'output', 'caller']],
 ]);
 
+/** A step that another follows is finished, so it is worked out once for each way of sending it. */
+const finished = new WeakMap<ResponseStep, { lookups: boolean; omit: Omission[] | undefined; items: InputItem[] }>();
+
 /** The `input` that stands for the steps from `start` on. The steps themselves never change. */
 export function replay(steps: readonly Step[], options: ReplayOptions, start = 0): InputItem[] {
-  return steps.slice(start).flatMap((step, offset) => {
-    const position = start + offset;
-    const isLast = position === steps.length - 1;
-    if (step.type === 'response') return replayResponse(step, position, isLast, options);
-    // A trigger is valid only as the last item of a request.
-    const items = isLast ? step.items : step.items.filter(({ type }) => type !== 'compaction_trigger');
-    return options.omit.includes('reasoning') ? items.map(portable) : items;
-  });
+  const input: InputItem[] = [];
+  for (const [offset, step] of steps.slice(start).entries()) {
+    const isLast = start + offset === steps.length - 1;
+    const items =
+      step.type === 'input' ? replayInput(step, isLast, options) : replayOnce(step, start + offset, isLast, options);
+    for (const item of items) input.push(item);
+  }
+  return input;
 }
 
 /** What a server that holds a step's response still lacks. */
 export function replayResults(step: ResponseStep, omit: readonly Omission[]): InputItem[] {
   const textOnly = omit.includes('media') || step.omit?.includes('media');
   return textOnly ? resultsOf(step).map(withoutMedia) : resultsOf(step);
+}
+
+function replayInput({ items }: InputStep, isLast: boolean, { omit }: ReplayOptions): InputItem[] {
+  // A trigger is valid only as the last item of a request.
+  const valid = isLast ? items : items.filter(({ type }) => type !== 'compaction_trigger');
+  return omit.includes('reasoning') ? valid.map(portable) : valid;
+}
+
+function replayOnce(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
+  if (isLast || options.omit.length > 0) return replayResponse(step, position, isLast, options);
+  const known = finished.get(step);
+  if (known?.lookups === options.lookups && known.omit === step.omit) return known.items;
+  const items = replayResponse(step, position, isLast, options);
+  finished.set(step, { lookups: options.lookups, omit: step.omit, items });
+  return items;
 }
 
 function replayResponse(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {

@@ -181,6 +181,18 @@ describe('recovery', () => {
     ]);
   });
 
+  test('what a remedy removed stays out of steps that had been sent whole before', async () => {
+    const { thread, input } = setup([
+      ...thoughtfulTurn(),
+      'Fine',
+      reply.httpError(400, { code: 'invalid_encrypted_content' }),
+      'Fine',
+      'Bye',
+    ]);
+    for (const text of ['One', 'Two', 'Three', 'Four']) await thread.send(text).final();
+    expect([kinds(input(2)).includes('reasoning'), kinds(input()).includes('reasoning')]).toEqual([true, false]);
+  });
+
   test('a remedy that does not help is tried once, and is not kept', async () => {
     const refusal = reply.httpError(400, { code: 'invalid_encrypted_content' });
     const { thread, server, input } = setup([refusal, refusal, 'Fine'], { history: foreign() }, { strict: false });
