@@ -15,6 +15,7 @@ export interface SpecSchema {
 const NOT_REALLY_REQUIRED: Record<string, string[]> = {
   FunctionTool: ['strict'],
   InputImageContent: ['detail'],
+  MCPApprovalResponse: ['request_id'],
   OutputTextContent: ['logprobs'],
   ResponseFunctionCallArgumentsDoneEvent: ['name'],
 };
