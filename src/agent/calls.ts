@@ -104,21 +104,21 @@ function errorItem(call: Call, text: string): InputItem {
       return { type: 'shell_call_output', ...pairing(call), output };
     }
     case 'local_shell_call':
-      return { type: 'local_shell_call_output', id: call.call_id, call_id: call.call_id, output: text };
+      return { type: 'local_shell_call_output', id: callIdOf(call), call_id: callIdOf(call), output: text };
     case 'apply_patch_call':
       return { type: 'apply_patch_call_output', ...pairing(call), status: 'failed', output: text };
     case 'tool_search_call':
-      return { type: 'tool_search_output', call_id: call.call_id, execution: 'client', tools: [] };
+      return { type: 'tool_search_output', call_id: callIdOf(call), execution: 'client', tools: [] };
     case 'computer_call':
       // Its result has no place for an error, so replay leaves out a pair that has no screenshot.
-      return { type: 'computer_call_output', call_id: call.call_id, output: { type: 'computer_screenshot' } };
+      return { type: 'computer_call_output', call_id: callIdOf(call), output: { type: 'computer_screenshot' } };
     default:
       return outputItem(call, text);
   }
 }
 
-function pairing({ call_id, caller }: NamedCall | ShellCall | ApplyPatchCall): Pick<NamedCall, 'call_id' | 'caller'> {
-  return { call_id, ...(caller && { caller }) };
+function pairing(call: NamedCall | ShellCall | ApplyPatchCall): Pick<NamedCall, 'call_id' | 'caller'> {
+  return { call_id: callIdOf(call), ...(call.caller && { caller: call.caller }) };
 }
 
 /** Text that was cut inside a character is not valid Unicode, and servers refuse a request that holds it. */

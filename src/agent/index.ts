@@ -22,5 +22,5 @@ export type {
 } from './options.ts';
 export type { SavedThread } from './steps.ts';
 export { Thread } from './thread.ts';
-export type { Turn } from './turn.ts';
+export { Turn } from './turn.ts';
 export type { ParsedTurnResult, TurnResult, TurnStatus } from './turn-result.ts';

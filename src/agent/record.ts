@@ -56,9 +56,10 @@ export function recordInterruption(
       : [];
   });
   const answered = new Set(usable.filter(isResult).map(pairKey));
-  const kept = usable.filter(
-    (item) => !(isCall(item) && item.type !== 'custom_tool_call' && ranOnServer(item)) || answered.has(pairKey(item)),
-  );
+  // The server's own shell and tool search put their results in a second item, which we cannot supply.
+  const lacksServerResult = (item: OutputItem): boolean =>
+    isCall(item) && !isNamedCall(item) && ranOnServer(item) && !answered.has(pairKey(item));
+  const kept = usable.filter((item) => !lacksServerResult(item));
   const end = kept.findLastIndex(({ type }) => type !== 'reasoning' && (keepText || type !== 'message')) + 1;
   if (end === 0) return undefined;
   const { items, calls } = findCalls(jsonCopy(kept.slice(0, end)), place);

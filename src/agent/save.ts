@@ -76,10 +76,13 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
     need(isFlag(pending) && (canWait || !pending), `${at}.pending`, 'a boolean, on a call that can wait');
     if (result === undefined && isLast) continue;
     need(isObject(result) && isFlag(result.isError), `${at}.result`, 'a result');
+    const answer = checkItem(result.item, `${at}.result.item`);
+    need(pairKey(answer) === pairKey(call), `${at}.result.item`, 'the result of that call');
+    const output = 'output' in answer && answer.output;
     need(
-      pairKey(checkItem(result.item, `${at}.result.item`)) === pairKey(call),
-      `${at}.result.item`,
-      'the result of that call',
+      !isNamedCall(call) || typeof output === 'string' || Array.isArray(output),
+      `${at}.result.item.output`,
+      'text or parts',
     );
   }
 }
@@ -91,9 +94,6 @@ function checkItem(item: unknown, path: string): InputItem {
   if (item.type === 'custom_tool_call') need(isText('input'), `${path}.input`, 'a string');
   if (item.type === 'message')
     need(isText('content') || Array.isArray(item.content), `${path}.content`, 'text or parts');
-  if (item.type === 'function_call_output' || item.type === 'custom_tool_call_output') {
-    need(typeof item.output === 'string' || Array.isArray(item.output), `${path}.output`, 'text or parts');
-  }
   // Its other fields are the server's, and pass through unread.
   return item as unknown as InputItem;
 }

@@ -76,8 +76,7 @@ export class TurnLoop {
       yield* this.#resume(open);
       signal.throwIfAborted();
       if (open.calls.some(({ pending }) => pending)) return this.#end('awaiting_approval');
-    }
-    this.#addInput();
+    } else this.#addInput();
 
     for (let cutBefore = false; ; ) {
       this.#exchange = new Exchange(this.#state, this.#params(), { ...this.#start.callOptions, signal });
@@ -145,6 +144,8 @@ export class TurnLoop {
       if (verdict === true) approved.push(record);
       events.push(verdict === true ? runner.callEvent(record) : runner.refuse(record, verdict));
     }
+    // Before any event, since whoever takes one may abort.
+    this.#addInput();
     yield* events;
     yield* runner.run(approved, { approved: true });
   }

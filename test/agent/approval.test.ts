@@ -86,6 +86,12 @@ describe('a call that needs approval', () => {
     expect([thread.pending, execute.mock.calls]).toEqual([[], []]);
   });
 
+  test('is refused, and the message is kept, even if that turn stops at its first event', async () => {
+    const { thread } = await paused(askPay(5));
+    for await (const _ of thread.send('Forget it')) break;
+    expect(kinds(thread.history)).toEqual(['user', 'function_call', 'function_call_output', 'user']);
+  });
+
   test('needs approval anew when the server uses its call_id again', async () => {
     const { thread, server, execute } = await paused(askPay(1, 'call_0'));
     server.enqueue(askPay(2, 'call_0'));

@@ -55,6 +55,16 @@ test('a restored thread sends what the original would, and shares nothing with i
   expect([input(-1), copy.id, JSON.stringify(saved)]).toEqual([input(-2), thread.id, text]);
 });
 
+test.each([
+  { type: 'function_call_output', call_id: 'server' },
+  { type: 'tool_search_call', execution: 'client', arguments: {} },
+  { type: 'computer_call', action: { type: 'screenshot' } },
+])('a thread that met an odd $type can still be restored', async (item) => {
+  const { thread, restore } = setup([item, 'Sorry'], {}, { strict: false });
+  await thread.send('Go').final();
+  expect(restore().history).toEqual(thread.history);
+});
+
 describe('secrets', () => {
   const mcp = {
     type: 'mcp',
