@@ -4,7 +4,6 @@ import { asIndex } from './indexed-list.ts';
 const MAX_HELD = 256;
 /** How many recent numbers are remembered, to tell a repeat from a reused number. */
 const WINDOW = 256;
-const MAX_REMEMBERED_LENGTH = 16 * 1024;
 
 /** Puts events in `sequence_number` order and drops repeats, for as long as the numbering deserves trust. */
 export class Orderer {
@@ -14,7 +13,7 @@ export class Orderer {
   readonly #cursor: number;
   readonly #held = new Map<number, RawEvent>();
   readonly #recentNumbers: number[] = [];
-  readonly #recentData: string[] = [];
+  readonly #recentHashes: number[] = [];
   #expected: number | undefined;
 
   /** `cursor` is the last number delivered before a resume. */
@@ -32,7 +31,7 @@ export class Orderer {
     const number = asIndex(event.sequence_number);
     if (number === undefined || !this.trusted) this.#bypass(event);
     else if (event.type === 'keepalive') this.#pushKeepalive(event, number);
-    else if (number > this.#cursor) this.#pushNumbered(event, number, fingerprint(data));
+    else if (number > this.#cursor) this.#pushNumbered(event, number, hashOf(data));
   }
 
   /** Stops waiting for whatever is missing. */
@@ -45,16 +44,16 @@ export class Orderer {
     this.#held.clear();
   }
 
-  #pushNumbered(event: RawEvent, number: number, data: string): void {
+  #pushNumbered(event: RawEvent, number: number, hash: number): void {
     const place = number % WINDOW;
     if (this.#recentNumbers[place] === number) {
-      if (this.#recentData[place] === data) return;
+      if (this.#recentHashes[place] === hash) return;
       this.trusted = false;
       this.#bypass(event);
       return;
     }
     this.#recentNumbers[place] = number;
-    this.#recentData[place] = data;
+    this.#recentHashes[place] = hash;
 
     this.#expected ??= number;
     if (number === this.#expected) this.#advance(event, number);
@@ -85,10 +84,9 @@ export class Orderer {
   }
 }
 
-/** The data itself or, for an event too large to keep around, its length and FNV-1a hash. */
-function fingerprint(data: string): string {
-  if (data.length <= MAX_REMEMBERED_LENGTH) return data;
-  let hash = 0x811c9dc5;
+/** FNV-1a. Keeping the data itself would keep every recent chunk of every open stream alive. */
+function hashOf(data: string): number {
+  let hash = 0x811c9dc5 | 0;
   for (let i = 0; i < data.length; i++) hash = Math.imul(hash ^ data.charCodeAt(i), 0x01000193);
-  return `${data.length}:${hash}`;
+  return hash;
 }
