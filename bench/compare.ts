@@ -62,18 +62,26 @@ export const COMPARISONS = Object.keys(WORKLOADS);
 export async function compare(baseURL: string, name: string, rounds: number, quick: boolean): Promise<Comparison> {
   const workload = WORKLOADS[name] as Workload;
   const contenders = [OURS, ...workload.peers.slice(0, quick ? 2 : undefined)];
-  const medians = await measure(baseURL, contenders.map((contender) => [contender, workload.job]), rounds);
+  const medians = await measure(
+    baseURL,
+    contenders.map((contender) => [contender, workload.job]),
+    rounds,
+  );
   const samples = Object.fromEntries(contenders.map((contender, i) => [contender, medians[i] as Sample]));
 
   console.log(`\n${workload.title}`);
   for (const [contender, { cpuMs, rssMb }] of Object.entries(samples)) {
-    console.log(`  ${contender.padEnd(18)}${cpuMs.toFixed(0).padStart(7)} ms CPU${rssMb.toFixed(0).padStart(6)} MB peak RSS`);
+    console.log(
+      `  ${contender.padEnd(18)}${cpuMs.toFixed(0).padStart(7)} ms CPU${rssMb.toFixed(0).padStart(6)} MB peak RSS`,
+    );
   }
   const [ours, peer] = medians as [Sample, Sample];
   for (const [key, most] of Object.entries(workload.target) as [keyof Sample, number][]) {
     const ratio = ours[key] / peer[key];
     const verdict = ratio <= most ? 'met' : 'MISSED';
-    console.log(`  ${key === 'cpuMs' ? 'CPU' : 'RSS'} is ${ratio.toFixed(2)} of ${contenders[1]}'s; the target of ${most} is ${verdict}`);
+    console.log(
+      `  ${key === 'cpuMs' ? 'CPU' : 'RSS'} is ${ratio.toFixed(2)} of ${contenders[1]}'s; the target of ${most} is ${verdict}`,
+    );
   }
   return { ...workload, samples };
 }

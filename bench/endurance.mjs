@@ -38,7 +38,9 @@ async function slowConsumer() {
     if (count % 2500 === 0) readings.push(liveMb() - before);
     if (count === 20_000) break;
   }
-  console.log(`  A consumer of 5,000 events a second, with 130 MB on offer, held at most ${Math.max(...readings).toFixed(1)} MB more.`);
+  console.log(
+    `  A consumer of 5,000 events a second, with 130 MB on offer, held at most ${Math.max(...readings).toFixed(1)} MB more.`,
+  );
   assert.ok(Math.max(...readings) < 5, 'memory grew behind a slow consumer');
 }
 
@@ -55,7 +57,10 @@ const ENDINGS = [
   () => untilText(stream('stall 10'), () => true),
   () => {
     const controller = new AbortController();
-    return failsWith('aborted', untilText(stream('stall 10', { signal: controller.signal }), () => controller.abort()));
+    return failsWith(
+      'aborted',
+      untilText(stream('stall 10', { signal: controller.signal }), () => controller.abort()),
+    );
   },
   () => {
     const events = stream('deltas 20');
@@ -84,6 +89,8 @@ const left = {
   timers: process.getActiveResourcesInfo().filter((name) => name === 'Timeout').length,
   listeners: getEventListeners(shared, 'abort').length,
 };
-console.log(`  ${CALLS.toLocaleString('en')} mixed calls left ${JSON.stringify(left)}; the heap changed by ${grownMb.toFixed(1)} MB.`);
+console.log(
+  `  ${CALLS.toLocaleString('en')} mixed calls left ${JSON.stringify(left)}; the heap changed by ${grownMb.toFixed(1)} MB.`,
+);
 assert.deepEqual(left, { sockets: 0, timers: 0, listeners: 0 });
 assert.ok(grownMb < 2, 'the heap grew');

@@ -2,7 +2,7 @@ import { execFile, fork } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
-import { deltasOf, valueOf } from './traffic.ts';
+import { deltasOf, structureOf } from './traffic.ts';
 
 /** What one sample does. With no `method`, it only imports and constructs. */
 export interface Job {
@@ -27,9 +27,18 @@ export async function startServer(): Promise<{ baseURL: string; stop(): void }> 
 }
 
 /** The median sample of each entry. Entries take turns, so that a slow minute is shared out among them. */
-export async function measure(baseURL: string, entries: [contender: string, job: Job][], rounds: number): Promise<Sample[]> {
+export async function measure(
+  baseURL: string,
+  entries: [contender: string, job: Job][],
+  rounds: number,
+): Promise<Sample[]> {
   const runs = entries.map(([contender, job]) => ({
-    args: [`${import.meta.dirname}/sample.mjs`, contender, baseURL, JSON.stringify({ ...job, expected: digestOf(job) })],
+    args: [
+      `${import.meta.dirname}/sample.mjs`,
+      contender,
+      baseURL,
+      JSON.stringify({ ...job, expected: digestOf(job) }),
+    ],
     samples: [] as Sample[],
   }));
   for (let round = 0; round < rounds; round++) {
@@ -48,7 +57,7 @@ function digestOf({ model = '' }: Job): string {
   const [kind, digits = '0'] = model.split(' ');
   const size = Number(digits);
   const text = (): string => (kind === 'event' ? 'x'.repeat(size) : deltasOf(size).join(''));
-  const result = kind === 'string' || kind === 'objects' ? valueOf(kind, size) : text();
+  const result = kind === 'string' || kind === 'objects' ? structureOf(kind, size) : text();
   return createHash('sha256').update(JSON.stringify(result)).digest('hex');
 }
 

@@ -23,7 +23,8 @@ if (!names.every((name) => all.includes(name))) throw new Error(`The benchmarks 
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, medians of ${rounds}`);
 const { baseURL, stop } = await startServer();
-const script = (...args: string[]) => execFileSync(process.execPath, args, { cwd: import.meta.dirname, env: {}, stdio: 'inherit' });
+const script = (...args: string[]) =>
+  execFileSync(process.execPath, args, { cwd: import.meta.dirname, env: {}, stdio: 'inherit' });
 const comparisons: Comparison[] = [];
 try {
   for (const name of names) {

@@ -4,7 +4,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { callFrames, deltasOf, messageOf, responseOf, textFrames, valueOf } from './traffic.ts';
+import { callFrames, deltasOf, messageOf, responseOf, structureOf, textFrames } from './traffic.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 const SSE = { 'content-type': 'text/event-stream; charset=utf-8' };
@@ -14,8 +14,8 @@ const FRAMES: Record<string, (size: number) => string[]> = {
   paced: (count) => textFrames([deltasOf(count)]),
   items: (count) => textFrames(deltasOf(count).map((delta) => [delta])),
   event: (size) => textFrames([['x'.repeat(size)]]),
-  string: (size) => callFrames(JSON.stringify(valueOf('string', size))),
-  objects: (size) => callFrames(JSON.stringify(valueOf('objects', size))),
+  string: (size) => callFrames(JSON.stringify(structureOf('string', size))),
+  objects: (size) => callFrames(JSON.stringify(structureOf('objects', size))),
   cut: (count) => textFrames([deltasOf(count)]).slice(0, count),
   stall: (count) => textFrames([deltasOf(count)]).slice(0, count),
 };
@@ -29,7 +29,10 @@ function writesFor(kind: string, size: number): Buffer[] {
     const frames = FRAMES[kind]?.(size) ?? [];
     const whole = Buffer.concat(frames.map((frame) => Buffer.from(frame)));
     const chunk = (_: unknown, i: number): Buffer => whole.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES);
-    writes = kind === 'paced' ? frames.map((frame) => Buffer.from(frame)) : Array.from({ length: Math.ceil(whole.length / CHUNK_BYTES) }, chunk);
+    writes =
+      kind === 'paced'
+        ? frames.map((frame) => Buffer.from(frame))
+        : Array.from({ length: Math.ceil(whole.length / CHUNK_BYTES) }, chunk);
     cache.set(key, writes);
   }
   return writes;

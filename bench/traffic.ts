@@ -1,14 +1,17 @@
 // What the benchmark's server sends, and what a client must end up with. Shapes and sizes follow OpenAI's.
 
-const WORDS = 'The quick model writes about café prices, 春天 and "quoted" things, one token at a time.\n'.split(/(?= )/);
+const WORDS = 'The quick model writes about café prices, 春天 and "quoted" things, one token at a time.\n'.split(
+  /(?= )/,
+);
 const ID = '0123456789abcdef0123456789abcdef0123456789abcdef01';
 
-export const deltasOf = (count: number): string[] => Array.from({ length: count }, (_, i) => WORDS[i % WORDS.length] ?? '');
+export const deltasOf = (count: number): string[] =>
+  Array.from({ length: count }, (_, i) => WORDS[i % WORDS.length] ?? '');
 
 export type Shape = 'string' | 'objects';
 
 /** A value whose JSON is about `size` characters long. */
-export function valueOf(shape: Shape, size: number): { text: string; rows: { id: number; name: string }[] } {
+export function structureOf(shape: Shape, size: number): { text: string; rows: { id: number; name: string }[] } {
   if (shape === 'string') return { text: 'word '.repeat(size / 5), rows: [] };
   const row = (id: number) => ({ id, name: 'abcde' });
   const count = Math.round(size / `${JSON.stringify(row(100_000))},`.length);
@@ -27,7 +30,12 @@ export function responseOf(status: string, output: object[]): object {
     ...{ id: `resp_${ID}`, object: 'response', created_at: 1_790_000_000, status, background: false, error: null },
     ...{ incomplete_details: null, instructions: null, max_output_tokens: null, model: 'bench', output },
     ...{ parallel_tool_calls: true, previous_response_id: null, reasoning: { effort: null, summary: null } },
-    ...{ service_tier: 'default', store: true, temperature: 1, text: { format: { type: 'text' }, verbosity: 'medium' } },
+    ...{
+      service_tier: 'default',
+      store: true,
+      temperature: 1,
+      text: { format: { type: 'text' }, verbosity: 'medium' },
+    },
     ...{ tool_choice: 'auto', tools: [], top_logprobs: 0, top_p: 1, truncation: 'disabled', user: null, metadata: {} },
     usage: status === 'completed' ? usage : null,
   };
@@ -46,9 +54,19 @@ export function textFrames(messages: string[][]): string[] {
     const text = deltas.join('');
     const at = { item_id: `msg_${ID}${output_index}`, output_index, content_index: 0 };
     return [
-      { type: 'response.output_item.added', output_index, item: { ...items[output_index], status: 'in_progress', content: [] } },
+      {
+        type: 'response.output_item.added',
+        output_index,
+        item: { ...items[output_index], status: 'in_progress', content: [] },
+      },
       { type: 'response.content_part.added', ...at, part: partOf('') },
-      ...deltas.map((delta, i) => ({ type: 'response.output_text.delta', ...at, delta, logprobs: [], obfuscation: padding(i) })),
+      ...deltas.map((delta, i) => ({
+        type: 'response.output_text.delta',
+        ...at,
+        delta,
+        logprobs: [],
+        obfuscation: padding(i),
+      })),
       { type: 'response.output_text.done', ...at, text, logprobs: [] },
       { type: 'response.content_part.done', ...at, part: partOf(text) },
       { type: 'response.output_item.done', output_index, item: items[output_index] },
@@ -59,13 +77,25 @@ export function textFrames(messages: string[][]): string[] {
 
 /** The frames of a function call whose arguments come four characters at a time. */
 export function callFrames(json: string): string[] {
-  const item = { id: `fc_${ID}`, type: 'function_call', status: 'completed', call_id: 'call_1', name: 'structured_output', arguments: json };
+  const item = {
+    id: `fc_${ID}`,
+    type: 'function_call',
+    status: 'completed',
+    call_id: 'call_1',
+    name: 'structured_output',
+    arguments: json,
+  };
   const at = { item_id: item.id, output_index: 0 };
   const deltas = json.match(/.{1,4}/gs) ?? [];
   return framesOf(
     [
       { type: 'response.output_item.added', output_index: 0, item: { ...item, status: 'in_progress', arguments: '' } },
-      ...deltas.map((delta, i) => ({ type: 'response.function_call_arguments.delta', ...at, delta, obfuscation: padding(i) })),
+      ...deltas.map((delta, i) => ({
+        type: 'response.function_call_arguments.delta',
+        ...at,
+        delta,
+        obfuscation: padding(i),
+      })),
       { type: 'response.function_call_arguments.done', ...at, arguments: json },
       { type: 'response.output_item.done', output_index: 0, item },
     ],
@@ -81,5 +111,8 @@ function framesOf(middle: { type: string }[], output: object[]): string[] {
     { type: 'response.in_progress', response: responseOf('in_progress', []) },
     ...middle,
     { type: 'response.completed', response: responseOf('completed', output) },
-  ].map(({ type, ...fields }, sequence_number) => `event: ${type}\ndata: ${JSON.stringify({ type, sequence_number, ...fields })}\n\n`);
+  ].map(
+    ({ type, ...fields }, sequence_number) =>
+      `event: ${type}\ndata: ${JSON.stringify({ type, sequence_number, ...fields })}\n\n`,
+  );
 }

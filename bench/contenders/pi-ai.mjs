@@ -2,7 +2,15 @@ import { stream } from '@earendil-works/pi-ai/api/openai-responses';
 
 export function connect(baseUrl) {
   const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-  const common = { api: 'openai-responses', provider: 'bench', baseUrl, input: ['text'], cost, contextWindow: 1e6, maxTokens: 1e6 };
+  const common = {
+    api: 'openai-responses',
+    provider: 'bench',
+    baseUrl,
+    input: ['text'],
+    cost,
+    contextWindow: 1e6,
+    maxTokens: 1e6,
+  };
   return {
     async partials(id) {
       const messages = [{ role: 'user', content: 'Hello', timestamp: 0 }];

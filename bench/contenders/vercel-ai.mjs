@@ -6,7 +6,8 @@ export function connect(baseURL) {
   return {
     async stream(model) {
       let text = '';
-      for await (const delta of streamText({ model: provider.responses(model), prompt: 'Hello' }).textStream) text += delta;
+      for await (const delta of streamText({ model: provider.responses(model), prompt: 'Hello' }).textStream)
+        text += delta;
       return text;
     },
     create: async (model) => (await generateText({ model: provider.responses(model), prompt: 'Hello' })).text,

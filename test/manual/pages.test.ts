@@ -1,0 +1,67 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import ts from 'typescript';
+import { expect, test } from 'vitest';
+
+const root = resolve(import.meta.dirname, '../..');
+const docs = readdirSync(join(root, 'docs')).filter((name) => name.endsWith('.md'));
+const pages = ['README.md', ...docs.map((name) => `docs/${name}`)];
+const read = (page) => readFileSync(join(root, page), 'utf8');
+const blocksOf = (page) => [...read(page).matchAll(/^ *```(\w*)\n(.*?)^ *```$/gms)];
+
+/** The compiler's complaints about `files` on disk and about `blocks`, which map a made-up path to its code. */
+function complaints(files, blocks) {
+  const { config } = ts.readConfigFile(join(root, 'tsconfig.json'), ts.sys.readFile);
+  const options = {
+    ...ts.parseJsonConfigFileContent(config, ts.sys, root).options,
+    moduleDetection: ts.ModuleDetectionKind.Force,
+  };
+  const host = ts.createCompilerHost(options);
+  const { readFile } = host;
+  host.readFile = (path) => blocks.get(path) ?? readFile(path);
+  const paths = [...files, ...blocks.keys()];
+  const program = ts.createProgram(paths, options, host);
+  return paths.flatMap((path) => {
+    const file = program.getSourceFile(path);
+    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(
+      ({ messageText }) => `${relative(root, path)}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`,
+    );
+  });
+}
+
+test('every code block and every example compiles', { timeout: 180_000 }, () => {
+  const blocks = new Map();
+  for (const page of pages) {
+    for (const [index, [, language, code]] of blocksOf(page).entries()) {
+      expect(['ts', 'json', 'sh', 'text', 'toml'], `the language of block ${index + 1} in ${page}`).toContain(language);
+      if (language === 'json') JSON.parse(code);
+      if (language === 'ts') blocks.set(join(root, `${page}.block-${index + 1}.ts`), code);
+    }
+  }
+  // An example with packages of its own is compiled by the interop tests, which install them.
+  const examples = ts.sys
+    .readDirectory(join(root, 'examples'), ['.ts'], ['**/node_modules'])
+    .filter((path) => !existsSync(join(dirname(path), 'package.json')));
+  blocks.set(join(root, 'canary.ts'), "import { NoSuchExport } from 'responses-client';");
+  expect(complaints(examples, blocks)).toEqual([expect.stringMatching(/^canary\.ts/)]);
+});
+
+test.each(pages)('the links in %s lead somewhere', (page) => {
+  const anchorsOf = (target) =>
+    [...read(target).matchAll(/^#+ (.+)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const prose = read(page).replace(/```.*?```/gs, '');
+  const broken = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(root, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('the README lists every page', () => {
+  expect(docs.filter((name) => !read('README.md').includes(`(docs/${name})`))).toEqual([]);
+});
