@@ -1,9 +1,9 @@
 import type { RawEvent } from './decoder.ts';
 import { asIndex } from './indexed-list.ts';
 
-const MAX_HELD = 256;
-/** How many recent numbers are remembered, to tell a repeat from a reused number. */
-const WINDOW = 256;
+/** How many events can be held, and how many are remembered to tell a repeat from a reused number. */
+const WINDOW = 128;
+const MAX_REMEMBERED_LENGTH = 16 * 1024;
 
 /** Puts events in `sequence_number` order and drops repeats, for as long as the numbering deserves trust. */
 export class Orderer {
@@ -13,7 +13,7 @@ export class Orderer {
   readonly #cursor: number;
   readonly #held = new Map<number, RawEvent>();
   readonly #recentNumbers: number[] = [];
-  readonly #recentHashes: number[] = [];
+  readonly #recentData: string[] = [];
   #expected: number | undefined;
 
   /** `cursor` is the last number delivered before a resume. */
@@ -31,7 +31,7 @@ export class Orderer {
     const number = asIndex(event.sequence_number);
     if (number === undefined || !this.trusted) this.#bypass(event);
     else if (event.type === 'keepalive') this.#pushKeepalive(event, number);
-    else if (number > this.#cursor) this.#pushNumbered(event, number, hashOf(data));
+    else if (number > this.#cursor) this.#pushNumbered(event, number, fingerprint(data));
   }
 
   /** Stops waiting for whatever is missing. */
@@ -44,22 +44,22 @@ export class Orderer {
     this.#held.clear();
   }
 
-  #pushNumbered(event: RawEvent, number: number, hash: number): void {
+  #pushNumbered(event: RawEvent, number: number, data: string): void {
     const place = number % WINDOW;
     if (this.#recentNumbers[place] === number) {
-      if (this.#recentHashes[place] === hash) return;
+      if (this.#recentData[place] === data) return;
       this.trusted = false;
       this.#bypass(event);
       return;
     }
     this.#recentNumbers[place] = number;
-    this.#recentHashes[place] = hash;
+    this.#recentData[place] = data;
 
     this.#expected ??= number;
     if (number === this.#expected) this.#advance(event, number);
     else if (number < this.#expected) this.#deliver(event);
     else if (this.#held.has(number)) this.#bypass(event);
-    else if (this.#held.set(number, event).size >= MAX_HELD) this.release();
+    else if (this.#held.set(number, event).size >= WINDOW) this.release();
   }
 
   // Its number is in the sequence on some servers and a count of its own on others, so it is never held or remembered.
@@ -84,9 +84,10 @@ export class Orderer {
   }
 }
 
-/** FNV-1a. Keeping the data itself would keep every recent chunk of every open stream alive. */
-function hashOf(data: string): number {
-  let hash = 0x811c9dc5 | 0;
+/** The data itself or, for an event too large to keep around, its length and FNV-1a hash. */
+function fingerprint(data: string): string {
+  if (data.length <= MAX_REMEMBERED_LENGTH) return data;
+  let hash = 0x811c9dc5;
   for (let i = 0; i < data.length; i++) hash = Math.imul(hash ^ data.charCodeAt(i), 0x01000193);
-  return hash;
+  return `${data.length}:${hash}`;
 }

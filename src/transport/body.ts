@@ -21,8 +21,7 @@ export interface Producer {
  */
 export class Body {
   readonly #producer: Producer;
-  #chunks: string[] = [];
-  #buffered = 0;
+  #unread = '';
   /** `null` after a clean end, the error after any other. */
   #ending: ResponsesError | null | undefined;
   #wake: (() => void) | undefined;
@@ -36,10 +35,9 @@ export class Body {
   /** Returns false when the producer should pause until the next `pull`. */
   push(text: string): boolean {
     if (this.#ending !== undefined) return false;
-    this.#chunks.push(text);
-    this.#buffered += text.length;
+    this.#unread += text;
     this.#notify();
-    return this.#buffered < HIGH_WATER_MARK;
+    return this.#unread.length < HIGH_WATER_MARK;
   }
 
   end(): void {
@@ -63,19 +61,15 @@ export class Body {
 
   /** The next piece of text; `null` at the end; or `undefined` for now, with a call to `wake` to follow. */
   read(wake: () => void): string | null | undefined {
-    const text = this.#chunks.shift();
-    if (text !== undefined) {
-      this.#buffered -= text.length;
-      return text;
-    }
+    // Asked before anyone is waiting, because a producer may push at once.
+    if (!this.#unread && this.#ending === undefined && !this.#wake) this.#producer.pull();
+    const text = this.#unread;
+    this.#unread = '';
+    if (text) return text;
     if (this.#ending) throw this.#ending;
     if (this.#ending === null) return null;
-    const alreadyWaiting = this.#wake !== undefined;
     this.#wake = wake;
-    if (!alreadyWaiting) {
-      this.#idle?.startWaiting();
-      this.#producer.pull();
-    }
+    this.#idle?.startWaiting();
     return undefined;
   }
 
@@ -102,7 +96,7 @@ export class Body {
   /** Stops reading and drops the connection. */
   close(): void {
     this.#wake = undefined;
-    this.#chunks = [];
+    this.#unread = '';
     this.#cancel(null);
   }
 
@@ -113,10 +107,8 @@ export class Body {
     const timer = setTimeout(() => this.close(), DRAIN_MS);
     timer.unref?.();
     const drain = (): void => {
-      this.#chunks = [];
-      this.#buffered = 0;
-      if (this.#ending === undefined) this.read(drain);
-      else clearTimeout(timer);
+      while (this.#ending === undefined) if (this.read(drain) === undefined) return;
+      clearTimeout(timer);
     };
     drain();
   }

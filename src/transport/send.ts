@@ -22,9 +22,9 @@ export type Send = (request: HttpRequest, signal: AbortSignal) => Promise<RawRep
 /** Any function with the shape of the standard `fetch`. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
-/** An undici `Agent`, `ProxyAgent`, `MockAgent` or other dispatcher, from whichever version of undici you use. */
+/** An undici `Agent`, `ProxyAgent`, `MockAgent` or other dispatcher, from undici 7 or later. */
 export interface Dispatcher {
-  request(options: never): Promise<unknown>;
+  dispatch(options: never, handler: never): boolean;
 }
 
 /** A WebSocket. */

@@ -1,11 +1,10 @@
 import type { Duplex } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher as UndiciDispatcher, WebSocket } from 'undici';
 import { excerpt, ResponsesError } from '../errors.ts';
 import { Body } from './body.ts';
 import { defaultDispatcher } from './default-dispatcher.ts';
+import { flattenHeaders, ReplyHandler } from './reply-handler.ts';
 import type { HttpRequest, RawReply, Socket, SocketOptions } from './send.ts';
-import { flattenHeaders } from './send-undici.ts';
 
 const CLOSE_GRACE_MS = 1000;
 /** undici drops the whole connection at its cap, so ours is set well above the size at which one stream fails. */
@@ -27,7 +26,7 @@ export class UndiciSocket implements Socket {
 
   async open({ origin, path, headers }: HttpRequest, signal: AbortSignal): Promise<RawReply> {
     const { Dispatcher, WebSocket } = await import('undici');
-    // Every undici dispatcher has `dispatch`; the public type asks only for what HTTP needs.
+    // The public type is loose so that it fits undici 7 and 8.
     const target = (this.#options.dispatcher ?? (await defaultDispatcher())) as UndiciDispatcher;
     signal.throwIfAborted();
     const maxPayloadSize = Math.max(this.#options.maxEventSize * MAX_BYTES_PER_CHARACTER, MIN_PAYLOAD_CAP);
@@ -40,28 +39,17 @@ export class UndiciSocket implements Socket {
     return new Promise((resolve, reject) => {
       let accepted: Record<string, string> = {};
       const dispatcher = adapter.compose((dispatch) => (options, handler) => {
-        const decoder = new StringDecoder();
-        let refusal: Body | undefined;
-        return dispatch(
-          // Our deadlines replace undici's.
-          { ...options, headersTimeout: 0, bodyTimeout: 0 },
-          {
-            onRequestStart: (controller, context) => handler.onRequestStart?.(controller, context),
-            onRequestUpgrade: (controller, status, replyHeaders, wire) => {
-              accepted = flattenHeaders(replyHeaders);
-              this.#wire = wire;
-              handler.onRequestUpgrade?.(controller, status, replyHeaders, wire);
-            },
-            onResponseStart: (controller, status, replyHeaders) => {
-              if (status < 200) return;
-              refusal = new Body({ pull: () => controller.resume(), cancel: () => socket.close() });
-              resolve({ status, headers: flattenHeaders(replyHeaders), body: refusal });
-            },
-            onResponseData: (controller, chunk) => void (refusal?.push(decoder.write(chunk)) || controller.pause()),
-            onResponseEnd: () => refusal?.end(),
-            onResponseError: (_, error) => (refusal ? refusal.fail(error) : reject(error)),
+        // A refusal is an ordinary reply, whose status and body the WebSocket would not pass on.
+        const refusal = new ReplyHandler(signal, resolve, reject);
+        const watcher: UndiciDispatcher.DispatchHandler = {
+          onRequestUpgrade: (controller, status, replyHeaders, wire) => {
+            accepted = flattenHeaders(replyHeaders);
+            this.#wire = wire;
+            handler.onRequestUpgrade?.(controller, status, replyHeaders, wire);
           },
-        );
+        };
+        // Our deadlines replace undici's.
+        return dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, Object.assign(refusal, watcher));
       });
       const socket = new WebSocket(origin.replace('http', 'ws') + path, {
         headers: { 'accept-encoding': 'identity', ...headers },
