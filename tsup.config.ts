@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { defineConfig } from 'tsup';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -32,6 +32,8 @@ export default defineConfig({
       renderChunk: (code) => ({ code: code.replace(/^import "\.\/chunk-\w+\.c?js";\n/gm, '') }),
     },
   ],
+  // Without it, a bundler that reads dist/ in a checkout would follow our tsconfig's "paths" back into src/.
+  onSuccess: async () => writeFileSync('dist/tsconfig.json', '{}\n'),
   removeNodeProtocol: false,
   // Left for the user's runtime or bundler to resolve, through "imports" in package.json.
   external: ['#platform'],

@@ -5,13 +5,14 @@ interface Workload {
   job: Job;
   /** The peer that the targets refer to comes first. */
   peers: string[];
-  target: Partial<Sample>;
+  target: { cpuMs: number; rssMb?: number };
 }
 
 export interface Comparison extends Workload {
   samples: Record<string, Sample>;
 }
 
+const COLUMNS = ['cpuMs', 'againMs', 'rssMb'] as const;
 const STREAMERS = ['openai', 'floor', 'openai-helper', 'vercel-ai'];
 const CALLERS = ['openai', 'floor', 'vercel-ai'];
 const warmUp = 'deltas 5';
@@ -23,8 +24,14 @@ const WORKLOADS: Record<string, Workload> = {
     peers: STREAMERS,
     target: { cpuMs: 0.5 },
   },
-  concurrent: {
-    title: '500 concurrent streams of 200 deltas',
+  burst: {
+    title: '500 streams, writes back to back',
+    job: { method: 'stream', model: 'burst 200', count: 500, concurrent: true, warmUp },
+    peers: STREAMERS,
+    target: { cpuMs: 0.5, rssMb: 0.8 },
+  },
+  paced: {
+    title: '500 streams, a packet for each event',
     job: { method: 'stream', model: 'paced 200', count: 500, concurrent: true, warmUp },
     peers: STREAMERS,
     target: { cpuMs: 0.5, rssMb: 0.8 },
@@ -69,19 +76,17 @@ export async function compare(baseURL: string, name: string, rounds: number, qui
   );
   const samples = Object.fromEntries(contenders.map((contender, i) => [contender, medians[i] as Sample]));
 
-  console.log(`\n${workload.title}`);
-  for (const [contender, { cpuMs, rssMb }] of Object.entries(samples)) {
-    console.log(
-      `  ${contender.padEnd(18)}${cpuMs.toFixed(0).padStart(7)} ms CPU${rssMb.toFixed(0).padStart(6)} MB peak RSS`,
-    );
-  }
   const [ours, peer] = medians as [Sample, Sample];
-  for (const [key, most] of Object.entries(workload.target) as [keyof Sample, number][]) {
+  const line = (label: string, cells: string[]): void => console.log(`  ${label.padEnd(22)}${cells.map((cell) => cell.padStart(14)).join('')}`);
+  const shown = (value: number, digits: number): string => (Number.isNaN(value) ? '' : value.toFixed(digits));
+  const { cpuMs, rssMb = Number.POSITIVE_INFINITY } = workload.target;
+  const share = (key: keyof Sample): string => {
     const ratio = ours[key] / peer[key];
-    const verdict = ratio <= most ? 'met' : 'MISSED';
-    console.log(
-      `  ${key === 'cpuMs' ? 'CPU' : 'RSS'} is ${ratio.toFixed(2)} of ${contenders[1]}'s; the target of ${most} is ${verdict}`,
-    );
-  }
+    return shown(ratio, 2) + (ratio > (key === 'rssMb' ? rssMb : cpuMs) ? ' MISSED' : '');
+  };
+  console.log(`\n${workload.title}`);
+  line('', ['first, ms', 'again, ms', 'peak RSS, MB']);
+  for (const [contender, sample] of Object.entries(samples)) line(contender, COLUMNS.map((key) => shown(sample[key], 0)));
+  line(`share of ${contenders[1]}`, COLUMNS.map(share));
   return { ...workload, samples };
 }

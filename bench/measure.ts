@@ -15,6 +15,8 @@ export interface Job {
 
 export interface Sample {
   cpuMs: number;
+  /** The same work a second time in that process. `NaN` for a cold start. */
+  againMs: number;
   rssMb: number;
 }
 
@@ -49,6 +51,7 @@ export async function measure(
   }
   return runs.map(({ samples }) => ({
     cpuMs: median(samples.map((sample) => sample.cpuMs)),
+    againMs: median(samples.map((sample) => sample.againMs)),
     rssMb: median(samples.map((sample) => sample.rssMb)),
   }));
 }

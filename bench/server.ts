@@ -12,6 +12,7 @@ const SSE = { 'content-type': 'text/event-stream; charset=utf-8' };
 const FRAMES: Record<string, (size: number) => string[]> = {
   deltas: (count) => textFrames([deltasOf(count)]),
   paced: (count) => textFrames([deltasOf(count)]),
+  burst: (count) => textFrames([deltasOf(count)]),
   items: (count) => textFrames(deltasOf(count).map((delta) => [delta])),
   event: (size) => textFrames([['x'.repeat(size)]]),
   string: (size) => callFrames(JSON.stringify(structureOf('string', size))),
@@ -22,32 +23,31 @@ const FRAMES: Record<string, (size: number) => string[]> = {
 
 const cache = new Map<string, Buffer[]>();
 
+/** Encoded once, so that the server stays ahead of its clients. */
 function writesFor(kind: string, size: number): Buffer[] {
   const key = `${kind} ${size}`;
   let writes = cache.get(key);
   if (!writes) {
-    const frames = FRAMES[kind]?.(size) ?? [];
-    const whole = Buffer.concat(frames.map((frame) => Buffer.from(frame)));
-    const chunk = (_: unknown, i: number): Buffer => whole.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES);
-    writes =
-      kind === 'paced'
-        ? frames.map((frame) => Buffer.from(frame))
-        : Array.from({ length: Math.ceil(whole.length / CHUNK_BYTES) }, chunk);
+    writes = (FRAMES[kind]?.(size) ?? []).map((frame) => Buffer.from(frame));
+    if (kind !== 'paced' && kind !== 'burst') writes = inChunks(Buffer.concat(writes));
     cache.set(key, writes);
   }
   return writes;
+}
+
+function inChunks(whole: Buffer): Buffer[] {
+  const length = Math.ceil(whole.length / CHUNK_BYTES);
+  return Array.from({ length }, (_, i) => whole.subarray(i * CHUNK_BYTES, (i + 1) * CHUNK_BYTES));
 }
 
 async function stream(response: ServerResponse, kind: string, size: number): Promise<void> {
   response.writeHead(200, SSE);
   for (const bytes of writesFor(kind, size)) {
     if (response.destroyed) return;
-    if (kind === 'paced') {
-      response.write(bytes);
-      await nextTurn();
-    } else {
-      await new Promise((written) => response.write(bytes, written));
-    }
+    // Node sends the writes of one turn together, each still an HTTP chunk of its own.
+    if (kind === 'burst') response.write(bytes);
+    else if (kind === 'paced') await nextTurn(response.write(bytes));
+    else await new Promise((written) => response.write(bytes, written));
   }
   if (kind === 'cut') response.destroy();
   else if (kind !== 'stall') response.end();

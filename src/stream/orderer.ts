@@ -2,8 +2,7 @@ import type { RawEvent } from './decoder.ts';
 import { asIndex } from './indexed-list.ts';
 
 /** How many events can be held, and how many are remembered to tell a repeat from a reused number. */
-const WINDOW = 128;
-const MAX_REMEMBERED_LENGTH = 16 * 1024;
+const WINDOW = 256;
 
 /** Puts events in `sequence_number` order and drops repeats, for as long as the numbering deserves trust. */
 export class Orderer {
@@ -13,7 +12,8 @@ export class Orderer {
   readonly #cursor: number;
   readonly #held = new Map<number, RawEvent>();
   readonly #recentNumbers: number[] = [];
-  readonly #recentData: string[] = [];
+  readonly #recentSizes: number[] = [];
+  readonly #recentTexts: string[] = [];
   #expected: number | undefined;
 
   /** `cursor` is the last number delivered before a resume. */
@@ -31,7 +31,7 @@ export class Orderer {
     const number = asIndex(event.sequence_number);
     if (number === undefined || !this.trusted) this.#bypass(event);
     else if (event.type === 'keepalive') this.#pushKeepalive(event, number);
-    else if (number > this.#cursor) this.#pushNumbered(event, number, fingerprint(data));
+    else if (number > this.#cursor) this.#pushNumbered(event, number, data);
   }
 
   /** Stops waiting for whatever is missing. */
@@ -45,15 +45,19 @@ export class Orderer {
   }
 
   #pushNumbered(event: RawEvent, number: number, data: string): void {
+    // Raw data would keep every recent chunk of every open stream alive, and hashing it costs as much as parsing it.
+    // So a delta is known by its size and its text, which the accumulator keeps anyway.
+    const text = typeof event.delta === 'string' ? event.delta : data;
     const place = number % WINDOW;
     if (this.#recentNumbers[place] === number) {
-      if (this.#recentData[place] === data) return;
+      if (this.#recentTexts[place] === text && this.#recentSizes[place] === data.length) return;
       this.trusted = false;
       this.#bypass(event);
       return;
     }
     this.#recentNumbers[place] = number;
-    this.#recentData[place] = data;
+    this.#recentSizes[place] = data.length;
+    this.#recentTexts[place] = text;
 
     this.#expected ??= number;
     if (number === this.#expected) this.#advance(event, number);
@@ -82,12 +86,4 @@ export class Orderer {
     this.release();
     this.#deliver(event);
   }
-}
-
-/** The data itself or, for an event too large to keep around, its length and FNV-1a hash. */
-function fingerprint(data: string): string {
-  if (data.length <= MAX_REMEMBERED_LENGTH) return data;
-  let hash = 0x811c9dc5;
-  for (let i = 0; i < data.length; i++) hash = Math.imul(hash ^ data.charCodeAt(i), 0x01000193);
-  return `${data.length}:${hash}`;
 }

@@ -18,9 +18,11 @@ export function defaultDispatcher(): Promise<Dispatcher> {
 }
 
 async function createDispatcher(proxied: boolean): Promise<Dispatcher> {
-  const { Agent, EnvHttpProxyAgent } = await import('undici');
+  // undici's main entry also loads fetch, WebSocket, caches and mocks, and takes over the global fetch's dispatcher.
+  if (!proxied) return new (await import('undici/lib/dispatcher/agent.js')).default();
+  const { EnvHttpProxyAgent } = await import('undici');
   try {
-    return proxied ? new EnvHttpProxyAgent() : new Agent();
+    return new EnvHttpProxyAgent();
   } catch {
     // The cause would show the proxy's password.
     throw usageError('HTTP_PROXY or HTTPS_PROXY is not a URL. Write it as http://host:port.');
