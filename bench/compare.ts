@@ -77,7 +77,8 @@ export async function compare(baseURL: string, name: string, rounds: number, qui
   const samples = Object.fromEntries(contenders.map((contender, i) => [contender, medians[i] as Sample]));
 
   const [ours, peer] = medians as [Sample, Sample];
-  const line = (label: string, cells: string[]): void => console.log(`  ${label.padEnd(22)}${cells.map((cell) => cell.padStart(14)).join('')}`);
+  const line = (label: string, cells: string[]): void =>
+    console.log(`  ${label.padEnd(22)}${cells.map((cell) => cell.padStart(14)).join('')}`);
   const shown = (value: number, digits: number): string => (Number.isNaN(value) ? '' : value.toFixed(digits));
   const { cpuMs, rssMb = Number.POSITIVE_INFINITY } = workload.target;
   const share = (key: keyof Sample): string => {
@@ -86,7 +87,11 @@ export async function compare(baseURL: string, name: string, rounds: number, qui
   };
   console.log(`\n${workload.title}`);
   line('', ['first, ms', 'again, ms', 'peak RSS, MB']);
-  for (const [contender, sample] of Object.entries(samples)) line(contender, COLUMNS.map((key) => shown(sample[key], 0)));
+  for (const [contender, sample] of Object.entries(samples))
+    line(
+      contender,
+      COLUMNS.map((key) => shown(sample[key], 0)),
+    );
   line(`share of ${contenders[1]}`, COLUMNS.map(share));
   return { ...workload, samples };
 }

@@ -1,5 +1,6 @@
 // Streams a reply with a function call round trip: npm start
 import { type FunctionTool, functionCalls, type InputItem } from 'responses-client';
+import { escapeControls } from 'responses-client/cards';
 import { reply } from 'responses-client/testing';
 import { connect } from './support/connect.ts';
 
@@ -22,7 +23,7 @@ const getWeather: FunctionTool = {
 };
 
 // A model's text could hold escape sequences, which a terminal would obey.
-const print = (text: string) => process.stdout.write(text.replace(/[^\P{Cc}\n\t]/gu, ''));
+const print = (text: string) => process.stdout.write(escapeControls(text));
 
 const question = 'Do I need an umbrella in Paris?';
 const input: InputItem[] = [{ role: 'user', content: question }];

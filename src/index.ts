@@ -1,11 +1,11 @@
 export { ResponsesClient } from './client/client.ts';
-export type { ConversationItems, Conversations } from './client/conversations.ts';
+export { ConversationItems, Conversations } from './client/conversations.ts';
 export type { ListOptions } from './client/item-list.ts';
 export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './client/options.ts';
 export type { ParsedResponse, ParseParams } from './client/parse.ts';
-export type { ParseStream } from './client/parse-stream.ts';
+export { ParseStream } from './client/parse-stream.ts';
 export type { ResumeOptions } from './client/resumed-stream.ts';
-export type { ResponsesSocket, SocketCallOptions, SocketParams } from './client/socket.ts';
+export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket.ts';
 export type { WaitOptions } from './client/wait.ts';
 export {
   type ResponseWebhookEvent,

@@ -7,7 +7,7 @@ import { ResponseStream } from '../stream/response-stream.ts';
 import type { Reply } from '../transport/exchange.ts';
 import { bodyOf } from '../transport/web-body.ts';
 import { Call } from './call.ts';
-import { checkParams, lastingEffectOf, warnOfLostHistory } from './params.ts';
+import { checkParams, lastingEffectOf, requestBody, warnOfLostHistory } from './params.ts';
 import type { Settings } from './settings.ts';
 
 const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
@@ -19,7 +19,7 @@ export async function createResponse(settings: Settings, params: ResponseParams)
   const call = new Call(settings, {
     method: 'POST',
     path: '/responses',
-    body: params,
+    body: requestBody(params),
     lastingEffect: lastingEffectOf(params),
   });
   // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.

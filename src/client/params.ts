@@ -20,6 +20,17 @@ export function checkParams(params: unknown): void {
   }
 }
 
+/** The parameters as they are sent: as given, except that llama.cpp wants an assistant message to name its type. */
+export function requestBody<Params extends Pick<ResponseParams, 'input'>>(params: Params): Params {
+  const { input } = params;
+  if (!Array.isArray(input) || !input.some(isUntypedAnswer)) return params;
+  return { ...params, input: input.map((item) => (isUntypedAnswer(item) ? { ...item, type: 'message' } : item)) };
+}
+
+function isUntypedAnswer(item: unknown): boolean {
+  return isObject(item) && item.role === 'assistant' && item.type == null;
+}
+
 /** What a request with these parameters must not do twice. */
 export function lastingEffectOf(params: ResponseParams): string | undefined {
   return params.background === true ? 'The background response may have been created' : undefined;

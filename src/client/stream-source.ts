@@ -3,7 +3,7 @@ import type { ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { Connection, Progress, StreamSource } from '../stream/source.ts';
 import { Call } from './call.ts';
-import { checkParams, lastingEffectOf, warnOfLostHistory } from './params.ts';
+import { checkParams, lastingEffectOf, requestBody, warnOfLostHistory } from './params.ts';
 import { Resumer } from './resume.ts';
 import type { Settings } from './settings.ts';
 
@@ -13,7 +13,7 @@ export function createSource(settings: Settings, params: ResponseParams): Stream
   const call = new Call(settings, {
     method: 'POST',
     path: '/responses',
-    body: { ...params, stream: true },
+    body: { ...requestBody(params), stream: true },
     stream: true,
     lastingEffect: lastingEffectOf(params),
   });

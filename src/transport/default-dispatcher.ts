@@ -1,3 +1,4 @@
+/// <reference path="./undici-agent.d.ts" />
 import { usageError } from '../errors.ts';
 import type { Dispatcher } from './send.ts';
 

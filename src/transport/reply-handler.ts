@@ -61,9 +61,7 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(controller: Controller, chunk: Buffer): void {
-    const wantsMore = this.#decompressor
-      ? this.#decompressor.write(chunk)
-      : this.#push(chunk);
+    const wantsMore = this.#decompressor ? this.#decompressor.write(chunk) : this.#push(chunk);
     if (!wantsMore) controller.pause();
   }
 

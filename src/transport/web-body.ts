@@ -12,7 +12,7 @@ interface ChunkReader {
 }
 
 /** A `Body` that pulls from a web stream or an iterable, one chunk for each read. */
-export function bodyOf(chunks: Chunks): Body {
+export function bodyOf(chunks: Chunks, onCancel?: () => void): Body {
   const reader = readerOf(chunks);
   const decoder = new TextDecoder();
   const body: Body = new Body({
@@ -27,6 +27,7 @@ export function bodyOf(chunks: Chunks): Body {
     },
     cancel() {
       reader.cancel().catch(() => {});
+      onCancel?.();
     },
   });
   return body;

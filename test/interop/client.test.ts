@@ -38,6 +38,11 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
       expect(response.output_text).toBe(GREETING);
     });
 
+    test('takes a history written as for Chat Completions', async () => {
+      const input = ['user', 'assistant', 'user'].map((role) => ({ role, content: 'Hi' }));
+      expect((await ask({ model, input })).output_text).toBe(GREETING);
+    });
+
     test('calls a function and reads its result', async () => {
       const question = { role: 'user', content: 'Weather in Paris?' };
       const first = await ask({ model, tools, input: [question] });

@@ -22,7 +22,7 @@ const exportsOf = (path) => checker.getExportsOfModule(checker.getSymbolAtLocati
 function withMentioned(symbols) {
   const found = new Set(symbols);
   const visit = (node) => {
-    const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
+    const symbol = ts.isIdentifier(node) ? checker.getSymbolAtLocation(node) : undefined;
     const declaration = symbol && original(symbol).declarations?.[0];
     const isOurs = declaration?.getSourceFile().fileName.startsWith(`${root}/dist/`);
     if (isOurs && (ts.isSourceFile(declaration.parent) || ts.isVariableDeclaration(declaration)))
@@ -60,4 +60,10 @@ test('every export has a doc comment', () => {
     exportsOf(path).filter((symbol) => original(symbol).getDocumentationComment(checker).length === 0),
   );
   expect(bare.map((symbol) => symbol.name)).toEqual([]);
+});
+
+test.each(entries)('every value that %s declares exists when it runs', async (_, path) => {
+  const declared = exportsOf(path).filter((symbol) => original(symbol).flags & ts.SymbolFlags.Value);
+  const module = await import(path.replace('.d.ts', '.js'));
+  expect(Object.keys(module).sort()).toEqual(declared.map((symbol) => symbol.name).sort());
 });

@@ -37,6 +37,16 @@ test('a full buffer is released without waiting', () => {
   expect(order(`0a ${ahead}`)).toBe(`0a ${ahead}`);
 });
 
+test('deltas under one number are told apart by their text or their size', () => {
+  for (const other of [{ delta: 'b' }, { delta: 'a', item_id: 'msg_2' }]) {
+    const delivered = [];
+    const orderer = new Orderer((event) => delivered.push(event));
+    const [first, second] = [{ delta: 'a' }, other].map((fields) => ({ type: 'x', sequence_number: 0, ...fields }));
+    for (const event of [first, first, second]) orderer.push(event, JSON.stringify(event));
+    expect(delivered).toEqual([first, second]);
+  }
+});
+
 test('large events are told apart, and their repeats dropped', () => {
   const [a, b] = [`1${'a'.repeat(20_000)}`, `1${'a'.repeat(19_999)}b`];
   expect(order(`0a ${a} ${a} ${b}`)).toBe(`0a ${a} ${b}`);

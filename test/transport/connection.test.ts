@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { brotliCompressSync, createGzip, gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants, createGzip, gzipSync } from 'node:zlib';
 import { ResponsesClient } from 'responses-client';
 import { Agent } from 'undici';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -122,6 +122,31 @@ describe.each([
       retryable: false,
       message: expect.stringMatching(/with http:\/\//),
     });
+  });
+});
+
+test('leaving the loop closes the socket of a fetch that has cloned the reply', async () => {
+  const server = await loopback(sseThenSilence(head));
+  const logging = async (url, init) => {
+    const response = await fetch(url, init);
+    response
+      .clone()
+      .text()
+      .catch(() => {});
+    return response;
+  };
+  for await (const _ of server.client({ fetch: logging }).stream(params)) break;
+  await expect(server.requests[0].closed).resolves.toBeUndefined();
+});
+
+test('what was gzipped before a drop reaches the partial response', async () => {
+  const unfinished = gzipSync(frames(head), { finishFlush: constants.Z_SYNC_FLUSH });
+  const server = await loopback((response) => {
+    response.writeHead(200, { 'content-encoding': 'gzip' }).write(unfinished, () => response.socket.destroy());
+  });
+  expect(await failure(server.client().stream(params).final())).toMatchObject({
+    kind: 'connection',
+    partial: { output_text: 'a' },
   });
 });
 
