@@ -51,3 +51,7 @@ export interface ToolResultEvent extends ThreadCard {
 
 /** An event of one of the turn's responses, or news of a tool. */
 export type TurnEvent = StreamEvent | ToolArgumentsEvent | ToolCallEvent | ToolResultEvent;
+
+export function isToolEvent(event: TurnEvent): event is Exclude<TurnEvent, StreamEvent> {
+  return event.type === 'tool.arguments' || event.type === 'tool.call' || event.type === 'tool.result';
+}

@@ -4,7 +4,7 @@ import { ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { ResponseStream } from '../stream/response-stream.ts';
-import type { TurnEvent } from './events.ts';
+import { isToolEvent, type TurnEvent } from './events.ts';
 import type { Plan } from './planner.ts';
 import { recordInterruption, recordResponse, type StepPlace } from './record.ts';
 import type { ResponseStep } from './steps.ts';
@@ -18,8 +18,6 @@ export interface Recorded {
   /** Its last events. They are held back until now, so that whoever sees them finds the step in the thread. */
   closing: TurnEvent[];
 }
-
-const TOOL_EVENTS = new Set<string>(['tool.arguments', 'tool.call', 'tool.result']);
 
 /** One step of a turn: a request, any recovery that it needs, and the record of its response. */
 export class Exchange {
@@ -60,7 +58,7 @@ export class Exchange {
             (ends || event.type === 'response.created') && ignoredPreviousResponse(plan.request, stream.snapshot);
           if (ignored) break;
           // These names are ours, and promise fields that a server's own event would lack.
-          if (TOOL_EVENTS.has(event.type)) continue;
+          if (isToolEvent(event)) continue;
           const toolEvents = this.#watcher.next(event);
           if (ends) closing.push(event);
           else yield event;

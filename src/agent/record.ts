@@ -32,7 +32,11 @@ export function recordResponse(response: ModelResponse, request: ResponseParams,
   // The server's copy is what a chained request builds on, so it has to be one that needs no repair.
   const chainable = response.id && status === 'completed' && !changed && !response.output.some(isHalfWritten);
   return {
-    ...{ type: 'response', key: place.key, status, items, calls },
+    type: 'response',
+    key: place.key,
+    status,
+    items,
+    calls,
     ...(chainable && { responseId: response.id }),
     ...(response.store === true && { stored: true }),
   };

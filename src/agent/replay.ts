@@ -1,6 +1,6 @@
 import type { InputItem, ReasoningItem } from '../protocol/items.ts';
-import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
-import { aliasOf, argumentsOf, callIdOf, isCall, isNamedCall, MAX_CALL_ID_LENGTH, textOf } from './calls.ts';
+import { aliasOf, callIdOf, isNamedCall, MAX_CALL_ID_LENGTH } from './calls.ts';
+import { edited, portable, sendable, withoutMedia } from './sendable.ts';
 import { type CallResult, type InputStep, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
 
 export interface ReplayOptions {
@@ -11,14 +11,8 @@ export interface ReplayOptions {
   report(step: Step, repair: string): void;
 }
 
-/** The fields that every server takes back, for the items that every server knows. */
-const PORTABLE_FIELDS = new Map<unknown, string[]>([
-  ['message', ['type', 'role', 'content', 'phase']],
-  ['function_call', ['type', 'call_id', 'name', 'arguments', 'namespace', 'caller', 'async']],
-  ['custom_tool_call', ['type', 'call_id', 'name', 'input', 'namespace', 'caller', 'async']],
-  ['function_call_output', ['type', 'call_id', 'output', 'caller']],
-  ['custom_tool_call_output', ['type', 'call_id', 'output', 'caller']],
-]);
+/** The calls of a step that the application answers, each with its result. */
+type Results = Map<unknown, CallResult | undefined>;
 
 /** A step that another follows is finished, so it is worked out once for each way of sending it. */
 const finished = new WeakMap<ResponseStep, { lookups: boolean; omit: Omission[] | undefined; items: InputItem[] }>();
@@ -57,30 +51,25 @@ function replayOnce(step: ResponseStep, position: number, isLast: boolean, optio
 }
 
 function replayResponse(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
-  const omits = (what: Omission): boolean => options.omit.includes(what) || step.omit?.includes(what) === true;
+  const omit = new Set([...options.omit, ...(step.omit ?? [])]);
   const report = (repair: string): void => options.report(step, repair);
-  const results = new Map(step.calls.map(({ index, result }) => [step.items[index], result]));
+  const results: Results = new Map(step.calls.map(({ index, result }) => [step.items[index], result]));
 
   const isWanted = (item: InputItem): boolean => {
-    if (item.type === 'reasoning') return !omits('reasoning');
+    if (item.type === 'reasoning') return !omit.has('reasoning');
     // An imported compaction is all that is left of what it stands for. After a live one, the history is still here.
-    if (item.type === 'compaction') return step.status === 'imported' || !omits('reasoning');
+    if (item.type === 'compaction') return step.status === 'imported' || !omit.has('reasoning');
     if (item.type === 'additional_tools' && item.role !== 'developer') return false;
     if (item.type === 'computer_call' && results.get(item)?.isError) return false;
-    if (item.type === 'message' || (results.has(item) && isNamedCall(item)) || !omits('hosted')) return true;
+    const isHosted = item.type !== 'message' && !(results.has(item) && isNamedCall(item));
+    if (!isHosted || !omit.has('hosted')) return true;
     // An approval without the call that it led to would have the server make that call again.
     return item.type === 'mcp_approval_request' && isLast;
   };
-  const wanted = step.items.filter(isWanted);
   const lookups = options.lookups && (step.stored === true || step.status === 'imported');
-  const items = inServerOrder(withUsableReasoning(wanted, step, lookups, report), results);
-
-  // An id ties an item to the reasoning before it, so ids go when that reasoning is gone or may be.
-  const kept = new Set(items);
-  const lastAnswer = step.items.findLastIndex((item) => !isReasoning(item));
-  const lostReasoning = step.items.some((item, index) => isReasoning(item) && index < lastAnswer && !kept.has(item));
-  const mayBeTrimmed = (step.status === 'imported' || step.status === 'interrupted') && !items.some(isReasoning);
-  const withoutIds = omits('reasoning') || lostReasoning || mayBeTrimmed;
+  const items = inServerOrder(withUsableReasoning(step.items.filter(isWanted), step, lookups, report), results);
+  // An id ties an item to the reasoning before it, so ids go when that reasoning does.
+  const withoutIds = omit.has('reasoning') || mayLackReasoning(items, step);
 
   const said: InputItem[] = [];
   const answers: InputItem[] = [];
@@ -88,9 +77,9 @@ function replayResponse(step: ResponseStep, position: number, isLast: boolean, o
     let sent = sendable(withoutIds ? portable(item) : item, report);
     let answer = results.get(item)?.item;
     if (answer) {
-      answer = sendable(omits('reasoning') ? portable(answer) : answer, report);
-      if (omits('media')) answer = withoutMedia(answer);
-      if (omits('reasoning') && isNamedCall(sent) && callIdOf(sent).length > MAX_CALL_ID_LENGTH) {
+      answer = sendable(omit.has('reasoning') ? portable(answer) : answer, report);
+      if (omit.has('media')) answer = withoutMedia(answer);
+      if (omit.has('reasoning') && isNamedCall(sent) && callIdOf(sent).length > MAX_CALL_ID_LENGTH) {
         sent = { ...sent, call_id: aliasOf(sent.call_id, position, index) };
         answer = edited(answer, { call_id: sent.call_id });
       }
@@ -103,6 +92,14 @@ function replayResponse(step: ResponseStep, position: number, isLast: boolean, o
 
 function isReasoning(item: InputItem): item is ReasoningItem {
   return item.type === 'reasoning';
+}
+
+/** Whether the items to be sent lack reasoning that the response had, or may have had before the thread saw it. */
+function mayLackReasoning(sent: InputItem[], { items, status }: ResponseStep): boolean {
+  if ((status === 'imported' || status === 'interrupted') && !sent.some(isReasoning)) return true;
+  const kept = new Set(sent);
+  const lastAnswer = items.findLastIndex((item) => !isReasoning(item));
+  return items.some((item, index) => isReasoning(item) && index < lastAnswer && !kept.has(item));
 }
 
 /** Leaves out reasoning that the server could not read, and reasoning that led to nothing. */
@@ -126,43 +123,9 @@ function withUsableReasoning(
 }
 
 /** DeepSeek refuses a message between a call and its result. Sealed reasoning is bound to its place, so it stays. */
-function inServerOrder(items: InputItem[], results: Map<unknown, CallResult | undefined>): InputItem[] {
+function inServerOrder(items: InputItem[], results: Results): InputItem[] {
   const firstCall = items.findIndex((item) => results.has(item));
   if (firstCall < 0 || items.findLastIndex(({ type }) => type === 'message') < firstCall) return items;
   if (items.some((item) => isReasoning(item) && !item.content?.length)) return items;
   return [...items.filter((item) => !results.has(item)), ...items.filter((item) => results.has(item))];
-}
-
-/** An item without the fields that servers send but refuse to be sent. */
-function sendable(item: InputItem, report: (repair: string) => void): InputItem {
-  const changes: JsonObject = {};
-  if ('created_by' in item) changes.created_by = undefined;
-  if (isReasoning(item)) Object.assign(changes, { status: undefined, summary: item.summary ?? [] });
-  if (isCall(item) && item.status === 'incomplete') changes.status = undefined;
-  if (item.type === 'shell_call_output' && Array.isArray(item.output)) {
-    changes.output = item.output.map((entry) => ({ ...entry, created_by: undefined }));
-  }
-  // Servers with a chat template parse the arguments of earlier calls, and fail on any but an object.
-  if (item.type === 'function_call' && !isObject(tryParseJson(argumentsOf(item)))) {
-    changes.arguments = '{}';
-    if (argumentsOf(item).trim()) report('arguments that are not a JSON object were sent back as {}');
-  }
-  return Object.keys(changes).length > 0 ? edited(item, changes) : item;
-}
-
-function portable(item: InputItem): InputItem {
-  const fields = PORTABLE_FIELDS.get(item.type);
-  if (!fields) return item;
-  const others = Object.keys(item).filter((field) => !fields.includes(field));
-  return edited(item, Object.fromEntries(others.map((field) => [field, undefined])));
-}
-
-function withoutMedia(item: InputItem): InputItem {
-  const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
-  return hasParts ? { ...item, output: textOf(item.output) } : item;
-}
-
-/** A field that is changed to `undefined` is left out of the request. */
-function edited(item: InputItem, changes: JsonObject): InputItem {
-  return { ...item, ...changes };
 }

@@ -66,6 +66,10 @@ export function openStep(steps: readonly Step[]): ResponseStep | undefined {
   return last?.type === 'response' ? last : undefined;
 }
 
+export function waitingRecords(step: ResponseStep | undefined): CallRecord[] {
+  return step?.calls.filter(({ pending }) => pending) ?? [];
+}
+
 /** A step's items, then the results of its calls in the order of the calls. */
 export function itemsOf(step: Step): InputItem[] {
   return step.type === 'input' ? step.items : step.items.concat(resultsOf(step));

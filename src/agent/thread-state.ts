@@ -53,7 +53,7 @@ export function createState(client: ThreadClient, options: ThreadOptions): Threa
     ...params
   } = options;
   for (const [name, remedy] of Object.entries(RESERVED)) {
-    if (name in params) throw usageError(`A thread has no option called ${name}. ${remedy}`);
+    if (Reflect.get(params, name) !== undefined) throw usageError(`A thread has no option called ${name}. ${remedy}`);
   }
   if (!Array.isArray(history)) throw usageError('history must be an array of items. For a save, use Thread.restore().');
   const toolbox = new Toolbox(tools);

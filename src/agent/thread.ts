@@ -2,16 +2,16 @@ import type { CallOptions } from '../client/options.ts';
 import { excerpt, usageError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { WithExtras } from '../protocol/request.ts';
+import { planAnswer } from '../schema/answer-plan.ts';
 import type { InferOutput, Schema } from '../schema/types.ts';
-import { planAnswer } from './answer-plan.ts';
-import { callAt, callIdOf } from './calls.ts';
 import { pendingCalls, stepCards } from './cards.ts';
+import { verdictsOf } from './decision.ts';
 import type { PendingCall, ThreadCard } from './events.ts';
 import { importItems, itemsOfInput } from './import-items.ts';
 import type { AnswerOptions, Decision, ThreadClient, ThreadInput, ThreadOptions } from './options.ts';
 import { repairWarning } from './planner.ts';
 import { readSave, writeSave } from './save.ts';
-import { type CallRecord, itemsOf, jsonCopy, openStep, type SavedThread } from './steps.ts';
+import { itemsOf, jsonCopy, openStep, type SavedThread, waitingRecords } from './steps.ts';
 import { createState, type ThreadState } from './thread-state.ts';
 import { restoreSecrets } from './tool-secrets.ts';
 import { Turn } from './turn.ts';
@@ -40,8 +40,9 @@ export class Thread {
    */
   static restore(client: ThreadClient, saved: unknown, options: WithExtras<ThreadOptions>): Thread {
     const { id, steps } = readSave(saved);
-    if (!options)
+    if (!options) {
       throw usageError('A save holds no model or tools. Pass them again: Thread.restore(client, saved, options).');
+    }
     const thread = new Thread(client, { ...options, history: [] });
     const state = Object.assign(thread.#state, { id, steps });
     for (const label of restoreSecrets(steps, state.toolbox.definitions)) {
@@ -92,7 +93,7 @@ export class Thread {
     if (input.length === 0 && steps.length === 0) {
       throw usageError("The thread is empty, so there is nothing to carry on from. Say something: send('Hello').");
     }
-    const waiting = input.length > 0 ? [...this.#waiting().values()] : [];
+    const waiting = input.length > 0 ? waitingRecords(openStep(steps)) : [];
     const reason = 'The call was not approved, and did not run. The user sent a new message instead.';
     return this.#begin({ input, verdicts: new Map(waiting.map((record) => [record, reason])) }, options);
   }
@@ -106,31 +107,7 @@ export class Thread {
   decide(decision: Decision, options?: CallOptions): Turn;
   decide(decision: Decision, options?: CallOptions): Turn {
     this.#assertIdle();
-    const { approve = [], reject = [], reason } = decision ?? {};
-    if (!Array.isArray(approve) || !Array.isArray(reject) || approve.length + reject.length === 0) {
-      throw usageError('Name the calls to decide on: decide({ approve: [pending[0].call_id] }), or `reject`.');
-    }
-    const waiting = this.#waiting();
-    const verdicts: TurnStart['verdicts'] = new Map();
-    const refusal = `The user rejected this call, so it did not run.${reason ? ` ${reason}` : ''}`;
-    for (const [ids, verdict] of [
-      [approve, true],
-      [reject, refusal],
-    ] as const) {
-      for (const id of ids) {
-        const record = waiting.get(id);
-        const shown = excerpt(String(id), 70);
-        if (!record) {
-          const others = excerpt([...waiting.keys()].join(', ')) || 'none';
-          throw usageError(`The call "${shown}" is not waiting for a decision. Those that are: ${others}.`);
-        }
-        if ((verdicts.get(record) ?? verdict) !== verdict) {
-          throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
-        }
-        verdicts.set(record, verdict);
-      }
-    }
-    return this.#begin({ input: [], verdicts }, options);
+    return this.#begin({ input: [], verdicts: verdictsOf(decision, openStep(this.#state.steps)) }, options);
   }
 
   /** The thread as plain JSON, without options or credentials. It can be taken at any time, in mid-turn too. */
@@ -138,26 +115,20 @@ export class Thread {
     return writeSave(this.#state.id, this.#state.steps);
   }
 
-  #waiting(): Map<string, CallRecord> {
-    const step = openStep(this.#state.steps);
-    const records = step?.calls.filter(({ pending }) => pending) ?? [];
-    return new Map(step && records.map((record) => [callIdOf(callAt(step, record)), record]));
-  }
-
   #assertIdle(): void {
     if (!this.#turn?.running) return;
     throw usageError('The thread is in the middle of a turn. Await its final(), or abort() it, before the next.');
   }
 
-  #begin(start: Pick<TurnStart, 'input' | 'verdicts'>, options: Partial<AnswerOptions> = {}): Turn {
+  #begin(start: Pick<TurnStart, 'input' | 'verdicts'>, options: Partial<AnswerOptions> | undefined): Turn {
     const { client, params } = this.#state;
     // Refuses options that cannot work before the thread has changed.
     client.settingsFor?.(options);
-    const { schema, mode, strict, signal, ...callOptions } = options;
+    const { schema, mode, strict, signal, ...callOptions } = options ?? {};
     const answer = schema === undefined ? undefined : planAnswer(params, { schema, mode, strict });
     const turn = new Turn(new TurnLoop(this.#state, { ...start, answer, callOptions }), signal);
     this.#turn = turn;
-    turn.advance();
+    turn.start();
     return turn;
   }
 }

@@ -9,7 +9,7 @@ import { jsonCopy } from './steps.ts';
 const MAX_OUTPUT_LENGTH = 10_485_760;
 const MAX_SEARCH_META_BYTES = 65_536;
 
-export function isInputPart(value: unknown): value is InputPart {
+function isInputPart(value: unknown): value is InputPart {
   return isObject(value) && /^input_(text|image|file|audio|video_reference)$/.test(String(value.type));
 }
 

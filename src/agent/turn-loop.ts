@@ -3,32 +3,32 @@ import { excerpt, type ResponsesError } from '../errors.ts';
 import { answerText } from '../protocol/output.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse, Usage } from '../protocol/response.ts';
-import { assertAnswered, cutShortError, readTextAnswer } from '../schema/answer.ts';
+import { assertAnswered, cutShortError, readTextAnswer, refusalOf } from '../schema/answer.ts';
+import type { AnswerPlan } from '../schema/answer-plan.ts';
 import {
   ANSWER_RECORDED,
-  ANSWER_TOOL,
   answerToolNotCalledError,
   decodeArguments,
   invalidArgumentsResult,
+  isAnswerCall,
 } from '../schema/tool-mode.ts';
-import type { AnswerPlan } from './answer-plan.ts';
-import { CallRunner, CUT_OFF } from './call-runner.ts';
+import { CallRunner } from './call-runner.ts';
 import { argumentsOf, CANCELLED, callAt, callIdOf, outputItem } from './calls.ts';
 import { pendingCalls } from './cards.ts';
 import { alreadyClaimedError } from './claims.ts';
+import type { Verdicts } from './decision.ts';
 import type { TurnEvent } from './events.ts';
 import { Exchange, type Recorded } from './exchange.ts';
 import { repairWarning } from './planner.ts';
 import { isHalfWritten } from './record.ts';
-import { type CallRecord, itemKey, openStep, type ResponseStep, type Step } from './steps.ts';
+import { type CallRecord, itemKey, openStep, type ResponseStep, type Step, waitingRecords } from './steps.ts';
 import type { ThreadState } from './thread-state.ts';
 import { addUsage, type TurnResult, type TurnStatus } from './turn-result.ts';
 
 /** What sets a turn going. */
 export interface TurnStart {
   input: Step[];
-  /** The paused calls to act on: `true` to run one, or the reason for refusing it. */
-  verdicts: Map<CallRecord, true | string>;
+  verdicts: Verdicts;
   answer: AnswerPlan | undefined;
   callOptions: CallOptions;
 }
@@ -41,6 +41,7 @@ export interface ResponseEnd {
 
 type Events<Result = void> = AsyncGenerator<TurnEvent | ResponseEnd, Result>;
 
+const CUT_OFF = 'The response was cut off before it was whole, so this call did not run.';
 const DECIDED_ELSEWHERE =
   'This call was handled elsewhere, and its result is not known here. It may have taken effect.';
 
@@ -75,7 +76,7 @@ export class TurnLoop {
     if (open?.calls.some(({ result }) => !result)) {
       yield* this.#resume(open);
       signal.throwIfAborted();
-      if (open.calls.some(({ pending }) => pending)) return this.#end('awaiting_approval');
+      if (waitingRecords(open).length > 0) return this.#end('awaiting_approval');
     } else this.#addInput();
 
     for (let cutBefore = false; ; ) {
@@ -96,7 +97,7 @@ export class TurnLoop {
       const answer = yield* this.#runCalls(step);
       signal.throwIfAborted();
       if (answer) return this.#end('completed', answer);
-      if (step.calls.some(({ pending }) => pending)) return this.#end('awaiting_approval');
+      if (waitingRecords(step).length > 0) return this.#end('awaiting_approval');
       if (this.#responses.length >= maxSteps) return this.#end('max_steps');
     }
   }
@@ -121,7 +122,7 @@ export class TurnLoop {
     const { id, claims, warn } = this.#state;
     const { verdicts, input } = this.#start;
     const runner = this.#runner(step);
-    const decided = new Map<CallRecord, true | string>();
+    const decided: Verdicts = new Map();
     // In the order of the calls, so that two copies that race meet on the same key first and one of them wins all.
     for (const record of step.calls) {
       const verdict = verdicts.get(record);
@@ -180,7 +181,7 @@ export class TurnLoop {
     let batch: CallRecord[] = [];
     for (const [position, record] of step.calls.entries()) {
       const call = callAt(step, record);
-      if (answer?.mode !== 'tool' || call.type !== 'function_call' || call.name !== ANSWER_TOOL) {
+      if (answer?.mode !== 'tool' || !isAnswerCall(call)) {
         batch.push(record);
         continue;
       }
@@ -189,7 +190,7 @@ export class TurnLoop {
       const decoded = await decodeArguments(argumentsOf(call), answer.schema);
       this.#controller.signal.throwIfAborted();
       if (decoded.issues) yield runner.refuse(record, invalidArgumentsResult(decoded));
-      else if (step.calls.some(({ pending }) => pending)) {
+      else if (waitingRecords(step).length > 0) {
         yield runner.refuse(record, 'Other calls were still waiting. Answer again now that you have their results.');
       } else {
         const recorded = runner.settle(record, { result: { item: outputItem(call, ANSWER_RECORDED) } });
@@ -226,9 +227,7 @@ export class TurnLoop {
   #end(status: TurnStatus, answer?: { output_parsed: unknown }): TurnResult {
     const { steps, toolbox } = this.#state;
     const last = this.#responses.at(-1);
-    const refusal = last?.output
-      .flatMap((item) => (item.type === 'message' ? (item.content ?? []) : []))
-      .find((part) => part.type === 'refusal')?.refusal;
+    const refusal = last && refusalOf(last);
     this.result = {
       status,
       text: last ? answerText(last) : '',

@@ -2,7 +2,7 @@ import { abortedError, amendError, messageOf, ResponsesError, usageError } from 
 import type { Usage } from '../protocol/response.ts';
 import { TextTracker } from '../stream/text-tracker.ts';
 import { onAbort } from '../transport/abort.ts';
-import type { TurnEvent } from './events.ts';
+import { isToolEvent, type TurnEvent } from './events.ts';
 import type { ResponseEnd, TurnLoop } from './turn-loop.ts';
 import type { TurnResult } from './turn-result.ts';
 
@@ -10,7 +10,7 @@ type Entry = TurnEvent | ResponseEnd;
 
 /**
  * One turn of a thread: the events of its responses and of its tools. Loop over it (or over `text()`) once, call
- * `final()`, or both. It goes no faster than you take its events, and leaving the loop stops it.
+ * `final()`, or both. Once a loop has begun, the turn goes no faster than it, and leaving the loop stops the turn.
  */
 export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterable<TurnEvent> {
   readonly #loop: TurnLoop;
@@ -51,18 +51,7 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
 
   /** The text of every response as it comes, commentary included, with a blank line between responses. */
   text(): AsyncIterableIterator<string> {
-    let tracker = new TextTracker();
-    let spoken = false;
-    let gap = '';
-    return this.#iterate((entry) => {
-      if (entry.type === 'tool.arguments' || entry.type === 'tool.call' || entry.type === 'tool.result')
-        return undefined;
-      const text = entry.type === undefined ? tracker.finish(entry.response) : tracker.next(entry);
-      const shown = text ? gap + text : undefined;
-      if (text) [spoken, gap] = [true, ''];
-      if (entry.type === undefined) [tracker, gap] = [new TextTracker(), spoken ? '\n\n' : ''];
-      return shown;
-    });
+    return this.#iterate(textSelector());
   }
 
   /**
@@ -84,8 +73,13 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
     this.#settle(this.#loop.result ?? amendError(abortedError(reason), { partial: this.#loop.partial }));
   }
 
-  /** @internal Produces the next event, unless one is on its way. */
-  advance(): Promise<void> | undefined {
+  /** @internal Runs the turn until a loop takes over, and keeps the events for that loop. */
+  async start(): Promise<void> {
+    while (!this.#outcome && !this.#looping) await this.#advance();
+  }
+
+  /** Produces the next event, unless one is on its way. */
+  #advance(): Promise<void> | undefined {
     if (this.#advancing || this.#outcome) return this.#advancing;
     const advancing = new Promise<void>((resolve) => {
       this.#wake = resolve;
@@ -126,7 +120,7 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
     await undefined;
     while (!this.#outcome) {
       if (!this.#looping && this.#take()) this.#eventsSkipped = true;
-      else await this.advance();
+      else await this.#advance();
     }
     if (this.#outcome instanceof ResponsesError) throw this.#outcome;
     // The loop adds `output_parsed` exactly when the turn was given the schema that `Result` comes from.
@@ -157,7 +151,7 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
           if (entry) continue;
           over = this.#outcome !== undefined;
           if (this.#outcome instanceof ResponsesError) throw this.#outcome;
-          await this.advance();
+          await this.#advance();
         }
         return { done: true, value: undefined };
       },
@@ -171,4 +165,20 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
       },
     };
   }
+}
+
+/** A function that gives the text that each entry adds, with a blank line between responses. */
+function textSelector(): (entry: Entry) => string | undefined {
+  let tracker = new TextTracker();
+  let lastSpeaker: TextTracker | undefined;
+  return (entry) => {
+    if (entry.type !== undefined && isToolEvent(entry)) return undefined;
+    const speaker = tracker;
+    const text = entry.type === undefined ? speaker.finish(entry.response) : speaker.next(entry);
+    if (entry.type === undefined) tracker = new TextTracker();
+    if (text === '') return undefined;
+    const gap = lastSpeaker && lastSpeaker !== speaker ? '\n\n' : '';
+    lastSpeaker = speaker;
+    return gap + text;
+  };
 }

@@ -1,20 +1,19 @@
-import { excerpt, usageError } from '../errors.ts';
+import { usageError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
-import { tryParseJson } from '../protocol/json.ts';
+import { isObject, tryParseJson } from '../protocol/json.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { answerError, assertAnswered, parseAnswerJson, readTextAnswer, textFormat } from '../schema/answer.ts';
+import { answerError, assertAnswered, parseAnswerJson, readTextAnswer } from '../schema/answer.ts';
 import { AnswerPartials } from '../schema/answer-partials.ts';
+import { planAnswer } from '../schema/answer-plan.ts';
 import { formatIssues } from '../schema/json-value.ts';
-import { type PreparedSchema, prepareSchema } from '../schema/prepare.ts';
+import type { PreparedSchema } from '../schema/prepare.ts';
 import {
   ANSWER_TOOL,
-  answerTool,
   answerToolNotCalledError,
   decodeArguments,
   invalidArgumentsResult,
   isAnswerCall,
-  withAnswerInstructions,
 } from '../schema/tool-mode.ts';
 import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { withHttp } from '../stream/model-response.ts';
@@ -32,27 +31,22 @@ type Verdict<Output, Input> =
   { parsed: ParsedResponse<Output> } | { parsed?: undefined; correction: ParseAttempt<Output, Input> };
 
 export function firstAttempt<S extends Schema>(params: ParseParams<S>): ParseAttempt<InferOutput<S>, InferInput<S>> {
-  const { schema, mode = 'text', strict, maxCorrections = 2, ...request } = params;
-  if (mode !== 'text' && mode !== 'tool') throw usageError(`mode is "${excerpt(String(mode))}". Use 'text' or 'tool'.`);
+  const { schema, mode, strict, maxCorrections = 2, ...request } = params;
   if (!Number.isInteger(maxCorrections) || maxCorrections < 0) {
     throw usageError('maxCorrections must be a whole number, 0 or more.');
   }
-  if (request.text?.format)
+  if (request.text?.format) {
     throw usageError('text.format is made from `schema`. Pass the schema there, and only there.');
-  const prepared = prepareSchema(schema, { strict });
-  if (mode === 'text') return textAttempt(request, prepared);
-
-  if (request.conversation) {
+  }
+  if (mode === 'tool' && request.conversation) {
     throw usageError(
       `Tool mode would leave the conversation with an unanswered ${ANSWER_TOOL} call, which breaks its next request. Use mode: 'text', or a Thread.`,
     );
   }
-  const tools = request.tools ?? [];
-  if (tools.some((tool) => 'name' in tool && tool.name === ANSWER_TOOL)) {
-    throw usageError(`Tool mode adds a function named ${ANSWER_TOOL}. Rename yours.`);
-  }
-  const instructions = withAnswerInstructions(request.instructions);
-  return toolAttempt({ ...request, instructions, tools: [...tools, answerTool(prepared)] }, prepared, maxCorrections);
+  const plan = planAnswer(request, { schema, mode, strict });
+  return plan.mode === 'text'
+    ? textAttempt(plan.params, plan.schema)
+    : toolAttempt(plan.params, plan.schema, maxCorrections);
 }
 
 function textAttempt<Output, Input>(
@@ -60,7 +54,7 @@ function textAttempt<Output, Input>(
   schema: PreparedSchema<Output, Input>,
 ): ParseAttempt<Output, Input> {
   return {
-    request: { ...request, text: { ...request.text, format: textFormat(schema) } },
+    request,
     partials: () => new AnswerPartials(schema, 'text'),
     judge: async (response) => ({ parsed: withValue(response, await readTextAnswer(response, schema)) }),
   };
@@ -76,7 +70,7 @@ function toolAttempt<Output, Input>(
     const rejected = [];
     for (const call of response.output.filter(isAnswerCall)) {
       // Throws for arguments that were cut off, since the same limit would cut a correction too.
-      parseAnswerJson(response, call.arguments);
+      parseAnswerJson(response, call.arguments ?? '');
       const decoded = await decodeArguments(call.arguments, schema);
       if (!decoded.issues) return { parsed: withValue(response, decoded.value) };
       rejected.push({ call_id: call.call_id, decoded });
@@ -118,8 +112,8 @@ function replayable({ output }: ModelResponse): InputItem[] {
       return [{ type: 'reasoning', id: item.id, summary: item.summary ?? [], content: item.content }];
     }
     if (!isAnswerCall(item)) return [];
-    // Servers with a chat template parse the arguments of earlier calls, and fail on broken ones.
-    const text = tryParseJson(item.arguments) === undefined ? '{}' : item.arguments;
+    // Servers with a chat template parse the arguments of earlier calls, and fail on any but an object.
+    const text = isObject(tryParseJson(item.arguments)) ? item.arguments : '{}';
     return [{ type: 'function_call', call_id: item.call_id, name: item.name, arguments: text }];
   });
 }

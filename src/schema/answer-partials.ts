@@ -48,7 +48,7 @@ export class AnswerPartials<Input> {
   /** One last partial, if the finished response says more than its events did, or something else. */
   finish(response: ModelResponse): DeepPartial<Input> | undefined {
     if (this.#mode === 'text') return this.#catchUp(finalText(response));
-    const texts = response.output.filter(isAnswerCall).map((call) => call.arguments);
+    const texts = response.output.filter(isAnswerCall).map((call) => call.arguments ?? '');
     const isValid = (text: string): boolean => !this.#schema.decodeSync(tryParseJson(text))?.issues;
     return this.#catchUp((texts.length > 1 ? texts.find(isValid) : texts[0]) ?? this.#text);
   }

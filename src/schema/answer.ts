@@ -2,7 +2,6 @@ import { amendError, type ErrorDetails, excerpt, ResponsesError } from '../error
 import type { OutputMessage } from '../protocol/items.ts';
 import { tryParseJson } from '../protocol/json.ts';
 import { answerText, functionCalls, outputText } from '../protocol/output.ts';
-import type { JsonSchemaFormat } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { JsonParser } from './json-parser.ts';
 import { depthError, formatIssues, MAX_JSON_DEPTH, nestsDeeperThan } from './json-value.ts';
@@ -10,29 +9,28 @@ import type { PreparedSchema } from './prepare.ts';
 
 const RAISE_THE_LIMIT = 'Raise max_output_tokens, which also counts reasoning, or ask for less.';
 
-/** The `text.format` that asks for a value of the schema. */
-export function textFormat({ jsonSchema, strict }: PreparedSchema, name = 'answer'): JsonSchemaFormat {
-  return { type: 'json_schema', name, schema: jsonSchema, strict };
-}
-
 /** An error that says why `response` gives no value, and holds it. */
 export function answerError(response: ModelResponse, message: string, details: ErrorDetails): ResponsesError {
   return new ResponsesError(message, { ...details, partial: response, http: response.http });
 }
 
+/** The model's explanation, if it declined to answer. */
+export function refusalOf({ output }: ModelResponse): string | undefined {
+  const parts = output.flatMap((item) => (item.type === 'message' ? (item.content ?? []) : []));
+  return parts.find((part) => part.type === 'refusal')?.refusal;
+}
+
 /** Throws `refused` or `incomplete` if the response itself says that it holds no answer. */
 export function assertAnswered(response: ModelResponse): void {
-  const refusal = response.output
-    .flatMap((item) => (item.type === 'message' ? item.content : []))
-    .find((part) => part.type === 'refusal');
-  if (refusal) {
-    const message = `The model refused: "${excerpt(refusal.refusal)}" Change the request; the response is in error.partial.`;
+  const refusal = refusalOf(response);
+  if (refusal !== undefined) {
+    const message = `The model refused: "${excerpt(refusal)}" Change the request; the response is in error.partial.`;
     throw answerError(response, message, { kind: 'refused' });
   }
   if (response.status === 'completed') return;
   const reason = response.incomplete_details?.reason;
   const remedy = reason === 'max_output_tokens' ? RAISE_THE_LIMIT : 'What it wrote is in error.partial.';
-  const message = `The response stopped before its answer was whole (${excerpt(reason ?? response.status)}). ${remedy}`;
+  const message = `The response stopped before its answer was whole (${excerpt(String(reason ?? response.status))}). ${remedy}`;
   throw answerError(response, message, { kind: 'incomplete', code: reason });
 }
 
@@ -99,6 +97,6 @@ export async function readTextAnswer<T>(response: ModelResponse, schema: Prepare
 export function noAnswerError(response: ModelResponse): ResponsesError {
   const [call] = functionCalls(response);
   if (!call) return cutShortError(response, 'The response holds no answer');
-  const message = `The model called "${excerpt(call.name)}" instead of answering. Use a Thread, which runs tools, or send the call's result yourself; it is in error.partial.`;
+  const message = `The model called "${excerpt(String(call.name))}" instead of answering. Use a Thread, which runs tools, or send the call's result yourself; it is in error.partial.`;
   return answerError(response, message, { kind: 'invalid_output', issues: [{ path: [], message: 'No answer' }] });
 }

@@ -47,8 +47,12 @@ export function withConstraints(shape: ConcreteShape, schema: JsonObject): Concr
   const notes = pick(schema, CONSTRAINTS[shape.type]).filter(
     ([, value]) => typeof value !== 'number' || Math.abs(value) !== Number.MAX_SAFE_INTEGER,
   );
+  if (notes.length === 0) return shape;
   const constraints = Object.fromEntries(notes.filter(strictAccepts));
-  return describe({ ...shape, constraints }, spell(notes.filter((note) => !strictAccepts(note))));
+  return describe(
+    { ...shape, constraints, rules: Object.fromEntries(notes) },
+    spell(notes.filter((note) => !strictAccepts(note))),
+  );
 }
 
 /** Separates what a schema says about any value, as words for its description, from the rest of it. */

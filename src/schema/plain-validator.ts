@@ -5,6 +5,8 @@ import { decodePointerStep, forEachSchema, resolveReference } from './document.t
 import { nestsDeeperThan } from './json-value.ts';
 import type { StandardResult } from './types.ts';
 
+const DRAFT = '2020-12';
+
 /** Listing every issue tries each option of each union in full, which is exponential in the depth of recursive ones. */
 const MAX_DEPTH_FOR_ALL_ISSUES = 8;
 
@@ -19,15 +21,23 @@ export function plainValidator(document: JsonObject): (value: unknown) => Standa
     if (typeof schema.pattern === 'string') schema.pattern = unicodePattern(schema.pattern);
   });
   const lookup = dereference(document);
-  const draft = String(document.$schema).includes('draft-04') ? '4' : '2020-12';
   return (value) => {
-    const { valid, errors } = validate(value, document, draft, lookup, true);
+    const { valid, errors } = validate(value, document, DRAFT, lookup, true);
     if (valid) return { value };
     const stopEarly = nestsDeeperThan(MAX_DEPTH_FOR_ALL_ISSUES, value);
-    const all = stopEarly ? errors : validate(value, document, draft, lookup, false).errors;
+    const all = stopEarly ? errors : validate(value, document, DRAFT, lookup, false).errors;
     const causes = all.filter(({ keyword }) => !ANNOUNCERS.test(keyword));
     return { issues: causes.map((error) => toIssue(error, value)) };
   };
+}
+
+/** Whether a value breaks keywords such as `maximum` or `pattern`. One that cannot be checked by itself is not broken. */
+export function breaksRules(value: unknown, rules: JsonObject): boolean {
+  try {
+    return !validate(value, rules, DRAFT, {}, true).valid;
+  } catch {
+    return false;
+  }
 }
 
 function toIssue({ instanceLocation, keyword, error }: OutputUnit, root: unknown): ValidationIssue {

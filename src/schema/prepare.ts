@@ -5,6 +5,7 @@ import { convertingReader, type PartialReader } from './partial-reader.ts';
 import { documentOf, sourceOf, type Validate, validatorOf } from './source.ts';
 import type { DeepPartial, InferInput, InferOutput, Schema, StandardIssue, StandardResult } from './types.ts';
 import { laxFormat, strictFormat, type WireFormat } from './wire-format.ts';
+import { isZod, validateWithZod } from './zod.ts';
 
 /** A validated value, or why there is none. `cause` is what was thrown, if something was. */
 export type Decoded<T> = { value: T; issues?: undefined } | { issues: ValidationIssue[]; cause?: unknown };
@@ -41,9 +42,12 @@ export function prepareSchema<S extends Schema>(
   const format = once(strict ? strictFormats : laxFormats, source.description, () =>
     (strict ? strictFormat : laxFormat)(documentOf(source.description)),
   );
-  const validate = once(validators, source.validator ?? source.description, () => validatorOf(source));
+  const { validator } = source;
+  const validateNow = once(validators, validator ?? source.description, () => validatorOf(source));
+  const validateLater: Validate =
+    validator && isZod(validator) ? (value) => validateWithZod(validator, value) : validateNow;
 
-  function decode(wireValue: unknown): Decoded<unknown> | Promise<Decoded<unknown>> {
+  function decode(wireValue: unknown, validate: Validate): Decoded<unknown> | Promise<Decoded<unknown>> {
     if (nestsDeeperThan(MAX_JSON_DEPTH, wireValue)) return fromThrown(depthError());
     try {
       const result = validate(format.restorer({ partial: false })(wireValue));
@@ -56,9 +60,9 @@ export function prepareSchema<S extends Schema>(
   const prepared: PreparedSchema = {
     jsonSchema: format.jsonSchema,
     strict,
-    decode: async (wireValue) => decode(wireValue),
+    decode: async (wireValue) => decode(wireValue, validateLater),
     decodeSync(wireValue) {
-      const result = decode(wireValue);
+      const result = decode(wireValue, validateNow);
       return result instanceof Promise ? undefined : result;
     },
     partialReader: () => convertingReader(format.restorer({ partial: true })),

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../protocol/json.ts';
 import { hasType, setKey } from './json-value.ts';
+import { breaksRules } from './plain-validator.ts';
 import {
   type ArrayShape,
   acceptsNull,
@@ -9,7 +10,7 @@ import {
   type Shape,
 } from './shape.ts';
 
-/** A wrong type or discriminator says more about which option was meant than any number of stray keys. */
+/** A wrong type or discriminator says more about which option was meant than stray keys and broken constraints. */
 const WRONG_VALUE = 1000;
 
 /** Remembers one result for each pair of a shape and an array or object. */
@@ -99,7 +100,7 @@ export class Restorer {
   #concreteMisfit(shape: ConcreteShape, value: unknown): number {
     if (!hasType(value, shape.type)) return WRONG_VALUE;
     if (shape.type !== 'object' && shape.type !== 'array') {
-      return !shape.values || shape.values.includes(value) ? 0 : WRONG_VALUE;
+      return !shape.values || shape.values.includes(value) ? this.#ruleMisfit(shape, value) : WRONG_VALUE;
     }
     // `hasType` has just shown that the value is of the shape's type.
     const container = value as JsonObject & unknown[];
@@ -109,7 +110,12 @@ export class Restorer {
       shape.type === 'object'
         ? this.#objectMisfit(shape, container)
         : container.reduce<number>((sum, item, at) => sum + this.#misfit(shape.leading[at] ?? shape.rest, item), 0);
-    return this.#misfits.set(shape, container, misfit);
+    return this.#misfits.set(shape, container, misfit + this.#ruleMisfit(shape, value));
+  }
+
+  /** A value that is still being written may yet come to meet its constraints. */
+  #ruleMisfit({ rules }: ConcreteShape, value: unknown): number {
+    return rules && !this.#partial && breaksRules(value, rules) ? 1 : 0;
   }
 
   #objectMisfit({ properties }: ObjectShape, value: JsonObject): number {

@@ -9,6 +9,8 @@ interface Described {
   description?: string;
   /** The constraints that strict mode accepts. */
   constraints?: JsonObject;
+  /** All its constraints, accepted or not, if it has any. They tell the options of a union apart. */
+  rules?: JsonObject;
 }
 
 export interface ScalarShape extends Described {

@@ -1,8 +1,10 @@
 import { excerpt, usageError } from '../errors.ts';
 import { isObject, type JsonObject } from '../protocol/json.ts';
+import { upgradeDialect } from './dialects.ts';
 import { forEachSchema } from './document.ts';
 import { plainValidator } from './plain-validator.ts';
 import type { DescribedValidator, Schema, StandardValidator } from './types.ts';
+import { ZOD_OPTIONS } from './zod.ts';
 
 export type Validate = StandardValidator['~standard']['validate'];
 
@@ -40,7 +42,7 @@ export function sourceOf(schema: Schema): SchemaSource {
 export function documentOf(description: object): JsonObject {
   const original = isValidator(description) ? describeInput(description) : description;
   const document: JsonObject = JSON.parse(JSON.stringify(original, refuseValidators));
-  forEachSchema(document, expandNullable);
+  forEachSchema(document, upgradeDialect);
   return document;
 }
 
@@ -55,8 +57,7 @@ function describeInput(validator: StandardValidator): object {
       `This ${excerpt(vendor)} schema cannot describe itself as JSON Schema. Pass { validator, jsonSchema } with its JSON Schema beside it.`,
     );
   }
-  // Left to itself, zod throws on a Date without saying where it is. As "any", it is reported with its path.
-  const libraryOptions = vendor === 'zod' ? { unrepresentable: 'any' } : undefined;
+  const libraryOptions = vendor === 'zod' ? ZOD_OPTIONS : undefined;
   return validator['~standard'].jsonSchema.input({ target: 'draft-2020-12', libraryOptions });
 }
 
@@ -67,12 +68,4 @@ function refuseValidators(this: JsonObject, key: string, value: unknown): unknow
   throw usageError(
     `The schema is a plain object with a validator under "${excerpt(key)}". Make the whole of it one validator, as z.object({ ... }) does.`,
   );
-}
-
-/** OpenAPI 3.0 writes `nullable: true` where JSON Schema has a union with null. */
-function expandNullable(schema: JsonObject): void {
-  if (schema.nullable !== true || typeof schema.type !== 'string') return;
-  delete schema.nullable;
-  schema.type = [schema.type, 'null'];
-  if (Array.isArray(schema.enum) && !schema.enum.includes(null)) schema.enum.push(null);
 }

@@ -1,9 +1,9 @@
-import { excerpt, type ResponsesError } from '../errors.ts';
-import type { FunctionCall, OutputItem } from '../protocol/items.ts';
+import { excerpt, type ResponsesError, usageError } from '../errors.ts';
+import type { FunctionCall, InputItem } from '../protocol/items.ts';
 import { tryParseJson } from '../protocol/json.ts';
 import { answerText, functionCalls } from '../protocol/output.ts';
+import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import type { FunctionTool } from '../protocol/tools.ts';
 import { answerError, cutShortError, noAnswerError } from './answer.ts';
 import { formatIssues } from './json-value.ts';
 import type { Decoded, PreparedSchema } from './prepare.ts';
@@ -14,24 +14,28 @@ export const ANSWER_TOOL = 'structured_output';
 /** The result of a call whose arguments became the answer. */
 export const ANSWER_RECORDED = '{"recorded":true}';
 
-export function answerTool({ jsonSchema, strict }: PreparedSchema): FunctionTool {
+/** Offers the function and asks the model to use it. It is not forced, since servers ignore `tool_choice`. */
+export function withAnswerTool(params: ResponseParams, { jsonSchema, strict }: PreparedSchema): ResponseParams {
+  const tools = params.tools ?? [];
+  if (tools.some((tool) => 'name' in tool && tool.name === ANSWER_TOOL)) {
+    throw usageError(`Tool mode adds a function named ${ANSWER_TOOL}. Rename yours.`);
+  }
   const description = 'Delivers your final answer. The arguments are the answer.';
-  return { type: 'function', name: ANSWER_TOOL, description, parameters: jsonSchema, strict };
-}
-
-/** `instructions`, followed by the request to use the tool. It is not forced, since servers ignore `tool_choice`. */
-export function withAnswerInstructions(instructions: string | null | undefined): string {
   const request = `Give your final answer by calling the ${ANSWER_TOOL} function. An answer in prose does not count.`;
-  return instructions ? `${instructions}\n\n${request}` : request;
+  return {
+    ...params,
+    instructions: params.instructions ? `${params.instructions}\n\n${request}` : request,
+    tools: [...tools, { type: 'function', name: ANSWER_TOOL, description, parameters: jsonSchema, strict }],
+  };
 }
 
-export function isAnswerCall(item: OutputItem): item is FunctionCall {
+export function isAnswerCall(item: InputItem): item is FunctionCall {
   return item.type === 'function_call' && item.name === ANSWER_TOOL && !item.namespace;
 }
 
-/** The value of a call's `arguments` text. For a call that has none, some servers send an empty text, and Groq `null`. */
-export function parseArguments(text: string): unknown {
-  const value = tryParseJson(text.trim() || '{}');
+/** The value of a call's `arguments` text. For a call that has none, servers send no text, an empty one or `null`. */
+export function parseArguments(text: string | undefined): unknown {
+  const value = tryParseJson(text?.trim() || '{}');
   return value === null ? {} : value;
 }
 

@@ -81,6 +81,19 @@ describe('replay', () => {
     ]);
   });
 
+  test.each(['', 'null'])('arguments of %j go back as {} with no warning', async (text) => {
+    const { thread, input, warnings } = setup([reply.functionCall('weather', text), 'Where?']);
+    await thread.send('Go').final();
+    expect([input()[1].arguments, warnings]).toEqual(['{}', []]);
+  });
+
+  test("a message that came without a role goes back as the assistant's", async () => {
+    const { thread, input } = setup([reply.text('Hi', { role: undefined }), 'Bye']);
+    await thread.send('Go').final();
+    await thread.send('Thanks').final();
+    expect(kinds(input())).toEqual(['user', 'assistant', 'user']);
+  });
+
   test('changing what the application was handed does not change the history', async () => {
     const { thread, input } = setup([askWeather(), 'Done', 'Bye']);
     const message = user('Go');

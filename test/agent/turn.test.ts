@@ -69,6 +69,18 @@ describe('reading a turn', () => {
     expect([types, (await turn.final()).text]).toEqual([expected, 'It is sunny.']);
   });
 
+  test('it runs before anyone reads it, and a late loop misses nothing', async () => {
+    const { thread } = setup(script());
+    const turn = thread.send('Go');
+    await expect.poll(() => thread.history.length, { timeout: 10_000 }).toBe(5);
+    expect((await collect(turn.text())).join('')).toBe('Let me look.\n\nIt is sunny.');
+  });
+
+  test('options that are undefined count as absent', async () => {
+    const { thread } = setup(['Hi'], { previous_response_id: undefined, signal: undefined });
+    expect((await thread.send('Go', null).final()).text).toBe('Hi');
+  });
+
   test('it can be read only once', async () => {
     const turn = setup(script()).thread.send('Go');
     await turn.final();

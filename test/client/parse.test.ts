@@ -66,6 +66,7 @@ describe.each([
     ['only reasoning', ask, reply.reasoning('Hm'), 'incomplete', /no answer.*max_output_tokens/],
     ['a rejected value', ask, '{"city":"X"}', 'invalid_output', /\$\.city: Too small/],
     ['prose', ask, 'Hello \u001b[31m', 'invalid_output', /"Hello \[31m".*ignores text\.format.*mode: 'tool'/],
+    ['a Markdown fence', ask, `\`\`\`json\n${paris}\n\`\`\``, 'invalid_output', /mode: 'tool'/],
     ['another call', ask, reply.functionCall('look_up'), 'invalid_output', /called "look_up".*Thread/],
     ['deep nesting', ask, `${'['.repeat(300)}${']'.repeat(300)}`, 'limit', /256 levels/],
     ['a refusal in tool mode', askTool, reply.refusal('No.'), 'refused', /No\./],
@@ -84,6 +85,16 @@ describe.each([
     expect(error).toMatchObject({ kind, message: expect.stringMatching(message), requestId: 'req_1' });
     expect(error.partial.output).toHaveLength(1);
     expect(server.requests).toHaveLength(1);
+  });
+
+  test('a message without content and a call without arguments are read as empty', async () => {
+    const bodies = [
+      { type: 'message', role: 'assistant' },
+      { type: 'function_call', call_id: 'a', name: 'structured_output' },
+    ].map((item) => Response.json({ id: 'resp_1', status: 'completed', output: [item] }));
+    const client = new ResponsesClient({ baseURL: 'http://127.0.0.1/v1', fetch: async () => bodies.shift() });
+    expect(await failureOf(parse(client, ask))).toMatchObject({ kind: 'incomplete' });
+    expect((await parse(client, { ...askTool, schema: schema.partial() })).output_parsed).toEqual({});
   });
 
   test('an invalid value lists its issues with paths', async () => {

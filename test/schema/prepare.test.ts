@@ -67,6 +67,40 @@ describe('conversion', () => {
   });
 
   test.each([
+    [z.number().max(5), 1, z.number().min(6), 7],
+    [z.email(), 'a@example.com', z.url(), 'https://example.com'],
+    [z.array(z.string()).max(1), ['x'], z.array(z.string()).min(2), ['x', 'y']],
+  ])('options that differ only by a constraint are told apart: %#', async (first, a, second, b) => {
+    const schema = z.union([
+      z.object({ id: first, note: z.string().optional() }),
+      z.object({ id: second, note: z.string().nullable() }),
+    ]);
+    expect(await decode(schema, { value: { id: a, note: null } })).toStrictEqual({ value: { id: a } });
+    expect(await decode(schema, { value: { id: b, note: null } })).toStrictEqual({ value: { id: b, note: null } });
+  });
+
+  test('a coerced date travels as a string', async () => {
+    const schema = z.object({ at: z.coerce.date(), until: z.coerce.date().min(0).describe('End').optional() });
+    const dateTime = { ...string, format: 'date-time' };
+    expect(sent(schema).properties).toEqual({
+      at: dateTime,
+      until: { anyOf: [dateTime, { type: 'null' }], description: 'End' },
+    });
+    expect(await decode(schema, { at: '1970-01-01T00:00:01Z', until: null })).toEqual({
+      value: { at: new Date(1000) },
+    });
+  });
+
+  test("OpenAPI's nullable references and boolean bounds keep their meaning", async () => {
+    const price = { type: 'number', minimum: 0, exclusiveMinimum: true, maximum: 1, exclusiveMaximum: false };
+    const a = { nullable: true, allOf: [{ $ref: '#/$defs/price' }] };
+    const schema = object({ a }, { required: ['a'], $defs: { price } });
+    expect(sent(schema).$defs.price).toEqual({ type: 'number', exclusiveMinimum: 0, maximum: 1 });
+    for (const a of [null, 0.5, 1]) expect(await decode(schema, { a })).toEqual({ value: { a } });
+    expect((await pathsOf(schema, { a: 0 }))[0]).toEqual(['a']);
+  });
+
+  test.each([
     [z.array(z.number()), [1]],
     [z.enum(['yes', 'no']), 'no'],
     [z.object({ value: z.number() }).nullable(), { value: 1 }],
@@ -200,6 +234,12 @@ describe('local validation', () => {
       issues: [{ path: [] }],
       cause: expect.any(SyntaxError),
     });
+  });
+
+  test('an asynchronous refinement that throws runs once, and leaves no rejection unhandled', async () => {
+    const lookUp = vi.fn(async () => Promise.reject(new Error('Database down')));
+    expect((await decode(z.string().refine(lookUp), { value: 'a' })).cause.message).toBe('Database down');
+    expect(lookUp).toHaveBeenCalledOnce();
   });
 
   test('a value too deep to validate is an issue, not a stack overflow', async () => {
