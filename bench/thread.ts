@@ -1,8 +1,8 @@
-// How the cost of a long thread grows with the bytes that it sends. Run: npx tsx bench/thread.ts
+// How the cost of a long thread grows with the bytes that it sends.
 import { strictEqual } from 'node:assert';
-import { ResponsesClient } from 'responses-client';
-import { defineTool, Thread } from 'responses-client/agent';
 import { z } from 'zod';
+import { defineTool, Thread } from '../dist/agent.js';
+import { ResponsesClient } from '../dist/index.js';
 
 const TURNS = 1000;
 const BLOCK = 250;
@@ -69,6 +69,6 @@ async function measure(chain: boolean, turns: number): Promise<object[]> {
 for (const chain of [false, true]) {
   // Warms up the compiler.
   await measure(chain, chain ? TURNS : BLOCK);
-  console.log(chain ? 'Chained' : 'Replayed');
+  console.log(`\nA thread of ${TURNS} turns, ${chain ? 'chained' : 'replayed'}`);
   console.table(await measure(chain, TURNS));
 }
