@@ -6,7 +6,7 @@ import { createBridge } from 'responses-client/bridge';
 import { z } from 'zod';
 
 const { CHAT_BASE_URL, CHAT_MODEL, CHAT_API_KEY } = process.env;
-const baseURL = CHAT_BASE_URL || 'http://127.0.0.1:8080/v1';
+const baseURL = CHAT_BASE_URL || 'http://127.0.0.1:0/v1';
 if (!CHAT_BASE_URL)
   console.log('These replies are scripted: no model is running. For a real one, set CHAT_BASE_URL.\n');
 

@@ -22,6 +22,11 @@ export function reportedError(payload: unknown, status?: number, fallback?: stri
   return new ResponsesError(message, { ...details, kind, status: status ?? implied, cause: payload });
 }
 
+/** An upstream reply that makes no sense as Chat Completions. */
+export function invalidReply(message: string): ResponsesError {
+  return new ResponsesError(message, { kind: 'protocol' });
+}
+
 export function statusOf(error: ResponsesError): number {
   return error.status ?? (error.kind === 'timeout' ? 504 : 502);
 }

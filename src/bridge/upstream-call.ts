@@ -11,6 +11,12 @@ import { refusal, reportedError } from './failures.ts';
 import type { ChatRequest } from './request/chat-request.ts';
 import { fallbackFor } from './request/fallbacks.ts';
 
+/** The statuses of a request that was refused as written. llama.cpp reports a chat template's refusal as a 500. */
+const REFUSALS = [400, 422, 500];
+
+/** Bounds a server whose refusals contradict each other. No real one needs more. */
+const MAX_RESENDS = 4;
+
 /** One request to the Chat server. Failures are not retried: that is the caller's choice, and it sees their status. */
 export class UpstreamCall {
   /** The credentials that were sent, to be kept out of whatever is reported. */
@@ -27,7 +33,7 @@ export class UpstreamCall {
   }
 
   /** Resolves at the headers of a 2xx reply. */
-  async send(chat: ChatRequest, warn: (message: string) => void): Promise<Reply> {
+  async send(chat: ChatRequest, warn: (message: string) => void, resends = 0): Promise<Reply> {
     const { base, timeoutMs, idleTimeoutMs } = this.#settings;
     const deadlines = { signal: this.#signal, timeoutMs, idleTimeoutMs };
     const reply = await exchange(base.origin, (signal) => this.#post(chat, signal), deadlines);
@@ -35,11 +41,13 @@ export class UpstreamCall {
     if (status >= 200 && status < 300) return reply;
 
     const error = await this.#rejection(reply);
-    if (status === 401 && !this.#sentKey)
+    if (status === 401 && !this.#sentKey) {
       warn('No key went to the upstream, which wants one. Give the bridge its key.');
-    const fallback = (status === 400 || status === 422) && fallbackFor(chat, `${error.param} ${error.message}`);
+    }
+    const mayResend = REFUSALS.includes(status) && resends < MAX_RESENDS;
+    const fallback = mayResend && fallbackFor(chat, `${error.param} ${error.message}`);
     if (!fallback) throw error;
-    const accepted = await this.send(fallback.chat, warn);
+    const accepted = await this.send(fallback.chat, warn, resends + 1);
     if (fallback.warning) warn(fallback.warning);
     return accepted;
   }

@@ -4,7 +4,8 @@ import { ResponsesError } from '../errors.ts';
 import { HELP, readCommandLine } from './command-line.ts';
 import { serveBridge } from './serve-bridge.ts';
 
-const SHUTDOWN_GRACE_MS = 10_000;
+/** Well within the 10 s that Docker allows before it kills a container. */
+const SHUTDOWN_GRACE_MS = 5000;
 
 async function main(): Promise<void> {
   const command = readCommandLine(process.argv.slice(2), process.env);

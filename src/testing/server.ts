@@ -106,7 +106,8 @@ export function scriptedServer(
   const server: ScriptedServer = {
     requests,
     get baseURL() {
-      return `${listener?.url ?? 'http://scripted.localhost'}/v1`;
+      // Nothing can listen on port 0, so a client that misses the mock reaches no other server.
+      return `${listener?.url ?? 'http://127.0.0.1:0'}/v1`;
     },
     get clientOptions() {
       return { baseURL: server.baseURL, apiKey: 'scripted-key', ...(!listener && { fetch: server.fetch }) };

@@ -1,7 +1,8 @@
 import { readStream } from 'responses-client';
 import { createBridge } from 'responses-client/bridge';
 
-export const UPSTREAM = 'http://127.0.0.1:9/v1';
+/** Nothing can listen on port 0, so a test that loses its mock reaches no server. */
+export const UPSTREAM = 'http://127.0.0.1:0/v1';
 export const DONE = '[DONE]';
 
 export const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });

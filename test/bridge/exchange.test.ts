@@ -9,7 +9,7 @@ import { bridgeOver, chatFrames, chunk, completion, DONE, eventsIn, says, stops,
 
 const HELLO = completion({ content: 'Hello' });
 const params = { model: 'm', input: 'Hi' };
-const request = (url = 'http://localhost/v1/responses', init = {}) =>
+const request = (url = 'http://localhost:0/v1/responses', init = {}) =>
   new Request(url, { method: 'POST', body: JSON.stringify(params), ...init });
 const rejection = (message, status = 400) => Response.json({ error: { message } }, { status });
 const sendsThenWaits =
@@ -37,6 +37,14 @@ test('a chained Thread sends its whole history, since nothing is stored', async 
   const thread = new Thread(client, { model: 'm', chain: true });
   for (const text of ['A', 'B']) await thread.send(text).final();
   expect(sent.at(-1).body.messages.map(({ content }) => content)).toEqual(['A', 'Hello', 'B']);
+});
+
+test('a Thread hands the reasoning of a tool turn back', async () => {
+  const tool_calls = [{ id: 'c', function: { name: 'now', arguments: '{}' } }];
+  const { bridge, sent } = bridgeOver([completion({ reasoning_content: 'Hm', tool_calls }), HELLO]);
+  const tools = [defineTool({ name: 'now', description: 'The time', parameters: z.object({}), execute: () => 'Noon' })];
+  await new Thread(new ResponsesClient({ baseURL: UPSTREAM, fetch: bridge }), { model: 'm', tools }).send('Hi').final();
+  expect(sent[1].body.messages[1]).toMatchObject({ reasoning_content: 'Hm', tool_calls });
 });
 
 test('a Thread runs a tool with no parameters when its arguments come as null, as from Groq', async () => {
@@ -77,7 +85,7 @@ test.each([
   ['POST', '/v1/responses', { headers: { 'content-encoding': 'zstd' } }, 415, 'compressed'],
 ])('%s %s %j gets a %i', async (method, path, init, status, message) => {
   const { bridge } = bridgeOver([], { limits: { maxBodySize: 100 } });
-  const reply = await bridge(new Request(`http://localhost${path}`, { method, ...init }));
+  const reply = await bridge(new Request(`http://localhost:0${path}`, { method, ...init }));
   expect([reply.status, (await reply.json()).error.message]).toEqual([status, expect.stringContaining(message)]);
 });
 
@@ -103,7 +111,7 @@ describe('keys', () => {
 
   test("a client's key goes upstream only if the client was pointed there", async () => {
     const { bridge, sent } = bridgeOver([HELLO]);
-    for (const baseURL of [UPSTREAM, 'http://127.0.0.1:10/v1']) {
+    for (const baseURL of [UPSTREAM, 'http://localhost:0/v1']) {
       await new ResponsesClient({ baseURL, apiKey: 'callers-key', fetch: bridge }).create(params);
     }
     expect(sent.map((each) => each.headers.authorization)).toEqual(['Bearer callers-key', undefined]);
@@ -195,6 +203,35 @@ describe('upstream failures', () => {
     expect((await post({ input, stream: true, max_output_tokens: 20 })).status).toBe(200);
     expect(sent[3].body).toEqual({ model: 'm', messages: [said], stream: true, max_completion_tokens: 20 });
     expect(warnings).toEqual([expect.stringContaining('reasoning_content')]);
+  });
+
+  test('a template that takes only one system message gets the later ones as user text, with a warning', async () => {
+    const { post, sent, warnings } = bridgeOver([rejection('System message must be at the beginning.', 500), HELLO]);
+    const input = ['user', 'developer', 'user'].map((role, at) => ({ role, content: `${at}` }));
+    expect((await post({ instructions: 'A', input })).status).toBe(200);
+    expect(sent[1].body.messages).toEqual([
+      { role: 'system', content: 'A' },
+      { role: 'user', content: '0\n\n<system>\n1\n</system>\n\n2' },
+    ]);
+    expect(warnings).toEqual([expect.stringContaining('as user text')]);
+  });
+
+  const DEMAND = 'The `reasoning_content` in the thinking mode must be passed back to the API.';
+  const turns = [
+    { type: 'reasoning', content: [{ text: 'Hm' }] },
+    ...['assistant', 'user', 'assistant', 'user'].map((role) => ({ role, content: 'A' })),
+  ];
+
+  test('a server that demands reasoning keeps what there is, and gets a blank for a turn that had none', async () => {
+    const { post, sent } = bridgeOver([rejection(DEMAND), HELLO]);
+    expect((await post({ input: turns })).status).toBe(200);
+    expect(sent[1].body.messages.flatMap((message) => message.reasoning_content ?? [])).toEqual(['Hm', ' ']);
+  });
+
+  test('refusals that contradict each other come to an end', async () => {
+    const refusals = [...Array(20).keys()].map((at) => rejection(at % 2 ? DEMAND : 'No reasoning_content, please'));
+    const { post, sent } = bridgeOver(refusals);
+    expect([(await post({ input: turns })).status, sent.length]).toEqual([400, 5]);
   });
 
   test('a refusal that no fallback cures is passed on', async () => {

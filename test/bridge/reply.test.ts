@@ -84,6 +84,42 @@ describe('tool calls', () => {
     ]);
   });
 
+  describe("a custom tool's input", () => {
+    const inputOf = async (pieces, reason = 'tool_calls') => {
+      const chunks = pieces.map((args, at) => calls({ index: 0, name: at ? undefined : 'run', args }));
+      const { events, response } = await streamed([...chunks, stops(reason)], {
+        tools: [{ type: 'custom', name: 'run' }],
+      });
+      return { input: response.output[0].input, deltas: events.flatMap((event) => event.delta ?? []) };
+    };
+
+    test('streams as it arrives, in whole characters', async () => {
+      const { deltas } = await inputOf([...String.raw`{ "input": "a\n\"\\\u6625\ud83d\udc4b"}`]);
+      expect(deltas).toEqual(['a', '\n', '"', '\\', '\u6625', '👋']);
+    });
+
+    test.each([
+      ['a bare line break', '{"input":"a\nb"}', 'a\nb'],
+      ['bare quotes', '{"input":"echo "a"\\n"}', 'echo "a"\n'],
+      ['an unknown escape', '{"input":"\\d+"}', '\\d+'],
+      ['a field after it', '{"input":"ls","why":"x"}', 'ls'],
+      ['a field before it', '{"why":"x","input":"ls"}', 'ls'],
+      ['no closing brace', '{"input":"ls"', 'ls'],
+    ])('survives %s', async (_, args, input) => {
+      expect([(await inputOf([args])).input, (await inputOf([...args])).input]).toEqual([input, input]);
+    });
+
+    test('that the token limit cuts is not left in its wrapper', async () => {
+      expect((await inputOf(['{"input":"ls -\\u00'], 'length')).input).toBe('ls -');
+    });
+  });
+
+  test('unnumbered choices are parts of one answer', async () => {
+    const tool_calls = [{ function: { name: 'get', arguments: A } }];
+    const { response } = await streamed({ choices: [{ message: { content: 'Hi' } }, { message: { tool_calls } }] });
+    expect(response.output).toMatchObject([{ content: [{ text: 'Hi' }] }, { name: 'get', arguments: A }]);
+  });
+
   test('a server that ignores tool_choice causes a warning', async () => {
     const { warnings } = await streamed([says('No'), stops()], { tools: [fn('get')], tool_choice: 'required' });
     expect(warnings).toEqual([expect.stringContaining('tool_choice')]);
@@ -174,6 +210,10 @@ describe('endings', () => {
     ['pings and comments', `: wait\n\nevent: ping\ndata: ping\n\ndata:\n\n${chatFrames(says('Hi'), DONE, 'junk')}`],
     ['a repeat of the whole message', [says('Hi'), completion({ content: 'Hi' })]],
     ['a second choice', [says('Hi'), { choices: [{ index: 1, delta: { content: 'Yo' } }] }, stops()]],
+    [
+      'a whole message beside a blank delta, as from Perplexity',
+      { choices: [{ finish_reason: 'stop', message: { content: 'Hi' }, delta: { role: 'assistant', content: '' } }] },
+    ],
     ['JSON in answer to a stream request', completion({ content: 'Hi' }, null)],
   ])('%s completes', async (_, reply) => {
     expect(await (await streamed(reply)).final()).toMatchObject({ status: 'completed', output_text: 'Hi' });
@@ -237,4 +277,15 @@ describe('endings', () => {
     const { error } = await (await bridgeOver([reply], { limits }).post()).json();
     expect(error.message).toContain(Object.keys(limits)[0]);
   });
+});
+
+test('a stream cut anywhere before its finish_reason fails, and one split anywhere does not', async () => {
+  const bytes = new TextEncoder().encode(chatFrames(says('春天'), stops(), DONE));
+  const finishedAt = bytes.length - chatFrames(DONE).length - 2;
+  for (let at = 0; at < bytes.length; at++) {
+    const cut = await streamed(ReadableStream.from([bytes.slice(0, at)]));
+    expect(cut.response.status).toBe(at < finishedAt ? 'failed' : 'completed');
+    const split = await streamed(ReadableStream.from([bytes.slice(0, at), bytes.slice(at)]));
+    expect(split.response.output[0].content[0].text).toBe('春天');
+  }
 });

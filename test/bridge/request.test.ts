@@ -42,13 +42,23 @@ describe('messages', () => {
     ]);
   });
 
-  test('a late developer message keeps its place, in a role that every template takes', () => {
+  test('a late developer message keeps its place and its authority', () => {
     const answer = { role: 'assistant', content: 'B' };
     expect(messagesOf(user('A'), answer, { role: 'developer', content: 'C' }, user('D'))).toEqual([
       user('A'),
       answer,
-      user('<developer>\nC\n</developer>\n\nD'),
+      { role: 'system', content: 'C' },
+      user('D'),
     ]);
+  });
+
+  test("an image in a system message follows it as the user's", () => {
+    const content = [{ type: 'input_text', text: 'A' }, IMAGE];
+    expect(messagesOf({ role: 'system', content }, user('B'))).toEqual([
+      { role: 'system', content: 'A' },
+      user([CHAT_IMAGE, { type: 'text', text: 'B' }]),
+    ]);
+    expect(messagesOf(user('A'), user([IMAGE]))).toEqual([user([{ type: 'text', text: 'A' }, CHAT_IMAGE])]);
   });
 
   test('images, files and audio become Chat parts', () => {
@@ -225,7 +235,7 @@ test.each([
   ['input[1]', { input: [user('A'), result('1', 'x')] }],
   ['input[0].role', { input: [{ role: 'tool', content: 'x' }] }],
   ['input[0].content[0].file_id', { input: [user([{ type: 'input_image', file_id: 'file_1' }])] }],
-  ['input[0].content[0].file_url', { input: [user([{ type: 'input_file', file_url: 'http://127.0.0.1/a' }])] }],
+  ['input[0].content[0].file_url', { input: [user([{ type: 'input_file', file_url: 'http://127.0.0.1:0/a' }])] }],
   ['tools[0]', { tools: [{ type: 'function', function: { name: 'f' } }] }],
   ['tool_choice', { tools: [{ type: 'web_search' }], tool_choice: 'required' }],
   ['tool_choice', { tools: [fn('f')], tool_choice: { type: 'web_search' } }],

@@ -40,7 +40,7 @@ test('no credential reaches the file, even when the server echoes it', async () 
       {
         type: 'mcp',
         server_label: 's',
-        server_url: `http://127.0.0.1/mcp?token=${tag}-in-url`,
+        server_url: `http://127.0.0.1:0/mcp?token=${tag}-in-url`,
         authorization: `${tag}-oauth`,
         headers: { 'x-team': `${tag}-team` },
       },

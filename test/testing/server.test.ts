@@ -14,7 +14,7 @@ const connections = {
     return (await server.listen()).clientOptions;
   },
   async msw(server) {
-    const baseURL = 'http://127.0.0.1:8/openai/v1';
+    const baseURL = 'http://127.0.0.1:0/openai/v1';
     const msw = setupServer(...server.handlers(http, `${baseURL}/`));
     msw.listen({ onUnhandledRequest: 'error' });
     onTestFinished(() => msw.close());

@@ -1,15 +1,15 @@
 import type { ItemWriter } from '../../emit/item-writer.ts';
-import { isObject, tryParseJson } from '../../protocol/json.ts';
+import type { CustomInput } from './custom-input.ts';
 
 /** A tool call whose fragments are still arriving. */
 export class CallDraft {
   /** The server's id, which may be missing. */
   id = '';
   name = '';
-  index: unknown;
+  index: number | undefined;
   extra: unknown;
-  /** Set once the call's item is open. */
-  item?: { writer: ItemWriter; custom: boolean };
+  /** Set once the call's item is open. Only a custom tool has `input`. */
+  item?: { writer: ItemWriter; input?: CustomInput };
   closed = false;
   #arguments = '';
   #unsent = '';
@@ -44,20 +44,22 @@ export class CallDraft {
     for (const character of text) this.#follow(character);
   }
 
-  /** Emits the arguments that are new. A custom tool's input waits for the end, since it must be unwrapped. */
+  /** Emits the arguments that are new. */
   flush(): void {
-    if (!this.item || this.item.custom || (this.isPlaceholder && !this.closed)) return;
-    this.item.writer.append('function_call_arguments', this.#unsent);
+    if (!this.item || (this.isPlaceholder && !this.closed)) return;
+    const { writer, input } = this.item;
+    if (input) writer.append('custom_tool_call_input', input.add(this.#unsent));
+    else writer.append('function_call_arguments', this.#unsent);
     this.#unsent = '';
   }
 
   close(status: 'completed' | 'incomplete'): void {
     if (!this.item || this.closed) return;
     this.closed = true;
-    const { writer, custom } = this.item;
-    if (custom) writer.append('custom_tool_call_input', unwrapInput(this.#arguments));
-    else if (status === 'completed' && !this.#arguments.trim()) this.#unsent += '{}';
+    const { writer, input } = this.item;
+    if (!input && status === 'completed' && !this.#arguments.trim()) this.#unsent += '{}';
     this.flush();
+    if (input) writer.append('custom_tool_call_input', input.end());
     writer.close({ status });
   }
 
@@ -71,11 +73,4 @@ export class CallDraft {
       this.#opened = true;
     }
   }
-}
-
-/** A model that ignores the `{ input }` wrapper has written the input itself. */
-function unwrapInput(text: string): string {
-  const value = tryParseJson(text);
-  const input = isObject(value) ? value.input : value;
-  return typeof input === 'string' ? input : text;
 }

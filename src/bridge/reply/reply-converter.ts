@@ -4,7 +4,7 @@ import type { KnownEvent } from '../../protocol/events.ts';
 import { isObject, type JsonObject } from '../../protocol/json.ts';
 import type { ServerError, Usage, WireResponse } from '../../protocol/response.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
-import { reportedError } from '../failures.ts';
+import { invalidReply, reportedError } from '../failures.ts';
 import type { Conversion } from '../request/convert-request.ts';
 import { convertAnnotations } from './citations.ts';
 import { newId } from './new-id.ts';
@@ -13,7 +13,7 @@ import { ToolCalls } from './tool-calls.ts';
 import { convertUsage } from './usage.ts';
 import { asObject, asObjects, asString } from './values.ts';
 
-type Outcome = 'completed' | 'max_output_tokens' | 'content_filter';
+type Ending = 'completed' | 'max_output_tokens' | 'content_filter';
 
 const OUT_OF_TOKENS = /^(length|model_length|max_tokens|model_context_window_exceeded)$/i;
 const FILTERED = /^(content_filter|sensitive|safety|recitation|prohibited_content|refusal)/i;
@@ -26,7 +26,7 @@ export class ReplyConverter {
   readonly #output: Output;
   readonly #calls: ToolCalls;
   #sawChoice = false;
-  #outcome: Outcome | undefined;
+  #ending: Ending | undefined;
   #usage: Usage | undefined;
   #model = '';
 
@@ -49,7 +49,7 @@ export class ReplyConverter {
 
   /** Whether the server has said why the model stopped. Only usage can follow that. */
   get hasStopped(): boolean {
-    return this.#outcome !== undefined;
+    return this.#ending !== undefined;
   }
 
   get hasCalls(): boolean {
@@ -62,26 +62,28 @@ export class ReplyConverter {
     if (nestsDeeperThan(MAX_JSON_DEPTH / 2, chunk)) {
       throw new ResponsesError(`The reply nests over ${MAX_JSON_DEPTH / 2} levels.`, { kind: 'limit' });
     }
-    const choice = asObjects(chunk.choices).find(({ index }) => !index);
-    const usage = chunk.usage ?? choice?.usage ?? asObject(chunk.x_groq).usage;
+    // Only one answer is ever asked for, so choices that have no number are all parts of it.
+    const choices = asObjects(chunk.choices).filter(({ index }) => !index);
+    const usage = chunk.usage ?? choices[0]?.usage ?? asObject(chunk.x_groq).usage;
     if (isObject(usage)) this.#usage = convertUsage(usage) ?? this.#usage;
     if (chunk.error || chunk.object === 'error' || chunk.type === 'error') throw reportedError(chunk);
-    if (choice?.error) throw reportedError(choice);
     this.#model ||= asString(chunk.model);
     if (Array.isArray(chunk.citations)) this.#output.sources = chunk.citations;
-    if (choice) this.#addChoice(choice);
+    // Once deltas have come, a `message` only repeats them.
+    const mayBeWhole = this.#output.isEmpty;
+    for (const choice of choices) this.#addChoice(choice, mayBeWhole && saysNothing(choice.delta));
   }
 
   /** Ends the response. `endMarked` says that the reply is known to be whole: it said `[DONE]`, or was one JSON text. */
   finish(endMarked: boolean): WireResponse {
-    const outcome = this.#outcome ?? this.#inferOutcome(endMarked);
-    const status = outcome === 'completed' ? outcome : 'incomplete';
+    const ending = this.#ending ?? this.#inferEnding(endMarked);
+    const status = ending === 'completed' ? ending : 'incomplete';
     this.#calls.finish(status === 'incomplete');
     this.#output.endItem(status);
     return this.#end(
-      outcome === 'completed'
+      ending === 'completed'
         ? { status, completed_at: unixTime() }
-        : { status, incomplete_details: { reason: outcome } },
+        : { status, incomplete_details: { reason: ending } },
     );
   }
 
@@ -90,14 +92,13 @@ export class ReplyConverter {
     return this.#end({ status: 'failed', error: { code: error.code ?? 'server_error', message: error.message } });
   }
 
-  #end(ending: Partial<WireResponse>): WireResponse {
-    return this.#emitter.finish({ ...ending, usage: this.#usage ?? null, ...(this.#model && { model: this.#model }) });
+  #end(fields: Partial<WireResponse>): WireResponse {
+    return this.#emitter.finish({ ...fields, usage: this.#usage ?? null, ...(this.#model && { model: this.#model }) });
   }
 
-  #addChoice(choice: JsonObject): void {
+  #addChoice(choice: JsonObject, isWhole: boolean): void {
+    if (choice.error) throw reportedError(choice);
     this.#sawChoice = true;
-    // Beside deltas, a `message` only repeats them.
-    const isWhole = Object.keys(asObject(choice.delta)).length === 0 && this.#output.isEmpty;
     const delta = asObject(isWhole ? choice.message : choice.delta);
     const calls = asObjects(delta.tool_calls);
     if (calls.length === 0 && isObject(delta.function_call)) calls.push({ function: delta.function_call });
@@ -110,8 +111,8 @@ export class ReplyConverter {
 
     const reason = asString(choice.finish_reason);
     // A model that writes on had not stopped after all, and a cut from here on must still be noticed.
-    if (!reason && this.#outcome === 'completed' && (delta.content || calls.length > 0)) this.#outcome = undefined;
-    if (reason && (this.#outcome ?? 'completed') === 'completed') this.#outcome = outcomeOf(reason);
+    if (!reason && this.#ending === 'completed' && (delta.content || calls.length > 0)) this.#ending = undefined;
+    if (reason && (this.#ending ?? 'completed') === 'completed') this.#ending = endingOf(reason);
   }
 
   #addReasoning(delta: JsonObject): void {
@@ -130,7 +131,7 @@ export class ReplyConverter {
     } else if (Array.isArray(content)) {
       for (const part of content) this.#addPart(part);
     } else {
-      throw new ResponsesError('The server sent content that is neither text nor a list.', { kind: 'protocol' });
+      throw invalidReply('The server sent content that is neither text nor a list.');
     }
   }
 
@@ -148,19 +149,23 @@ export class ReplyConverter {
   }
 
   /** Some servers never send a finish_reason. */
-  #inferOutcome(endMarked: boolean): Outcome {
-    if (endMarked && !this.#sawChoice) {
-      throw new ResponsesError('The server ended its reply without an answer.', { kind: 'protocol' });
+  #inferEnding(endMarked: boolean): Ending {
+    if (endMarked) {
+      if (!this.#sawChoice) throw invalidReply('The server ended its reply without an answer.');
+      const limit = this.#conversion.chat.max_tokens;
+      if (typeof limit === 'number' && (this.#usage?.output_tokens ?? 0) >= limit) return 'max_output_tokens';
+      if (!this.#calls.hasUnfinished) return 'completed';
     }
-    const limit = this.#conversion.chat.max_tokens;
-    if (endMarked && typeof limit === 'number' && (this.#usage?.output_tokens ?? 0) >= limit)
-      return 'max_output_tokens';
-    if (endMarked && !this.#calls.hasUnfinished) return 'completed';
     throw new ResponsesError('The upstream reply ended before the model had finished.', { kind: 'truncated' });
   }
 }
 
-function outcomeOf(finishReason: string): Outcome {
+/** Perplexity puts a blank delta beside a whole message. */
+function saysNothing(delta: unknown): boolean {
+  return Object.entries(asObject(delta)).every(([field, value]) => field === 'role' || ![value].flat().some(Boolean));
+}
+
+function endingOf(finishReason: string): Ending {
   if (OUT_OF_TOKENS.test(finishReason)) return 'max_output_tokens';
   if (FILTERED.test(finishReason)) return 'content_filter';
   if (!BROKE_OFF.test(finishReason)) return 'completed';

@@ -6,7 +6,7 @@ import type { WireResponse } from '../../protocol/response.ts';
 import { FrameReader } from '../../stream/frame-reader.ts';
 import type { Timer } from '../../transport/abort.ts';
 import type { Body } from '../../transport/body.ts';
-import { reportedError } from '../failures.ts';
+import { invalidReply, reportedError } from '../failures.ts';
 import type { ReplyConverter } from './reply-converter.ts';
 import { asObjects } from './values.ts';
 
@@ -87,8 +87,8 @@ export class ReplyReader {
       return this.#converter.finish(false);
     }
     this.#converter.add(completion);
-    if (!asObjects(completion.choices).some((choice) => isObject(choice.message ?? choice.delta)))
-      throw notChatError(json);
+    const hasMessage = asObjects(completion.choices).some((choice) => isObject(choice.message ?? choice.delta));
+    if (!hasMessage) throw notChatError(json);
     return this.#converter.finish(true);
   }
 
@@ -106,5 +106,5 @@ export class ReplyReader {
 
 function notChatError(text: string): ResponsesError {
   const message = `The upstream reply is not Chat Completions: check its URL, which usually ends in /v1. It began: ${excerpt(text)}`;
-  return new ResponsesError(message, { kind: 'protocol' });
+  return invalidReply(message);
 }

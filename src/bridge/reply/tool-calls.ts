@@ -1,7 +1,8 @@
-import { ResponsesError } from '../../errors.ts';
 import type { JsonObject } from '../../protocol/json.ts';
+import { invalidReply } from '../failures.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { CallDraft } from './call-draft.ts';
+import { CustomInput } from './custom-input.ts';
 import { newId } from './new-id.ts';
 import type { Output } from './output.ts';
 import { asObject, asString } from './values.ts';
@@ -50,7 +51,7 @@ export class ToolCalls {
     const call = current && !this.#beginsAnother(fragment, current) ? current : this.#begin(fragment, current);
     if (call.closed) {
       if (!fragment.arguments.trim()) return;
-      throw new ResponsesError('The server added to a tool call whose arguments had ended.', { kind: 'protocol' });
+      throw invalidReply('The server added to a tool call whose arguments had ended.');
     }
     if (!call.id && fragment.id) {
       call.id = fragment.id;
@@ -67,7 +68,7 @@ export class ToolCalls {
   finish(cutShort: boolean): void {
     for (const call of this.#calls) {
       if (this.#isEcho(call) || (cutShort && !call.name)) continue;
-      if (!call.name) throw new ResponsesError('The server sent a tool call with no name.', { kind: 'protocol' });
+      if (!call.name) throw invalidReply('The server sent a tool call with no name.');
       if (!call.item) this.#open(call);
       call.close(cutShort && !call.isWhole ? 'incomplete' : 'completed');
     }
@@ -127,7 +128,7 @@ export class ToolCalls {
     this.#usedIds.add(callId);
     if (call.extra != null) this.#output.addCallExtra(callId, call.extra);
     const tool = this.#names.fromChat(call.name) ?? { name: call.name };
-    call.item = { writer: this.#output.openCall(tool, callId), custom: tool.custom === true };
+    call.item = { writer: this.#output.openCall(tool, callId), input: tool.custom ? new CustomInput() : undefined };
   }
 }
 
@@ -153,5 +154,5 @@ function repeats(fragment: Fragment, call: CallDraft): boolean {
 function joinName(start: string, fragment: string): string {
   const name = fragment.startsWith(start) ? fragment : start + fragment;
   if (name.length <= MAX_NAME_LENGTH) return name;
-  throw new ResponsesError(`The server sent a tool name of over ${MAX_NAME_LENGTH} characters.`, { kind: 'protocol' });
+  throw invalidReply(`The server sent a tool name of over ${MAX_NAME_LENGTH} characters.`);
 }

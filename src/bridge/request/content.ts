@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../protocol/json.ts';
-import type { ChatPart } from './chat-request.ts';
+import type { ChatMessage, ChatPart } from './chat-request.ts';
 import { invalid, objectsIn, optional, quoted, required, unsupported } from './fields.ts';
 
 /** The content of a message or of a tool's result, as Chat parts. */
@@ -18,6 +18,22 @@ export function textOf(parts: ChatPart[], separator = '\n\n'): string {
     .filter(isText)
     .map((part) => part.text)
     .join(separator);
+}
+
+/** Adds parts to the end of a list. Many templates demand that roles alternate, so one role's turns in a row are joined. */
+export function appendTurn(messages: ChatMessage[], role: 'system' | 'user', parts: ChatPart[]): void {
+  if (parts.length === 0) return;
+  const last = messages.at(-1);
+  // A string suits every server; a list of parts only those that take media.
+  const content = parts.every(isText) ? textOf(parts) : [...parts];
+  if (last?.role !== role) messages.push({ role, content });
+  else if (Array.isArray(last.content)) for (const part of parts) last.content.push(part);
+  else if (typeof content === 'string') last.content += `\n\n${content}`;
+  else last.content = [...partsOf(last), ...parts];
+}
+
+export function partsOf({ content }: ChatMessage): ChatPart[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
 }
 
 function toChatPart(part: JsonObject, path: string): ChatPart {

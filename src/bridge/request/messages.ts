@@ -2,7 +2,7 @@ import type { JsonObject } from '../../protocol/json.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { AssistantTurn, type PastCall } from './assistant-turn.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';
-import { isText, textOf, toChatParts } from './content.ts';
+import { appendTurn, isText, textOf, toChatParts } from './content.ts';
 import { invalid, type LeaveOut, quoted, required, unsupported } from './fields.ts';
 import { identityOf, TOOL_LIST_ITEMS } from './tools.ts';
 
@@ -16,12 +16,16 @@ const REFUSED_ITEMS = new Map([
   ['configuration_update', 'Chat has no configuration_update. Set reasoning and text on the request.'],
 ]);
 
-/** Turns input items into the strictest form that chat templates ask for: one system message, then alternating turns. */
+interface PromptTurn {
+  role: 'system' | 'user';
+  parts: ChatPart[];
+}
+
+/** Turns input items into Chat messages. */
 export class MessageList {
   readonly #names: ToolNames;
   readonly #leaveOut: LeaveOut;
-  readonly #system: string[] = [];
-  readonly #turns: (AssistantTurn | ChatPart[])[] = [];
+  readonly #turns: (AssistantTurn | PromptTurn)[] = [];
   /** Some servers number calls from zero in every response, so an id can stand for several. */
   readonly #unanswered = new Map<string, PastCall[]>();
   #openTurn: AssistantTurn | undefined;
@@ -29,7 +33,7 @@ export class MessageList {
   constructor(instructions: string | undefined, names: ToolNames, leaveOut: LeaveOut) {
     this.#names = names;
     this.#leaveOut = leaveOut;
-    if (instructions) this.#system.push(instructions);
+    if (instructions) this.#turns.push({ role: 'system', parts: [{ type: 'text', text: instructions }] });
   }
 
   add(item: JsonObject, path: string): void {
@@ -48,24 +52,14 @@ export class MessageList {
 
   messages(): ChatMessage[] {
     const messages: ChatMessage[] = [];
-    if (this.#system.length > 0) messages.push({ role: 'system', content: this.#system.join('\n\n') });
-    let parts: ChatPart[] = [];
-    const endUserTurn = (): void => {
-      // A string suits every server; a list of parts only those that take media.
-      if (parts.length > 0) messages.push({ role: 'user', content: parts.every(isText) ? textOf(parts) : parts });
-    };
     for (const turn of this.#turns) {
-      if (Array.isArray(turn)) {
-        for (const part of turn) parts.push(part);
-        continue;
+      if (turn instanceof AssistantTurn) {
+        for (const message of turn.messages()) messages.push(message);
+        appendTurn(messages, 'user', turn.attachments());
+      } else {
+        appendTurn(messages, turn.role, turn.parts);
       }
-      const said = turn.messages();
-      if (said.length === 0) continue;
-      endUserTurn();
-      for (const message of said) messages.push(message);
-      parts = turn.attachments();
     }
-    endUserTurn();
     return messages;
   }
 
@@ -78,20 +72,15 @@ export class MessageList {
     if (role === 'assistant') {
       if (!parts.every(isText)) throw unsupported(`${path}.content`, 'an assistant message can hold only text.');
       this.#assistant().texts.push(textOf(parts, ''));
-    } else if (role === 'user') {
-      this.#addUserTurn(parts);
-    } else if (this.#turns.length === 0 && parts.every(isText)) {
-      this.#system.push(textOf(parts));
-    } else {
-      // Many templates refuse a system message that is not first, and some drop it without a word.
-      const text = `<${role}>\n${textOf(parts)}\n</${role}>`;
-      this.#addUserTurn([{ type: 'text', text }, ...parts.filter((part) => !isText(part))]);
+      return;
     }
-  }
-
-  #addUserTurn(parts: ChatPart[]): void {
     this.#openTurn = undefined;
-    this.#turns.push(parts);
+    if (role === 'user') this.#turns.push({ role, parts });
+    else {
+      // Few servers know the developer role, and only a user's message can hold media.
+      const media = parts.filter((part) => !isText(part));
+      this.#turns.push({ role: 'system', parts: parts.filter(isText) }, { role: 'user', parts: media });
+    }
   }
 
   #addCall(item: JsonObject, path: string): void {
