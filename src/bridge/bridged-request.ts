@@ -63,7 +63,8 @@ export class BridgedRequest {
       return chat.stream ? this.#streamed(conversion, reply) : await this.#whole(conversion, reply);
     } catch (thrown) {
       const failure = this.#failure(thrown);
-      const [status, error] = [statusOf(failure), wireError(failure, this.#upstream.secrets)];
+      const status = statusOf(failure);
+      const error = wireError(failure, this.#upstream.secrets);
       this.#end({ status, error });
       return Response.json({ error }, { status, headers: this.#headers(failure.http) });
     }
@@ -71,11 +72,10 @@ export class BridgedRequest {
 
   async #whole(conversion: Conversion, { body, http }: Reply): Promise<Response> {
     const { limits } = this.#settings.upstream;
-    const converter = new ReplyConverter(conversion, limits.maxItems, () => {});
-    const reader = new ReplyReader(body, converter, limits);
+    const reader = new ReplyReader(body, new ReplyConverter(conversion, limits.maxItems, () => {}), limits);
     let response: WireResponse | undefined;
     while (!response) response = await reader.advance();
-    this.#checkChoice(conversion, converter, response);
+    this.#checkChoice(conversion, response);
     this.#end({ status: 200, response });
     return Response.json(response, { headers: this.#headers(http) });
   }
@@ -89,7 +89,7 @@ export class BridgedRequest {
       try {
         const response = await reader.advance();
         if (!response) return false;
-        this.#checkChoice(conversion, converter, response);
+        this.#checkChoice(conversion, response);
         this.#end({ response });
       } catch (thrown) {
         const error = wireError(this.#failure(thrown), this.#upstream.secrets);
@@ -114,9 +114,10 @@ export class BridgedRequest {
   }
 
   /** Ollama ignores `tool_choice`, and llama.cpp ignores one that names a tool. */
-  #checkChoice({ chat }: Conversion, converter: ReplyConverter, { status }: WireResponse): void {
+  #checkChoice({ chat }: Conversion, { status, output }: WireResponse): void {
+    const hasCalls = output?.some(({ type }) => type === 'function_call' || type === 'custom_tool_call');
     const demanded = chat.tool_choice === 'required' || typeof chat.tool_choice === 'object';
-    const ignored = converter.hasCalls ? chat.tool_choice === 'none' : demanded && status === 'completed';
+    const ignored = hasCalls ? chat.tool_choice === 'none' : demanded && status === 'completed';
     if (ignored) this.#warn('The server ignored tool_choice. Check the output for calls before you rely on it.');
   }
 

@@ -20,7 +20,7 @@ export interface RecordedRequest {
 }
 
 /** A path without the base URL's part of it, which differs from server to server. */
-export function routeOf(url: URL): string {
+function routeOf(url: URL): string {
   return /\/(responses|conversations|chat)(\/.*)?$/.exec(url.pathname)?.[0] ?? url.pathname;
 }
 

@@ -34,8 +34,10 @@ export class ResponsesApi {
   async answer(request: RecordedRequest): Promise<Response> {
     const { method, path, url } = request;
     if (method === 'POST' && path === '/responses') return this.#create(request);
-    const [, id = '', action = ''] = (this.dialect.state === 'kept' && /^\/responses\/([^/]+)(.*)$/.exec(path)) || [];
-    switch (id && `${method} ${action}`.trim()) {
+    const [, id, action = ''] = /^\/responses\/([^/]+)(.*)$/.exec(path) ?? [];
+    const unknownRoute = new Rejection(`Invalid URL (${method} ${url.pathname})`, { status: 404 });
+    if (!id || this.dialect.state === 'none') throw unknownRoute;
+    switch (`${method} ${action}`.trim()) {
       case 'GET':
         return url.searchParams.get('stream') === 'true'
           ? this.#resume(this.#find(id), request)
@@ -47,7 +49,7 @@ export class ResponsesApi {
       case 'GET /input_items':
         return Response.json(pageOf(this.#find(id), url.searchParams, this.#memory));
       default:
-        throw new Rejection(`Invalid URL (${method} ${url.pathname})`, { status: 404 });
+        throw unknownRoute;
     }
   }
 

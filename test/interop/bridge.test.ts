@@ -9,7 +9,7 @@ const GREETING = 'Hello from a tiny model 👋';
 const model = 'tiny';
 const schema = z.object({ city: z.string() });
 const THINKING = { 'llama.cpp': { chat_template_kwargs: { enable_thinking: true } }, ollama: {} };
-// The tiny model calls get_weather unless it is forced to call another tool, and Ollama ignores tool_choice.
+// The tiny model can only spell get_weather. llama.cpp holds it to the names on offer; Ollama drops the call instead.
 const MODES = { 'llama.cpp': ['text', 'tool'], ollama: ['text'] };
 
 describe.each(['llama.cpp', 'ollama'])('the Chat endpoint of %s', (server) => {
@@ -56,6 +56,15 @@ describe.each(['llama.cpp', 'ollama'])('the Chat endpoint of %s', (server) => {
     for (const { output_parsed } of [await connect().parse(params), await connect().parseStream(params).final()]) {
       expect(output_parsed).toEqual({ city: expect.any(String) });
     }
+  });
+});
+
+test('a call that Ollama drops makes parse() fail', async () => {
+  const baseURL = inject('ollama');
+  const client = new ResponsesClient({ baseURL, fetch: createBridge({ baseURL }) });
+  await expect(client.parse({ model, input: 'Where?', schema, mode: 'tool' })).rejects.toMatchObject({
+    message: expect.stringContaining('no answer'),
+    partial: { output: [] },
   });
 });
 

@@ -1,8 +1,8 @@
 import { ResponsesError, readStream } from 'responses-client';
 import { relay } from 'responses-client/relay';
+import { reply } from 'responses-client/testing';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { drop, json, loopback, sse, sseThenDrop, sseThenSilence } from '../support/loopback.ts';
 import {
   collect,
   completed,
@@ -14,8 +14,10 @@ import {
   responseOf,
   textEvents,
 } from '../support/wire.ts';
+import { modelServer } from './model-server.ts';
 
-const request = { model: 'm', input: 'Hi' };
+const request = { model: 'm', input: 'Hi', instructions: 'SECRET' };
+const sse = (events) => new Response(frames(events));
 const start = [created({ instructions: 'SECRET' }), delta('So far')];
 const error = { code: 'server_error', message: 'SECRET', param: 'SECRET' };
 const failed = (output = []) => ({
@@ -24,12 +26,12 @@ const failed = (output = []) => ({
 });
 
 test.each([
-  ['a refused key', json({ error: { message: 'SECRET', code: 'SECRET' } }, 401), 'http', false, ''],
-  ['an overloaded server', json({ error }, 503), 'http', true, ''],
-  ['a connection dropped at once', drop, 'connection', true, ''],
-  ['a connection dropped later', sseThenDrop(start), 'connection', true, 'So far'],
-  ['a stall', sseThenSilence(start), 'timeout', true, 'So far'],
-  ['an early end', sse(start), 'truncated', true, 'So far'],
+  ['a refused key', reply.httpError(401, { message: 'SECRET', code: 'SECRET' }), 'http', false, ''],
+  ['an overloaded server', reply.httpError(503, error), 'http', true, ''],
+  ['a connection dropped at once', reply.cut(), 'connection', true, ''],
+  ['a connection dropped later', reply.cut('So far'), 'connection', true, 'So far'],
+  ['a stall', reply.stall('So far'), 'timeout', true, 'So far'],
+  ['an early end', reply.cut('So far', { clean: true }), 'truncated', true, 'So far'],
   ['a malformed event', sse([...start, delta({ SECRET: 1 })]), 'protocol', false, 'So far'],
   ['a flat error event', sse([...start, { type: 'error', ...error }]), 'failed', true, 'So far'],
   [
@@ -39,12 +41,12 @@ test.each([
     false,
     'So far',
   ],
-  ['both failure events', sse([...start, { type: 'error', error }, failed()]), 'failed', true, 'So far'],
+  ['both failure events', reply.fail('So far', error), 'failed', true, 'So far'],
   ['a failure with more output', sse([...start, failed([message('So far, so')])]), 'failed', true, 'So far, so'],
   ['a completed event that holds an error', sse([...start, completed([], { error })]), 'failed', true, 'So far'],
-  ['a failed JSON reply', json(failed([message('Some')]).response), 'failed', true, 'Some'],
-])('%s reaches the browser typed, and the server whole', async (_, handler, kind, retryable, text) => {
-  const { client } = await loopback(handler);
+  ['a failed JSON reply', Response.json(failed([message('Some')]).response), 'failed', true, 'Some'],
+])('%s reaches the browser typed, and the server whole', async (_, script, kind, retryable, text) => {
+  const { client } = await modelServer([script]);
   const idleTimeoutMs = kind === 'timeout' ? 1000 : undefined;
   const stream = client({ apiKey: 'SECRET-0123456789', maxRetries: 0, idleTimeoutMs }).stream(request);
   const [onError, onResponse] = [vi.fn(), vi.fn()];
@@ -61,13 +63,13 @@ test.each([
 });
 
 test('a rate limit keeps its code and its delay', async () => {
-  const { client } = await loopback(json({ error: { code: 'rate_limit_exceeded' } }, 429, { 'retry-after': '7' }));
+  const { client } = await modelServer([reply.httpError(429, { retryAfterMs: 7000 })]);
   const browser = readStream(relay(client({ maxRetries: 0 }).stream(request)));
   await expect(collect(browser)).rejects.toMatchObject({ code: 'rate_limit_exceeded', retryAfterMs: 7000 });
 });
 
 test('a stream that the server aborts is aborted in the browser', async () => {
-  const { client } = await loopback(sseThenSilence(start));
+  const { client } = await modelServer([reply.stall('So far')]);
   const stream = client().stream(request);
   const text = readStream(relay(stream)).text();
   await text.next();
@@ -76,7 +78,7 @@ test('a stream that the server aborts is aborted in the browser', async () => {
 });
 
 test('a parsed value goes to the server, and an invalid one fails in the browser', async () => {
-  const { client } = await loopback(sse(textEvents(['{"n":1}'])), sse(textEvents(['{"n":"x"}'])));
+  const { client } = await modelServer(['{"n":1}', '{"n":"x"}']);
   const parsing = () => client().parseStream({ ...request, schema: z.object({ n: z.number() }) });
   const onResponse = vi.fn();
   await readStream(relay(parsing(), { onResponse })).final();

@@ -3,9 +3,11 @@ import { get } from 'node:http';
 import { setImmediate as turn } from 'node:timers/promises';
 import { readStream } from 'responses-client';
 import { relay, relayTo } from 'responses-client/relay';
+import { reply } from 'responses-client/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { loopback, silence, sse, sseThenSilence } from '../support/loopback.ts';
-import { completed, created, delta, frame, textEvents } from '../support/wire.ts';
+import { loopback, sse } from '../support/loopback.ts';
+import { completed, delta, frame, textEvents } from '../support/wire.ts';
+import { modelServer } from './model-server.ts';
 
 const request = { model: 'm', input: 'Hi' };
 
@@ -89,17 +91,17 @@ test('both forms answer as an event stream, with none of the upstream headers', 
 });
 
 test.each([
-  ['before the model answers', silence, ''],
-  ['in the middle', sseThenSilence([created(), delta('So far')]), 'So far'],
-])('a browser that leaves %s hangs up on the model', async (_, handler, text) => {
-  const model = await loopback(handler);
+  ['before the model answers', reply.stall(), ''],
+  ['in the middle', reply.stall('So far'), 'So far'],
+])('a browser that leaves %s hangs up on the model', async (_, script, text) => {
+  const model = await modelServer([script]);
   const onError = vi.fn();
   const { url, relays } = await site(() => model.client().stream(request), { onError });
   const browser = readStream(await fetch(url));
   if (text) await browser.text().next();
   await vi.waitUntil(() => model.requests[0], 20_000);
   browser.abort();
-  await Promise.all([model.requests[0].closed, relays[0]]);
+  await Promise.all([vi.waitUntil(() => model.requests[0].signal.aborted, 20_000), relays[0]]);
   expect(onError).toHaveBeenCalledOnce();
   expect(onError.mock.calls[0][0].kind).toBe('aborted');
   expect(onError.mock.calls[0][0].partial?.output_text ?? '').toBe(text);

@@ -6,7 +6,7 @@ import type { ServerError, Usage, WireResponse } from '../../protocol/response.t
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { invalidReply, reportedError } from '../failures.ts';
 import type { Conversion } from '../request/convert-request.ts';
-import { convertAnnotations } from './citations.ts';
+import { writeContent } from './delta-content.ts';
 import { newId } from './new-id.ts';
 import { Output } from './output.ts';
 import { ToolCalls } from './tool-calls.ts';
@@ -50,10 +50,6 @@ export class ReplyConverter {
   /** Whether the server has said why the model stopped. Only usage can follow that. */
   get hasStopped(): boolean {
     return this.#ending !== undefined;
-  }
-
-  get hasCalls(): boolean {
-    return this.#calls.count > 0;
   }
 
   /** Takes a chunk or a completion. Throws if it reports a failure. */
@@ -103,49 +99,13 @@ export class ReplyConverter {
     const calls = asObjects(delta.tool_calls);
     if (calls.length === 0 && isObject(delta.function_call)) calls.push({ function: delta.function_call });
 
-    this.#addReasoning(delta);
-    this.#addContent(delta.content, asObjects(asObject(choice.logprobs).content));
-    if (asString(delta.refusal)) this.#output.addRefusal(asString(delta.refusal));
-    for (const annotation of convertAnnotations(delta.annotations)) this.#output.addAnnotation(annotation);
+    writeContent(this.#output, delta, choice.logprobs);
     for (const call of calls) this.#calls.add(call, isWhole);
 
     const reason = asString(choice.finish_reason);
     // A model that writes on had not stopped after all, and a cut from here on must still be noticed.
     if (!reason && this.#ending === 'completed' && (delta.content || calls.length > 0)) this.#ending = undefined;
     if (reason && (this.#ending ?? 'completed') === 'completed') this.#ending = endingOf(reason);
-  }
-
-  #addReasoning(delta: JsonObject): void {
-    const details = asObjects(delta.reasoning_details);
-    // Servers that send the text in several fields send the same text in each.
-    const usual = asString(delta.reasoning_content);
-    const other = asString(delta.reasoning) || details.map(({ text, summary }) => asString(text ?? summary)).join('');
-    if (usual || other) this.#output.addReasoning(usual || other, usual ? undefined : 'reasoning');
-    for (const detail of details) this.#output.addReasoningDetail(detail);
-  }
-
-  #addContent(content: unknown, logprobs: JsonObject[]): void {
-    if (content == null || content === '') return;
-    if (typeof content === 'string') {
-      this.#output.addText(content, logprobs.map(convertLogprob));
-    } else if (Array.isArray(content)) {
-      for (const part of content) this.#addPart(part);
-    } else {
-      throw invalidReply('The server sent content that is neither text nor a list.');
-    }
-  }
-
-  #addPart(part: unknown): void {
-    const { type, text, thinking, refusal } = typeof part === 'string' ? asObject({ text: part }) : asObject(part);
-    if (type === 'thinking' || type === 'reasoning') {
-      const pieces = asObjects(thinking).map((piece) => asString(piece.text));
-      const thought = pieces.join('') || asString(thinking) || asString(text);
-      if (thought) this.#output.addReasoning(thought);
-    } else if (asString(refusal)) {
-      this.#output.addRefusal(asString(refusal));
-    } else if (asString(text)) {
-      this.#output.addText(asString(text), []);
-    }
   }
 
   /** Some servers never send a finish_reason. */
@@ -170,12 +130,6 @@ function endingOf(finishReason: string): Ending {
   if (FILTERED.test(finishReason)) return 'content_filter';
   if (!BROKE_OFF.test(finishReason)) return 'completed';
   throw reportedError({ message: `The model stopped with finish_reason "${excerpt(finishReason)}".` });
-}
-
-/** Chat allows null for lists that Responses requires. */
-function convertLogprob({ token, logprob, bytes, top_logprobs }: JsonObject): JsonObject {
-  const candidates = asObjects(top_logprobs).map((each) => ({ ...each, bytes: each.bytes ?? [] }));
-  return { token, logprob, bytes: bytes ?? [], top_logprobs: candidates };
 }
 
 function unixTime(): number {

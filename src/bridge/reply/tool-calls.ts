@@ -33,10 +33,6 @@ export class ToolCalls {
     this.#names = names;
   }
 
-  get count(): number {
-    return this.#calls.length;
-  }
-
   /** Whether some call's arguments have begun and not ended. */
   get hasUnfinished(): boolean {
     return this.#calls.some((call) => call.arguments.trimStart().startsWith('{') && !call.isWhole);

@@ -75,8 +75,9 @@ export class MessageList {
       return;
     }
     this.#openTurn = undefined;
-    if (role === 'user') this.#turns.push({ role, parts });
-    else {
+    if (role === 'user') {
+      this.#turns.push({ role, parts });
+    } else {
       // Few servers know the developer role, and only a user's message can hold media.
       const media = parts.filter((part) => !isText(part));
       this.#turns.push({ role: 'system', parts: parts.filter(isText) }, { role: 'user', parts: media });
@@ -94,7 +95,9 @@ export class MessageList {
           : required('string', item.arguments, `${path}.arguments`),
     };
     this.#assistant().calls.push(call);
-    if (!this.#unanswered.get(call.id)?.push(call)) this.#unanswered.set(call.id, [call]);
+    const waiting = this.#unanswered.get(call.id) ?? [];
+    waiting.push(call);
+    this.#unanswered.set(call.id, waiting);
   }
 
   #addResult(item: JsonObject, path: string): void {

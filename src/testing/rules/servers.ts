@@ -9,6 +9,7 @@ export function checkStateless({ body }: RecordedRequest): void {
   if (field) throw new Rejection(`'${field}' is not supported: this API is stateless.`, { param: field });
 }
 
+/** No recording shows these refusals; their words are as the backend's users report them. */
 export function checkCodex({ body }: RecordedRequest): void {
   if (body.store !== false) throw new Rejection('Store must be set to false');
   if (body.stream !== true) throw new Rejection('Stream must be set to true');

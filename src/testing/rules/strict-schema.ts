@@ -11,7 +11,6 @@ const REFUSED_KEYWORD =
 const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
 const FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
 const MAX_DEPTH = 10;
-const MAX_TOTALS = { properties: 5000, 'enum values': 1000, 'characters of names and values': 120_000 };
 
 /** OpenAI's rules for every schema that a request marks as strict. */
 export function checkStrictSchemas({ body }: RecordedRequest): void {
@@ -39,7 +38,7 @@ function problemIn(root: unknown): string | undefined {
   if (!isObject(root) || root.type !== 'object' || 'anyOf' in root) {
     return `schema must be a JSON Schema of 'type: "object"', with no 'anyOf' at the top level.`;
   }
-  const totals = { properties: 0, 'enum values': 0, 'characters of names and values': 0 };
+  const totals = { properties: 0, values: 0, characters: 0 };
   for (const { schema, path, depth } of nodesOf(root, [], 0)) {
     const problem = depth > MAX_DEPTH ? `nesting exceeds the limit of ${MAX_DEPTH} levels.` : problemAt(schema, root);
     if (problem) return `In context=(${path.map((key) => `'${key}'`).join(', ')}), ${problem}`;
@@ -48,12 +47,18 @@ function problemIn(root: unknown): string | undefined {
     const values: unknown[] = Array.isArray(schema.enum) ? schema.enum : [];
     const names = [...properties, ...keysOf(schema.$defs), ...keysOf(schema.definitions)];
     totals.properties += properties.length;
-    totals['enum values'] += values.length;
-    totals['characters of names and values'] += lengthOf([...names, ...values, schema.const]);
+    totals.values += values.length;
+    totals.characters += lengthOf([...names, ...values, schema.const]);
   }
-  const counts: Record<string, number> = totals;
-  const [what, max] = Object.entries(MAX_TOTALS).find(([name, limit]) => (counts[name] ?? 0) > limit) ?? [];
-  return what && `the schema has ${counts[what]} ${what}, which exceeds the limit of ${max}.`;
+  return (
+    excess(totals.properties, 5000, 'properties') ??
+    excess(totals.values, 1000, 'enum values') ??
+    excess(totals.characters, 120_000, 'characters of names and values')
+  );
+}
+
+function excess(count: number, max: number, what: string): string | undefined {
+  return count > max ? `the schema has ${count} ${what}, which exceeds the limit of ${max}.` : undefined;
 }
 
 interface SchemaNode {
