@@ -1,5 +1,5 @@
+import { ignoredPreviousResponse } from '../client/ignored-params.ts';
 import type { CallOptions } from '../client/options.ts';
-import { ignoredPreviousResponse } from '../client/params.ts';
 import { ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';

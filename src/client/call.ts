@@ -7,7 +7,7 @@ import type { HttpRequest, Platform, RawReply, Send } from '../transport/send.ts
 import { sendWithFetch } from '../transport/send-fetch.ts';
 import { requestHeaders } from './headers.ts';
 import type { AttemptInfo } from './options.ts';
-import { withRemedy } from './remedies.ts';
+import { remedyFor } from './remedies.ts';
 import { masked, redact, secretsIn } from './secrets.ts';
 import type { Settings } from './settings.ts';
 
@@ -22,6 +22,8 @@ export interface ApiRequest {
   stream?: boolean;
   /** What must not happen twice, as a clause for messages. The request is sent again only if it surely had no effect. */
   lastingEffect?: string;
+  /** What to add to the message when the server refuses the body. */
+  adviseOnRefusal?: () => string | undefined;
   /** Sends the request as a WebSocket handshake. */
   upgrade?: Send;
 }
@@ -106,7 +108,12 @@ export class Call {
 
   async #rejection(reply: Reply): Promise<ResponsesError> {
     const error = await httpError(reply, this.#settings.limits.maxErrorBodySize);
-    return withRemedy(error, this.#settings, `${this.#request.method} ${this.#settings.base.origin}${this.#path([])}`);
+    if (error.kind !== 'http') return error;
+    const remedy =
+      error.status === 400 || error.status === 422
+        ? this.#request.adviseOnRefusal?.()
+        : remedyFor(error, this.#settings, `${this.#request.method} ${this.#settings.base.origin}${this.#path([])}`);
+    return remedy ? amendError(error, {}, `${error.message.replace(/\.?$/, '.')} ${remedy}`) : error;
   }
 
   #path(query: [string, string][]): string {

@@ -1,3 +1,4 @@
+import { usageError } from '../errors.ts';
 import { compileHotSchemas } from '../protocol/compile.ts';
 import type { ResponseParams, WithExtras } from '../protocol/request.ts';
 import type {
@@ -20,7 +21,7 @@ import type { CallOptions, ClientOptions, LookupOptions } from './options.ts';
 import { type ParsedResponse, type ParseParams, parseResponse, planParse } from './parse.ts';
 import { ParseStream } from './parse-stream.ts';
 import { ResumedStream, type ResumeOptions } from './resumed-stream.ts';
-import { overrideSettings, resolveSettings, type Settings } from './settings.ts';
+import { overrideSettings, resolveSettings, type Settings, streamOptions } from './settings.ts';
 import { connect, type ResponsesSocket } from './socket.ts';
 import { createSource } from './stream-source.ts';
 import { type WaitOptions, waitForResponse } from './wait.ts';
@@ -67,11 +68,16 @@ export class ResponsesClient {
     return createResponse(this.settingsFor(options), params);
   }
 
-  /** Asks for a response as a stream of events. It returns at once; a failure shows in the loop and in `final()`. */
+  /**
+   * Asks for a response as a stream of events. It returns at once, so there is nothing to await: a failure of the
+   * request shows in the loop and in `final()`.
+   *
+   * @example
+   * for await (const text of client.stream({ model, input }).text()) process.stdout.write(text);
+   */
   stream(params: WithExtras<ResponseParams>, options?: CallOptions): ResponseStream {
     const settings = this.settingsFor(options);
-    const { limits, signal, hooks } = settings;
-    return new ResponseStream(createSource(settings, params), { limits, signal, onWarning: hooks.onWarning });
+    return new ResponseStream(createSource(settings, params), streamOptions(settings));
   }
 
   /**
@@ -147,6 +153,18 @@ export class ResponsesClient {
    */
   async connect(options?: CallOptions): Promise<ResponsesSocket> {
     return connect(this.settingsFor(options));
+  }
+
+  /** @internal For JavaScript written against the `openai` package, which would fail with no clue. */
+  get responses(): never {
+    throw usageError('There is no client.responses. Call client.create(), client.stream() and the rest directly.');
+  }
+
+  /** @internal */
+  get chat(): never {
+    throw usageError(
+      'There is no client.chat: this client speaks the Responses API. Use client.create({ model, input }).',
+    );
   }
 
   /** @internal */

@@ -7,21 +7,16 @@ import { ResponseStream } from '../stream/response-stream.ts';
 import type { Reply } from '../transport/exchange.ts';
 import { bodyOf } from '../transport/web-body.ts';
 import { Call } from './call.ts';
-import { checkParams, lastingEffectOf, requestBody, warnOfLostHistory } from './params.ts';
-import type { Settings } from './settings.ts';
+import { warnOfIgnoredParams } from './ignored-params.ts';
+import { responseRequest } from './response-request.ts';
+import { type Settings, streamOptions } from './settings.ts';
 
 const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
 
 /** `POST /responses`, answered as one object. */
 export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
-  checkParams(params);
+  const call = new Call(settings, responseRequest(params, { stream: false }));
   const startsJob = params.background === true;
-  const call = new Call(settings, {
-    method: 'POST',
-    path: '/responses',
-    body: requestBody(params),
-    lastingEffect: lastingEffectOf(params),
-  });
   // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
   const outcome = await call.run((reply) => readReply(reply, settings));
   if (outcome instanceof ResponsesError) throw call.redact(outcome);
@@ -29,7 +24,7 @@ export async function createResponse(settings: Settings, params: ResponseParams)
   const mayBeRunning = (startsJob || outcome.background) && BACKGROUND_STATUSES.includes(outcome.status);
   const fault = mayBeRunning ? undefined : faultOf(outcome);
   if (fault) throw call.redact(amendError(fault, { http: outcome.http }));
-  warnOfLostHistory(params, outcome, settings.hooks.onWarning);
+  warnOfIgnoredParams(params, outcome, settings.hooks.onWarning);
   return outcome;
 }
 
@@ -43,8 +38,8 @@ async function readReply(reply: Reply, settings: Settings): Promise<ModelRespons
   return withHttp(readResponse(parseJsonBody(text), limits, hooks.onWarning), http);
 }
 
-function fold(reply: Reply, { limits, hooks, signal }: Settings): Promise<ModelResponse | ResponsesError> {
-  const stream = new ResponseStream({ open: async () => reply }, { limits, signal, onWarning: hooks.onWarning });
+function fold(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
+  const stream = new ResponseStream({ open: async () => reply }, streamOptions(settings));
   return stream.final().catch((error: ResponsesError) => {
     if (error.partial?.id || error.partial?.output.length) return error;
     throw error;

@@ -6,8 +6,8 @@ import { faultOf, readResponse, withHttp } from '../stream/model-response.ts';
 import type { Reply } from '../transport/exchange.ts';
 import { Call } from './call.ts';
 import { callForJson, readJson } from './json-call.ts';
+import { checkParams } from './mistakes.ts';
 import type { LookupOptions } from './options.ts';
-import { checkParams } from './params.ts';
 import { pathSegment } from './path-segment.ts';
 import type { Settings } from './settings.ts';
 

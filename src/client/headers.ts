@@ -11,6 +11,7 @@ export function mergeHeaders(
   extra: SharedOptions['headers'],
 ): Record<string, string | null> {
   if (!extra) return base;
+  if (typeof extra !== 'object') throw usageError("headers must be an object, such as { 'x-team': 'search' }.");
   const merged = { ...base };
   for (const [name, value] of Symbol.iterator in extra ? extra : Object.entries(extra)) {
     if (!HEADER_NAME.test(name)) throw usageError(`"${excerpt(name, 20)}" cannot be the name of a header.`);

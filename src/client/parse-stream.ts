@@ -8,7 +8,7 @@ import { ResponseStream } from '../stream/response-stream.ts';
 import type { StreamSource } from '../stream/source.ts';
 import type { ParsedResponse } from './parse.ts';
 import type { ParseAttempt } from './parse-attempt.ts';
-import type { Settings } from './settings.ts';
+import { type Settings, streamOptions } from './settings.ts';
 import { createSource } from './stream-source.ts';
 
 /**
@@ -31,12 +31,11 @@ export class ParseStream<Output = unknown, Input = Output> extends ResponseStrea
 
   /** @internal */
   constructor(settings: Settings, planned: Promise<ParseAttempt<Output, Input>>) {
-    const { limits, signal, hooks } = settings;
     const source = planned.then((attempt) => {
       this.#attempt = attempt;
       return createSource(settings, attempt.request);
     });
-    super(deferredSource(source), { limits, signal, onWarning: hooks.onWarning });
+    super(deferredSource(source), streamOptions(settings));
     this.#settings = settings;
     this.#planned = planned;
   }

@@ -1,8 +1,9 @@
+import { isObject } from '../protocol/json.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { AnswerMode, InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { createResponse } from './create.ts';
-import { checkParams } from './params.ts';
+import { checkParams } from './mistakes.ts';
 import type { ParseAttempt } from './parse-attempt.ts';
 import type { Settings } from './settings.ts';
 
@@ -28,7 +29,7 @@ export interface ParsedResponse<T = unknown> extends ModelResponse {
 export function planParse<S extends Schema>(
   params: ParseParams<S>,
 ): Promise<ParseAttempt<InferOutput<S>, InferInput<S>>> {
-  checkParams(params);
+  checkParams(isObject(params) ? { ...params, schema: undefined } : params);
   // The caller is free to go on adding to its history while this waits.
   const copy = { ...params, input: Array.isArray(params.input) ? [...params.input] : params.input };
   return import('./parse-attempt.ts').then(({ firstAttempt }) => firstAttempt(copy));

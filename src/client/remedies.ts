@@ -1,14 +1,9 @@
-import { amendError, excerpt, type ResponsesError } from '../errors.ts';
+import { excerpt, type ResponsesError } from '../errors.ts';
 import { isSecretName } from './secrets.ts';
 import type { Settings } from './settings.ts';
 
-/** Adds the remedy to an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
-export function withRemedy(error: ResponsesError, settings: Settings, route: string): ResponsesError {
-  const remedy = error.kind === 'http' ? remedyFor(error, settings, route) : undefined;
-  return remedy ? amendError(error, {}, `${error.message.replace(/\.?$/, '.')} ${remedy}`) : error;
-}
-
-function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
+/** The remedy for an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
+export function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
   const { status = 0, code, param, message, http } = error;
   const { base, headers, query, getKey, keyWithheld } = settings;
   if (status < 400) {

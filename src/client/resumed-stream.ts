@@ -6,7 +6,7 @@ import { ResponseStream } from '../stream/response-stream.ts';
 import { responsePath } from './endpoints.ts';
 import type { LookupOptions } from './options.ts';
 import { Resumer } from './resume.ts';
-import type { Settings } from './settings.ts';
+import { type Settings, streamOptions } from './settings.ts';
 
 /** Where to pick a background stream up. `signal` ends the stream, not the job. */
 export interface ResumeOptions extends LookupOptions {
@@ -29,7 +29,6 @@ export class ResumedStream extends ResponseStream {
     }
     // A bad id is thrown from the call, as a bad parameter of stream() is.
     responsePath(id);
-    const { limits, signal, hooks } = settings;
     const resumer = new Resumer(settings, id, options?.include);
     super(
       {
@@ -37,10 +36,10 @@ export class ResumedStream extends ResponseStream {
         recover: (error, progress, stop) => resumer.recover(error, progress, stop),
         explain: (error) => resumer.redact(error),
       },
-      { limits, signal, onWarning: hooks.onWarning },
+      streamOptions(settings),
     );
     this.#startingAfter = startingAfter;
-    this.#warn = hooks.onWarning;
+    this.#warn = settings.hooks.onWarning;
   }
 
   protected override iterate<T>(

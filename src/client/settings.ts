@@ -1,29 +1,14 @@
-import { excerpt, usageError } from '../errors.ts';
-import { isObject } from '../protocol/json.ts';
+import { usageError } from '../errors.ts';
 import { type Limits, resolveLimits } from '../protocol/limits.ts';
+import type { ReadStreamOptions } from '../stream/event-reader.ts';
 import type { Dispatcher, Fetch } from '../transport/send.ts';
 import { type BaseUrl, DEFAULT_BASE_URL, parseBaseUrl, sameBase } from './base-url.ts';
 import { bearer, mergeHeaders } from './headers.ts';
 import { guardHooks, type Hooks } from './hooks.ts';
+import { checkCallOptions, checkClientOptions } from './option-names.ts';
 import type { CallOptions, ClientOptions, SharedOptions } from './options.ts';
 
 const NUMBERS = { maxRetries: 2, maxRetryDelayMs: 60_000, timeoutMs: 600_000, idleTimeoutMs: 600_000 };
-
-const OPTION_NAMES = [
-  ...['baseURL', 'apiKey', 'headers', 'query', 'fetch', 'dispatcher', 'limits', ...Object.keys(NUMBERS)],
-  ...['onRequest', 'onReply', 'onRetry', 'onWarning'],
-];
-
-/** What the `openai` package's options are called here. */
-const RENAMED = new Map([
-  ['timeout', 'timeoutMs'],
-  ['defaultHeaders', 'headers'],
-  ['defaultQuery', 'query'],
-  ['fetchOptions', 'dispatcher or fetch'],
-  ['httpAgent', 'dispatcher'],
-  ['organization', "headers: { 'OpenAI-Organization': … }"],
-  ['project', "headers: { 'OpenAI-Project': … }"],
-]);
 
 /** Options after defaults, the environment and checks. */
 export interface Settings extends Readonly<typeof NUMBERS> {
@@ -41,11 +26,7 @@ export interface Settings extends Readonly<typeof NUMBERS> {
 }
 
 export function resolveSettings(options: ClientOptions): Settings {
-  if (!isObject(options as unknown))
-    throw usageError('new ResponsesClient() takes an options object, such as { baseURL, apiKey }.');
-  // A misspelt baseURL would send the prompt to the default host.
-  for (const name of Object.keys(options)) if (!OPTION_NAMES.includes(name)) throw unknownOption(name);
-
+  checkClientOptions(options);
   const { apiKey, fetch, dispatcher } = options;
   const { base, isDefault, isEnvironments } = chooseBase(options.baseURL);
   const inherited = (name: string): string | undefined => (isDefault || isEnvironments ? environment(name) : undefined);
@@ -75,7 +56,7 @@ export function resolveSettings(options: ClientOptions): Settings {
     ...numbers(options, NUMBERS),
     base,
     headers: { ...standard, ...given },
-    query: { ...base.query, ...defined(options.query) },
+    query: mergeQuery(base.query, options.query),
     getKey: typeof apiKey === 'function' ? apiKey : undefined,
     keyWithheld: inheritsKey && !key && environment('OPENAI_API_KEY') !== undefined,
     limits: resolveLimits(options.limits),
@@ -88,17 +69,18 @@ export function resolveSettings(options: ClientOptions): Settings {
 /** The settings for one call. */
 export function overrideSettings(settings: Settings, options: CallOptions | undefined): Settings {
   if (!options) return settings;
-  if ('timeout' in options) throw unknownOption('timeout');
-  if ('aborted' in options || (options.signal && typeof options.signal.addEventListener !== 'function')) {
-    throw usageError('Pass an AbortSignal as { signal: controller.signal }.');
-  }
+  checkCallOptions(options);
   return {
     ...settings,
     ...numbers(options, settings),
     headers: mergeHeaders(settings.headers, options.headers),
-    query: options.query ? { ...settings.query, ...defined(options.query) } : settings.query,
+    query: mergeQuery(settings.query, options.query),
     signal: options.signal ?? undefined,
   };
+}
+
+export function streamOptions({ limits, signal, hooks }: Settings): ReadStreamOptions {
+  return { limits, signal, onWarning: hooks.onWarning };
 }
 
 function chooseBase(given: ClientOptions['baseURL']): { base: BaseUrl; isDefault: boolean; isEnvironments: boolean } {
@@ -111,10 +93,10 @@ function chooseBase(given: ClientOptions['baseURL']): { base: BaseUrl; isDefault
   if (!String(given).trim())
     throw usageError('baseURL is empty. Give the URL of your server, or leave it out to use OpenAI.');
   const base = parseBaseUrl(given, 'baseURL');
-  return { base, isDefault: sameBase(base, standard), isEnvironments: names(inherited, base) };
+  return { base, isDefault: sameBase(base, standard), isEnvironments: pointsTo(inherited, base) };
 }
 
-function names(text: string | undefined, base: BaseUrl): boolean {
+function pointsTo(text: string | undefined, base: BaseUrl): boolean {
   try {
     return text !== undefined && sameBase(base, parseBaseUrl(text, 'OPENAI_BASE_URL'));
   } catch {
@@ -141,13 +123,11 @@ function numbers(options: SharedOptions, defaults: typeof NUMBERS): typeof NUMBE
   };
 }
 
-function defined<T>(fields: Record<string, T> = {}): Record<string, T> {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
-}
-
-function unknownOption(name: string): Error {
-  const plain = (text: string): string => text.toLowerCase().replaceAll('_', '');
-  const meant = RENAMED.get(name) ?? OPTION_NAMES.find((option) => plain(option) === plain(name));
-  const remedy = meant ? `Use ${meant}.` : `The options are ${OPTION_NAMES.join(', ')}.`;
-  return usageError(`There is no option called ${excerpt(name, 40)}. ${remedy}`);
+function mergeQuery(base: Settings['query'], extra: SharedOptions['query']): Settings['query'] {
+  if (!extra) return base;
+  // A URLSearchParams or a Map has no fields of its own, so it would add nothing.
+  if (typeof extra !== 'object' || Symbol.iterator in extra) {
+    throw usageError("query must be a plain object, such as { 'api-version': 'preview' }.");
+  }
+  return { ...base, ...Object.fromEntries(Object.entries(extra).filter(([, value]) => value !== undefined)) };
 }

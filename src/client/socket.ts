@@ -10,9 +10,10 @@ import type { RawReply } from '../transport/send.ts';
 import { isRetryableStatus, readServerError } from '../transport/server-error.ts';
 import { SocketRequest } from '../transport/socket-request.ts';
 import { Call, loadPlatform, serialize } from './call.ts';
+import { warnOfIgnoredParams } from './ignored-params.ts';
+import { checkParams } from './mistakes.ts';
 import type { CallOptions } from './options.ts';
-import { checkParams, warnOfLostHistory } from './params.ts';
-import { overrideSettings, type Settings } from './settings.ts';
+import { overrideSettings, type Settings, streamOptions } from './settings.ts';
 
 /** A request over a WebSocket. */
 export interface SocketParams extends ResponseParams {
@@ -78,15 +79,15 @@ export class ResponsesSocket {
   /** Asks for a response as a stream of events, as `client.stream()` does. */
   stream(params: WithExtras<SocketParams>, options?: SocketCallOptions): ResponseStream {
     const settings = this.settingsFor(options);
-    const { limits, signal, hooks } = settings;
+    const { limits, hooks } = settings;
     const request = new SocketRequest(frameOf(params), params.previous_response_id ?? undefined, limits.maxBodySize);
     return new ResponseStream(
       {
         open: (stop) => this.#open(request, { ...settings, signal: stop }),
         explain: (error) => this.#handshake.redact(withStatus(error, request.status)),
-        onResponse: (response) => warnOfLostHistory(params, response, hooks.onWarning),
+        onResponse: (response) => warnOfIgnoredParams(params, response, hooks.onWarning),
       },
-      { limits, signal, onWarning: hooks.onWarning },
+      streamOptions(settings),
     );
   }
 

@@ -3,20 +3,14 @@ import type { ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { Connection, Progress, StreamSource } from '../stream/source.ts';
 import { Call } from './call.ts';
-import { checkParams, lastingEffectOf, requestBody, warnOfLostHistory } from './params.ts';
+import { warnOfIgnoredParams } from './ignored-params.ts';
+import { responseRequest } from './response-request.ts';
 import { Resumer } from './resume.ts';
 import type { Settings } from './settings.ts';
 
 /** `POST /responses` as a stream. It is retried until the first event, and after that only a background one goes on. */
 export function createSource(settings: Settings, params: ResponseParams): StreamSource {
-  checkParams(params);
-  const call = new Call(settings, {
-    method: 'POST',
-    path: '/responses',
-    body: { ...requestBody(params), stream: true },
-    stream: true,
-    lastingEffect: lastingEffectOf(params),
-  });
+  const call = new Call(settings, responseRequest(params, { stream: true }));
   let resumer: Resumer | undefined;
   const open = (signal: AbortSignal): Promise<Connection> => call.run((reply) => reply, signal);
   return {
@@ -32,6 +26,6 @@ export function createSource(settings: Settings, params: ResponseParams): Stream
     },
     eventsOf,
     explain: (error) => call.redact(resumer?.redact(error) ?? error),
-    onResponse: (response) => warnOfLostHistory(params, response, settings.hooks.onWarning),
+    onResponse: (response) => warnOfIgnoredParams(params, response, settings.hooks.onWarning),
   };
 }

@@ -4,9 +4,11 @@ export interface Warning {
   code:
     | 'unexpected_field'
     | 'previous_response_ignored'
+    | 'chat_field'
     | 'hook_failed'
     | 'history_repaired'
     | 'history_resent'
+    | 'mcp_tool_missing'
     | 'not_bridged'
     | 'list_cut_short'
     | 'resume_position_lost'

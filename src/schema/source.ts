@@ -53,8 +53,9 @@ export function validatorOf({ description, validator }: SchemaSource): Validate 
 function describeInput(validator: StandardValidator): object {
   const { vendor } = validator['~standard'];
   if (!isDescribed(validator)) {
+    const upgrade = vendor === 'zod' ? ' Those of zod 4.2 and later can, but not those of zod 3 or zod/mini.' : '';
     throw usageError(
-      `This ${excerpt(vendor)} schema cannot describe itself as JSON Schema. Pass { validator, jsonSchema } with its JSON Schema beside it.`,
+      `This ${excerpt(vendor)} schema cannot describe itself as JSON Schema.${upgrade} Pass { validator, jsonSchema } with its JSON Schema beside it.`,
     );
   }
   const libraryOptions = vendor === 'zod' ? ZOD_OPTIONS : undefined;

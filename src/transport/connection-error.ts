@@ -9,7 +9,7 @@ const UNSENT = new Map([
   ['ENOTFOUND', CHECK_HOST],
   ['EAI_AGAIN', CHECK_HOST],
   ['ENETUNREACH', CHECK_HOST],
-  ['UND_ERR_CONNECT_TIMEOUT', CHECK_HOST],
+  ['UND_ERR_CONNECT_TIMEOUT', `${CHECK_HOST} A local server usually needs http://, not https://.`],
 ]);
 
 /** Failures that another try cannot cure. */

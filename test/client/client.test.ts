@@ -1,7 +1,10 @@
+import { type } from 'arktype';
 import { HttpResponse, http } from 'msw';
 import { setupServer } from 'msw/node';
 import { ResponseStream, ResponsesClient } from 'responses-client';
+import { defineTool } from 'responses-client/agent';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
 import { json, loopback, sse } from '../support/loopback.ts';
 import { collect, failure, frames, message, responseOf, textEvents } from '../support/wire.ts';
 
@@ -130,6 +133,18 @@ test.each([
     /tools\[0\].*Drop the `function` wrapper/,
   ],
   [circular, undefined, /cannot be sent as JSON/],
+  [{ ...params, tools: [defineTool({ name: 'f', execute() {} })] }, undefined, /tools\[0\] comes from defineTool/],
+  [{ ...params, tools: [{ type: 'function', name: 'f', parameters: z.object({}) }] }, undefined, /is a validator/],
+  [{ ...params, tools: [{ type: 'function', name: 'f', parameters: type({}) }] }, undefined, /is a validator/],
+  [{ ...params, schema: z.object({}) }, undefined, /as `schema` to parse/],
+  [{ ...params, text: { format: { type: 'json_schema', schema: z.object({}) } } }, undefined, /as `schema` to parse/],
+  [{ ...params, signal: new AbortController().signal }, undefined, /as the last argument/],
+  [params, 'Be brief.', /must be an options object/],
+  [params, { apiKey: 'another' }, /apiKey cannot be set for one call/],
+  [params, { stream: true }, /Use stream\(params\), or resume\(id\)/],
+  [params, { starting_after: 3 }, /startingAfter/],
+  [params, { query: new URLSearchParams('a=b') }, /query must be a plain object/],
+  [params, { headers: 'a: b' }, /headers must be an object/],
   [params, { timeout: 5 }, /Use timeoutMs/],
   [params, new AbortController().signal, /\{ signal: controller\.signal \}/],
   [params, { signal: new AbortController() }, /\{ signal: controller\.signal \}/],
