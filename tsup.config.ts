@@ -31,6 +31,14 @@ export default defineConfig({
       name: 'drop-bare-chunk-imports',
       renderChunk: (code) => ({ code: code.replace(/^import "\.\/chunk-\w+\.c?js";\n/gm, '') }),
     },
+    {
+      // esbuild renames a class that mentions itself, and Node would then log "_ResponsesError".
+      name: 'restore-class-names',
+      renderChunk(code) {
+        const names = [...code.matchAll(/\b(\w+) = class _\1\b/g)].map(([, name]) => name);
+        return { code: names.reduce((text, name) => text.replace(new RegExp(`\\b_${name}\\b`, 'g'), name), code) };
+      },
+    },
   ],
   // Without it, a bundler that reads dist/ in a checkout would follow our tsconfig's "paths" back into src/.
   onSuccess: async () => writeFileSync('dist/tsconfig.json', '{}\n'),

@@ -39,6 +39,15 @@ describe.each(LOADERS)('by %s', (loader) => {
     expect(caught).toBe('true');
   });
 
+  test('classes are logged under their own names', async () => {
+    const names = await script(`
+      const exported = [];
+      for (const entry of ${JSON.stringify(entries)}) exported.push(...Object.entries(await load(entry)));
+      console.log(exported.filter(([name]) => /^[A-Z]/.test(name)).map(([, value]) => value.name).join());`);
+    expect(names.split(',')).toEqual(expect.arrayContaining(['ResponsesError', 'Thread']));
+    expect(names).not.toContain('_');
+  });
+
   test('undici is the transport, and is not loaded until the first request', async () => {
     const { baseURL } = await loopback(sse(events));
     const output = await script(
