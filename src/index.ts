@@ -14,6 +14,7 @@ export {
   type WebhookEvent,
   type WebhookOptions,
 } from './client/webhooks.ts';
+export * from './protocol/index.ts';
 export { createPartialReader, type PartialReader } from './schema/partial-reader.ts';
 export type { AnswerMode, DeepPartial, InferInput, InferOutput, Schema } from './schema/types.ts';
 export * from './stream/index.ts';

@@ -1,4 +1,4 @@
 export { escapeControls } from './escape-controls.ts';
-export { type HostedCard, hostedCard, hostedCards } from './hosted.ts';
+export { type HostedCard, hostedCards } from './hosted.ts';
 export { type RenderOptions, renderCard } from './render.ts';
 export type * from './types.ts';

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
-import { hostedCard, hostedCards, renderCard } from 'responses-client/cards';
+import { hostedCards, renderCard } from 'responses-client/cards';
 import { expect, test } from 'vitest';
+import { hostedCard } from '../../src/cards/hosted.ts';
 
 const text = (text) => ({ card: 'generic', content: text ? [{ type: 'text', text }] : [] });
 const generic = (title, fields) => ({ card: 'generic', title, ...fields });

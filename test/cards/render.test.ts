@@ -176,6 +176,6 @@ test("the entry bundles for a browser and runs without Node's globals", async ()
     call_id: 'c',
     operation: { type: 'update_file', path: 'a', diff: '-x\n+y' },
   };
-  const drawn = runInNewContext(`${outputFiles[0].text}; cards.renderCard(cards.hostedCard(item))`, { item });
+  const drawn = runInNewContext(`${outputFiles[0].text}; cards.renderCard(cards.hostedCards([item])[0])`, { item });
   expect(drawn).toBe('┌ Edit a\n│ a\n│ -x\n│ +y\n└');
 });
