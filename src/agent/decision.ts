@@ -20,7 +20,7 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
     const shown = excerpt(String(id), 70);
     if (!record) {
       const others = excerpt([...waiting.keys()].join(', ')) || 'none';
-      throw usageError(`The call "${shown}" is not waiting for a decision. Those that are: ${others}.`);
+      throw usageError(`The call "${shown}" is not waiting for a decision. Those that are, by call_id: ${others}.`);
     }
     if (approve.includes(id) && reject.includes(id)) {
       throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
