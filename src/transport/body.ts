@@ -20,6 +20,8 @@ export interface Producer {
  * Reading is synchronous, so that a chunk reaches the user through one promise rather than one per layer.
  */
 export class Body {
+  /** What `text()` has read, which after a failure is all there is. */
+  gathered = '';
   readonly #producer: Producer;
   #unread = '';
   /** `null` after a clean end, the error after any other. */
@@ -52,10 +54,10 @@ export class Body {
   /** Fails the body when `signal` aborts, or when a read has waited `idleTimeoutMs` for any bytes at all. */
   watch(signal: AbortSignal | undefined, idleTimeoutMs: number): void {
     if (this.#ending !== undefined) return;
-    this.#stopListening = onAbort(signal, () => this.#cancel(abortedError(signal?.reason)));
+    this.#stopListening = onAbort(signal, () => this.cancel(abortedError(signal?.reason)));
     this.#idle = new IdleTimer(idleTimeoutMs, () => {
       const message = `The server sent nothing for ${idleTimeoutMs} ms. Raise idleTimeoutMs if the model needs longer.`;
-      this.#cancel(new ResponsesError(message, { kind: 'timeout', retryable: true }));
+      this.cancel(new ResponsesError(message, { kind: 'timeout', retryable: true }));
     });
   }
 
@@ -76,13 +78,12 @@ export class Body {
   /** All of the text, or a `limit` error naming `limitName` as soon as there is more than `maxSize`. */
   text(maxSize: number, limitName: 'maxBodySize' | 'maxErrorBodySize'): Promise<string> {
     return new Promise((resolve, reject) => {
-      let text = '';
       const readOn = (): void => {
         try {
           for (let chunk = this.read(readOn); chunk !== undefined; chunk = this.read(readOn)) {
-            if (chunk === null) return void resolve(text);
-            text += chunk;
-            if (text.length > maxSize) throw limitError('The reply', limitName, maxSize);
+            if (chunk === null) return void resolve(this.gathered);
+            this.gathered += chunk;
+            if (this.gathered.length > maxSize) throw limitError('The reply', limitName, maxSize);
           }
         } catch (error) {
           this.close();
@@ -97,7 +98,7 @@ export class Body {
   close(): void {
     this.#wake = undefined;
     this.#unread = '';
-    this.#cancel(null);
+    this.cancel(null);
   }
 
   /** Stops reading, but gives the server a moment to end the body, so that the connection can be used again. */
@@ -106,14 +107,22 @@ export class Body {
     this.#unwatch();
     const timer = setTimeout(() => this.close(), DRAIN_MS);
     timer.unref?.();
+    // A source that always has more would never let the timer run.
+    let allowance = HIGH_WATER_MARK;
     const drain = (): void => {
-      while (this.#ending === undefined) if (this.read(drain) === undefined) return;
+      while (this.#ending === undefined) {
+        const text = this.read(drain);
+        if (text === undefined) return;
+        allowance -= text?.length ?? 0;
+        if (allowance < 0) this.close();
+      }
       clearTimeout(timer);
     };
     drain();
   }
 
-  #cancel(error: ResponsesError | null): void {
+  /** Drops the connection. The reader gets what has come, and then `error` or a clean end. */
+  cancel(error: ResponsesError | null): void {
     if (this.#ending !== undefined) return;
     this.#finish(error);
     this.#producer.cancel();

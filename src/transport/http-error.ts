@@ -4,20 +4,27 @@ import type { Reply } from './exchange.ts';
 import { retryAfterMs } from './reply-headers.ts';
 import { isRetryableStatus, readServerError } from './server-error.ts';
 
+/** The status has told the outcome already, so its reason is not worth a wait as long as a model's. */
+const BODY_WAIT_MS = 1500;
+
 /** Reads a reply whose status is not 2xx, and gives its error. */
 export async function httpError({ http, body }: Reply, maxErrorBodySize: number): Promise<ResponsesError> {
   const { status, headers } = http;
-  let text = '';
+  const timer = setTimeout(() => body.cancel(null), BODY_WAIT_MS);
   let unread: ResponsesError | undefined;
   try {
-    text = await body.text(maxErrorBodySize, 'maxErrorBodySize');
+    await body.text(maxErrorBodySize, 'maxErrorBodySize');
   } catch (error) {
     // A body fails with nothing else.
     unread = error as ResponsesError;
     if (unread.kind === 'aborted') return amendError(unread, { http });
+  } finally {
+    clearTimeout(timer);
   }
 
-  const server = readServerError(tryParseJson(text));
+  const text = body.gathered;
+  // A server that was asked for a stream may write its refusal as an event.
+  const server = readServerError(tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? ''));
   const reason = server.message ?? unread?.message ?? describeText(text);
   const code = server.code && server.code !== String(status) ? ` (${server.code})` : '';
   return new ResponsesError(`HTTP ${status}${code}: ${reason}`, {

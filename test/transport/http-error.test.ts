@@ -45,6 +45,15 @@ test('an error body that stalls still gives the status', async () => {
   });
 });
 
+test.each([
+  ['is left open', (response, body) => response.write(body)],
+  ['is dropped at its end', (response, body) => response.write(body, () => response.socket.destroy())],
+  ['is written as an event', (response, body) => response.end(`event: error\ndata: ${body}\n\n`)],
+])('an error body that %s still gives its reason', async (_, send) => {
+  const error = await errorFor((response) => send(response.writeHead(429), '{"error":{"code":"insufficient_quota"}}'));
+  expect(error).toMatchObject({ kind: 'http', code: 'insufficient_quota', retryable: false });
+});
+
 test('the request id and rate limits come with every outcome, and stay out of JSON', async () => {
   const headers = {
     'apim-request-id': 'req_1',
