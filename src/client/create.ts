@@ -1,6 +1,7 @@
 import { amendError, ResponsesError } from '../errors.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
+import { SSE_START } from '../stream/frame-reader.ts';
 import { parseJsonBody } from '../stream/json-body.ts';
 import { faultOf, readResponse, withHttp } from '../stream/model-response.ts';
 import { ResponseStream } from '../stream/response-stream.ts';
@@ -34,7 +35,7 @@ async function readReply(reply: Reply, settings: Settings): Promise<ModelRespons
   // Some servers stream whether or not they were asked to, and some of those call it JSON.
   if (http.headers['content-type']?.includes('event-stream')) return fold(reply, settings);
   const text = await body.text(limits.maxBodySize, 'maxBodySize');
-  if (/^\s*(?:data|event)?:/.test(text)) return fold({ http, body: bodyOf(text) }, settings);
+  if (SSE_START.test(text.trimStart())) return fold({ http, body: bodyOf(text) }, settings);
   return withHttp(readResponse(parseJsonBody(text), limits, hooks.onWarning), http);
 }
 

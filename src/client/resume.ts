@@ -1,4 +1,5 @@
 import { amendError, ResponsesError } from '../errors.ts';
+import { toJsonText } from '../protocol/json.ts';
 import type { Connection, Progress } from '../stream/source.ts';
 import { sleep } from '../transport/abort.ts';
 import { backOff } from '../transport/retry.ts';
@@ -96,6 +97,6 @@ export class Resumer {
     if (response.status === 'completed' && response.output.length === 0 && progress?.snapshot.output.length) {
       throw new ResponsesError('The stored response has no output.', { kind: 'protocol' });
     }
-    return { body: bodyOf(JSON.stringify(response)), http: response.http };
+    return { body: bodyOf(toJsonText(response)), http: response.http };
   }
 }

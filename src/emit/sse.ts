@@ -1,3 +1,5 @@
+import { toJsonText } from '../protocol/json.ts';
+
 /** The headers of a server-sent event stream. The last two keep proxies from holding events back. */
 export const SSE_HEADERS = {
   'content-type': 'text/event-stream; charset=utf-8',
@@ -9,5 +11,5 @@ export const SSE_HEADERS = {
 export function sseFrame(event: { type: string }): string {
   // A relayed type is another server's text, and a line break in it would forge frames.
   const name = /[\r\n]/.test(event.type) ? '' : `event: ${event.type}\n`;
-  return `${name}data: ${JSON.stringify(event)}\n\n`;
+  return `${name}data: ${toJsonText(event)}\n\n`;
 }

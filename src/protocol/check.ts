@@ -68,15 +68,18 @@ export function checkResponse(response: JsonObject, onWarning?: WarningHandler):
   checkResponseAt(response, '', { subject: 'a response', unfinished, onWarning });
 }
 
+/** Compacted history repeats the caller's own messages, which are no part of an answer and can be plain strings. */
+export function isCallersMessage({ type, role }: JsonObject): boolean {
+  return type === 'message' && (role === 'user' || role === 'system' || role === 'developer');
+}
+
 function checkResponseAt(response: JsonObject, path: string, scope: Scope): void {
   checkFields(schemaOf(responseShape), response, path, scope);
   for (const item of members(response.output)) checkItem(item, `${path}output[].`, scope);
 }
 
 function checkItem(item: unknown, path: string, scope: Scope): void {
-  if (!isTyped(item)) return;
-  // Compacted history repeats the caller's own messages, which are no part of an answer and can be plain strings.
-  if (item.type === 'message' && ['user', 'system', 'developer'].some((role) => role === item.role)) return;
+  if (!isTyped(item) || isCallersMessage(item)) return;
   checkByType(itemShapes, item, path, scope);
   if (item.type !== 'message' && item.type !== 'reasoning') return;
   for (const part of members(item.content)) checkPart(part, `${path}content[].`, scope);
@@ -110,7 +113,7 @@ function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope:
 
     const field = String(issue.path[0]);
     const need = needOf(schema.shape[field]);
-    if (need && !(absent && need.mayBeAbsent)) {
+    if (need && !need.tolerates(issue.input)) {
       throw new ResponsesError(
         `The server sent ${scope.subject} whose "${path}${field}" is not ${need.expected}. ` +
           'Check that the server, and any proxy in front of it, speaks the Responses API.',

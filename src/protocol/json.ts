@@ -1,8 +1,31 @@
+import { ResponsesError } from '../errors.ts';
+
 /** A JSON object whose fields have not been checked. */
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Roughly how long the value is as JSON, never more. It does not recurse, since a server chooses the depth. */
+export function sizeOf(value: unknown): number {
+  let size = 0;
+  for (const pending = [value]; pending.length > 0; ) {
+    const next = pending.pop();
+    size += typeof next === 'string' ? next.length : 1;
+    if (typeof next === 'object' && next !== null) for (const member of Object.values(next)) pending.push(member);
+  }
+  return size;
+}
+
+/** Writes a server's value out again. `JSON.parse` reads any depth, but `JSON.stringify` recurses. */
+export function toJsonText(value: object): string {
+  try {
+    return JSON.stringify(value);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new ResponsesError('The response is nested too deeply to be written as JSON.', { kind: 'limit' });
+  }
 }
 
 /** The value of a JSON text, or `undefined` when the text is not JSON. */

@@ -4,7 +4,7 @@ import { ResponsesError, usageError } from '../errors.ts';
 export interface Limits {
   /** One stream event. Default 64 Mi. */
   maxEventSize: number;
-  /** A JSON reply, or all the deltas of one stream. Default 128 Mi. */
+  /** A JSON reply, or the output of one stream. Default 128 Mi. */
   maxBodySize: number;
   /** The body of an HTTP error. Default 1 Mi. */
   maxErrorBodySize: number;

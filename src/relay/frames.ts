@@ -36,7 +36,9 @@ export async function* framesOf<Result extends ModelResponse>(
     try {
       await onError?.(error);
     } finally {
-      const response = { ...(error.partial ?? stream.snapshot), status: 'failed' };
+      // Output that was too large or too deep once would be so again.
+      const output = error.kind === 'limit' && { output: [] };
+      const response = { ...(error.partial ?? stream.snapshot), status: 'failed', ...output };
       yield sseFrame(outline) + frame({ type: 'response.failed', response });
     }
   }

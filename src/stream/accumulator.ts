@@ -1,7 +1,7 @@
 import { amendError, ResponsesError, usageError } from '../errors.ts';
 import { checkEvent } from '../protocol/check.ts';
 import type { StreamEvent } from '../protocol/events.ts';
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { isObject, type JsonObject, sizeOf } from '../protocol/json.ts';
 import { type Limits, limitError, resolveLimits } from '../protocol/limits.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { WarningHandler } from '../protocol/warning.ts';
@@ -9,10 +9,10 @@ import { failedError, readServerError } from '../transport/server-error.ts';
 import type { RawEvent } from './decoder.ts';
 import { objectOr } from './draft-item.ts';
 import { DraftOutput } from './draft-output.ts';
-import { appended, type Fold } from './fold.ts';
+import type { Fold } from './fold.ts';
 import { asIndex } from './indexed-list.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
-import { faultOf, modelResponse, outputOf } from './model-response.ts';
+import { faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
 import { PART_FOLDS } from './part-folds.ts';
 import { readRelayedFailure } from './relayed-failure.ts';
 
@@ -24,13 +24,12 @@ const FOLDS = new Map<string, Fold>(
 
 const RUNNING = new Set(['response.created', 'response.queued', 'response.in_progress']);
 
-/** Each terminal event, with the status that it stands for when the response in it claims none. */
-export const TERMINAL = new Map([
-  ['response.completed', 'completed'],
-  ['response.incomplete', 'incomplete'],
-  ['response.failed', 'failed'],
-  ['response.cancelled', 'cancelled'],
-  ['response.done', 'completed'],
+export const TERMINAL = new Set([
+  'response.completed',
+  'response.incomplete',
+  'response.failed',
+  'response.cancelled',
+  'response.done',
 ]);
 
 /** Options for reading events without a client. */
@@ -54,6 +53,8 @@ export class ResponseAccumulator {
   #highestNumber = -1;
   #hasUnnumberedOutput = false;
   #deltaSize = 0;
+  /** By type of event, because the same text comes again in a done event, in a part and in an item. */
+  readonly #otherSizes = new Map<string, number>();
 
   constructor({ limits, onWarning }: AccumulatorOptions = {}) {
     this.#limits = resolveLimits(limits);
@@ -84,7 +85,10 @@ export class ResponseAccumulator {
       // Checked just above.
       return this.#apply(event) as unknown as StreamEvent;
     } catch (error) {
-      throw error instanceof ResponsesError ? amendError(error, { partial: this.snapshot }) : error;
+      if (!(error instanceof ResponsesError)) throw error;
+      // However badly a failure is written, its reason is what the user needs.
+      if (event.type === 'response.failed') this.#errorEvent ??= { ...event, error: errorOf(event), type: 'error' };
+      throw this.failure() ?? amendError(error, { partial: this.snapshot });
     }
   }
 
@@ -137,42 +141,61 @@ export class ResponseAccumulator {
 
     const fold = FOLDS.get(type);
     if (fold) {
-      this.#countDelta(event.delta);
+      this.#count(event);
       if (number === undefined) this.#hasUnnumberedOutput = true;
       this.#snapshot = undefined;
       return fold(this.#output, event, late);
     }
     if (type === 'error') this.#errorEvent ??= event;
-    else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type)))
-      this.#takeResponse(type, objectOr(event.response));
+    else if (type === 'response.error') this.#errorEvent ??= { ...event, type: 'error' };
+    else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type))) this.#takeResponse(event);
     return event;
   }
 
-  #takeResponse(type: string, response: JsonObject): void {
+  #takeResponse(event: RawEvent): void {
+    const response = objectOr(event.response);
     const output = outputOf(response, this.#limits);
     this.#snapshot = undefined;
     this.#fields = { ...this.#fields, ...response };
-    const implied = TERMINAL.get(type);
-    if (!implied) {
+    if (RUNNING.has(event.type)) {
       this.#output.seed(output);
       return;
     }
-    // The event and the response in it can disagree, and then the worse news is the true one.
-    const claimed = response.status;
-    const worse =
-      claimed === 'failed' || claimed === 'cancelled' || (claimed === 'incomplete' && implied === 'completed');
-    this.#fields.status = worse ? claimed : implied;
+    this.#fields.status = finalStatus(event.type, response);
+    if (event.error) this.#fields.error = errorOf(event);
     this.#terminated = true;
     this.#output.settle(this.#fields.status === 'completed' ? 'completed' : 'incomplete');
-    this.#finalOutput = output.length > 0 ? output : this.#output.snapshot();
+    // What a content filter has taken out must stay out.
+    const filtered = objectOr(response.incomplete_details).reason === 'content_filter';
+    this.#finalOutput = filtered && output.length > 0 ? output : this.#output.finish(output);
   }
 
-  #countDelta(delta: unknown): void {
-    if (typeof delta === 'string') this.#deltaSize += delta.length;
-    else if (isObject(delta)) this.#deltaSize += appended(delta.stdout, delta.stderr).length;
+  #count(event: RawEvent): void {
+    const { type, delta } = event;
+    let size = 0;
+    if (typeof delta === 'string') size = this.#deltaSize += delta.length;
+    // A preview is not kept.
+    else if (type !== 'response.image_generation_call.partial_image') {
+      size = (this.#otherSizes.get(type) ?? 0) + sizeOf(event);
+      this.#otherSizes.set(type, size);
+    }
     const { maxBodySize } = this.#limits;
-    if (this.#deltaSize > maxBodySize) throw limitError('The streamed output', 'maxBodySize', maxBodySize);
+    if (size > maxBodySize) throw limitError('The streamed output', 'maxBodySize', maxBodySize);
   }
+}
+
+/** The event and the response in it can disagree, and then the worse news is the true one. */
+function finalStatus(type: string, response: JsonObject): unknown {
+  if (type === 'response.done') return statusOf(response);
+  const named = type.slice('response.'.length);
+  const claimed = response.status;
+  const worse = claimed === 'failed' || claimed === 'cancelled' || (claimed === 'incomplete' && named === 'completed');
+  return worse ? claimed : named;
+}
+
+/** Some servers put the reason beside the response. */
+function errorOf({ response, error }: JsonObject): unknown {
+  return objectOr(response).error ?? error;
 }
 
 function withoutRepeats(onWarning: WarningHandler): WarningHandler {

@@ -8,6 +8,8 @@ export type PartListName = 'content' | 'summary';
 export class DraftItem {
   /** `implied` by its deltas, `listed` in a running response's output, `announced` by its own event, then `closed`. */
   stage: 'implied' | 'listed' | 'announced' | 'closed';
+  /** Whether a call's arguments have had their done event. */
+  written = false;
   readonly index: number;
   readonly #maxItems: number;
   #fields: JsonObject;

@@ -3,8 +3,11 @@ import { limitError } from '../protocol/limits.ts';
 import { DraftItem } from './draft-item.ts';
 import { asIndex } from './indexed-list.ts';
 
-/** The fields that deltas build, which a finished item may leave out. */
-const STREAMED_FIELDS = ['content', 'summary', 'arguments', 'input', 'code'];
+/** The fields that earlier events give, which a finished item may leave out. */
+const STREAMED_FIELDS = ['content', 'summary', 'arguments', 'input', 'code', 'name', 'call_id'];
+
+/** How many calls are searched for the one that a done event means. */
+const MAX_PARALLEL_CALLS = 128;
 
 const BLANK_ITEMS: Record<string, JsonObject> = {
   message: { role: 'assistant', status: 'in_progress', content: [] },
@@ -43,16 +46,38 @@ export class DraftOutput {
     // Some servers give several items one index, and then only the id tells them apart.
     if (named?.index === index) return named;
     // Others change the id on every event, so a strange id means a new item only once the old one has closed.
-    if (placed) return placed.stage === 'closed' && id && placed.id ? undefined : placed;
+    if (placed && !(placed.stage === 'closed' && id && placed.id)) return placed;
     return named?.stage === 'closed' ? undefined : named;
   }
 
   /** The item that an event refers to, made up if the server never announced it. */
-  locate(type: string, event: JsonObject): DraftItem {
+  locate(type: string, event: JsonObject, late = false): DraftItem {
     const { output_index: index, item_id: id } = event;
     return (
-      this.find(type, index, id) ?? this.#add(index, { type, ...(id ? { id } : {}), ...BLANK_ITEMS[type] }, 'implied')
+      this.find(type, index, id) ??
+      (late ? this.closedBefore(type, event) : undefined) ??
+      this.#add(index, { type, ...(id ? { id } : {}), ...BLANK_ITEMS[type] }, 'implied')
     );
+  }
+
+  /** For an event that finds no item: the closed one that it may trail, rather than begin a new one. */
+  closedBefore(type: string, { output_index: outputIndex, item_id: id }: JsonObject): DraftItem | undefined {
+    if (this.find(type, outputIndex, id)) return undefined;
+    const item = this.#byIndex.get(asIndex(outputIndex) ?? this.#nextIndex - 1);
+    return item?.fields.type === type ? item : undefined;
+  }
+
+  /** The call whose `field` a done event ends. Where the event names no call, the value tells parallel ones apart. */
+  locateCall(type: string, field: string, event: JsonObject): DraftItem {
+    const hasValue = (item: DraftItem): boolean => item.fields[field] === event[field];
+    const closed = this.closedBefore(type, event);
+    if (closed && hasValue(closed)) return closed;
+    const anonymous = event.output_index == null && !event.item_id;
+    const recent = anonymous ? this.#openByType.get(type)?.slice(-MAX_PARALLEL_CALLS) : undefined;
+    const unwritten = recent?.filter((item) => item.stage !== 'closed' && !item.written);
+    const call = unwritten?.find(hasValue) ?? unwritten?.at(-1) ?? this.locate(type, event);
+    call.written = true;
+    return call;
   }
 
   announce(outputIndex: unknown, item: JsonObject): DraftItem {
@@ -60,7 +85,8 @@ export class DraftOutput {
     const draft = this.find(item.type, outputIndex, id);
     if (draft?.stage === 'implied') return this.#update(draft, { ...item, ...streamedFields(draft) }, 'announced');
     if (draft?.stage === 'listed') return this.#update(draft, item, 'announced');
-    const repeated = draft && draft.id === id && draft.index === outputIndex && !isOtherCall(draft, item);
+    const samePlace = outputIndex == null ? item.call_id && draft?.stage === 'announced' : draft?.index === outputIndex;
+    const repeated = draft && samePlace && draft.id === id && !isOtherCall(draft, item);
     return repeated ? draft : this.#add(outputIndex, item, 'announced');
   }
 
@@ -70,10 +96,7 @@ export class DraftOutput {
     const draft = found && isOtherCall(found, item) && outputIndex !== found.index ? sameCall : found;
     if (!draft || draft.fields.type !== item.type) return this.#add(outputIndex, item, 'closed');
     if (draft.stage === 'closed' && isOtherCall(draft, item)) return this.#add(outputIndex, item, 'closed');
-    const omitted = Object.entries(streamedFields(draft)).filter(
-      ([name]) => item[name] == null || (item.type === 'message' && isEmpty(item[name])),
-    );
-    return this.#update(draft, { ...item, ...Object.fromEntries(omitted) }, 'closed');
+    return this.#update(draft, withOmitted(item, draft), 'closed');
   }
 
   /** Starts from the output of a running response, unless there are items already. */
@@ -88,8 +111,24 @@ export class DraftOutput {
     }
   }
 
+  /** The terminal event's output, or ours if it has none. A message or a call that it left hollow is filled. */
+  finish(output: JsonObject[]): JsonObject[] {
+    if (output.length === 0) return this.snapshot();
+    const drafts = output.length === this.#items.length ? this.#sorted() : [];
+    return output.map((item, position) => {
+      const draft = drafts[position] ?? this.#byId.get(item.id);
+      const hollow = item.type === 'message' ? isEmpty(item.content) : item.type === 'function_call' && !item.arguments;
+      const same = draft && draft.fields.type === item.type && !isOtherCall(draft, item);
+      return hollow && same ? withOmitted(item, draft) : item;
+    });
+  }
+
   snapshot(): JsonObject[] {
-    return this.#items.sort((a, b) => a.index - b.index).map((item) => item.snapshot());
+    return this.#sorted().map((item) => item.snapshot());
+  }
+
+  #sorted(): DraftItem[] {
+    return this.#items.sort((a, b) => a.index - b.index);
   }
 
   #add(outputIndex: unknown, fields: JsonObject, stage: DraftItem['stage']): DraftItem {
@@ -125,6 +164,13 @@ export class DraftOutput {
 function streamedFields(draft: DraftItem): JsonObject {
   const item = draft.snapshot();
   return Object.fromEntries(STREAMED_FIELDS.filter((name) => !isEmpty(item[name])).map((name) => [name, item[name]]));
+}
+
+/** A finished item, with what it leaves out taken from what was streamed. */
+function withOmitted(item: JsonObject, draft: DraftItem): JsonObject {
+  const isOmitted = (value: unknown): boolean => (item.type === 'message' ? isEmpty(value) : !value);
+  const omitted = Object.entries(streamedFields(draft)).filter(([name]) => isOmitted(item[name]));
+  return { ...item, ...Object.fromEntries(omitted) };
 }
 
 function isEmpty(value: unknown): boolean {

@@ -6,6 +6,8 @@ import { Decoder, type RawEvent } from './decoder.ts';
 import { Orderer } from './orderer.ts';
 
 const HOLD_MS = 50;
+/** A busy process runs its timers before it reads its sockets, so the end of the wait is timed by itself. */
+const LAST_LOOK_MS = 5;
 
 export interface FeedOptions {
   limits: Limits;
@@ -28,6 +30,7 @@ export class EventFeed {
   #ended = false;
   #error: unknown;
   #holdTimer: Timer | undefined;
+  #heldLongEnough = false;
 
   constructor(body: Body, options: FeedOptions) {
     this.#body = body;
@@ -49,8 +52,11 @@ export class EventFeed {
       this.#ready = [];
       this.#position = 0;
       if (!this.#receive()) {
-        if (this.#orderer.holding) this.#holdTimer ??= setTimeout(() => this.#stopHolding(), HOLD_MS);
-        return undefined;
+        if (!this.#orderer.holding) return undefined;
+        this.#holdTimer ??= this.#startHoldTimer();
+        if (!this.#heldLongEnough) return undefined;
+        // Only here, with nothing left to read: the missing event may have been waiting behind a slow consumer.
+        this.#orderer.release();
       }
       if (this.#holdTimer && !this.#orderer.holding) this.#clearHoldTimer();
     }
@@ -92,14 +98,19 @@ export class EventFeed {
     }
   }
 
-  #stopHolding(): void {
-    this.#holdTimer = undefined;
-    this.#orderer.release();
-    this.#options.wake();
+  #startHoldTimer(): Timer {
+    const expire = (): void => {
+      this.#heldLongEnough = true;
+      this.#options.wake();
+    };
+    return setTimeout(() => {
+      this.#holdTimer = setTimeout(expire, LAST_LOOK_MS);
+    }, HOLD_MS - LAST_LOOK_MS);
   }
 
   #clearHoldTimer(): void {
     clearTimeout(this.#holdTimer);
     this.#holdTimer = undefined;
+    this.#heldLongEnough = false;
   }
 }

@@ -141,11 +141,11 @@ export class EventReader {
 
   #expand(reply: JsonObject): RawEvent[] {
     const { output_text: _, ...response } = readResponse(reply, this.#options.limits);
-    const running = response.status === 'queued' || response.status === 'in_progress';
-    const finished = response.status === 'completed' || response.status === 'incomplete';
-    const events = finished && !this.#delivered ? this.#source.eventsOf?.(response) : undefined;
-    const known = running || finished || response.status === 'cancelled';
-    return events ?? [{ type: `response.${known ? response.status : 'failed'}`, response }];
+    const { status } = response;
+    const hasRun = ['completed', 'incomplete', 'failed'].includes(status);
+    const events = hasRun && !this.#delivered ? this.#source.eventsOf?.(response) : undefined;
+    const known = hasRun || ['queued', 'in_progress', 'cancelled'].includes(status);
+    return events ?? [{ type: `response.${known ? status : 'failed'}`, response }];
   }
 
   /** Adds what only the stream knows to an error from any layer. */

@@ -2,13 +2,14 @@ import type { RawEvent } from './decoder.ts';
 import { type DraftItem, objectOr } from './draft-item.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
 import { asIndex, asList, type IndexedList } from './indexed-list.ts';
+import { withParts } from './model-response.ts';
 
 /** The effects of the events that build whole items and tool calls. */
 export const ITEM_FOLDS: Record<string, Fold> = {
   'output_item.added': (output, event) =>
-    withOutputIndex(event, output.announce(event.output_index, objectOr(event.item)).index),
+    withOutputIndex(event, output.announce(event.output_index, withParts(objectOr(event.item))).index),
   'output_item.done': (output, event) =>
-    withOutputIndex(event, output.close(event.output_index, objectOr(event.item)).index),
+    withOutputIndex(event, output.close(event.output_index, withParts(objectOr(event.item))).index),
 
   ...streamedField('function_call', 'arguments'),
   ...streamedField('custom_tool_call', 'input'),
@@ -60,7 +61,7 @@ export const ITEM_FOLDS: Record<string, Fold> = {
 
 function onItem(type: string, change: (item: DraftItem, event: RawEvent) => void): Fold {
   return (output, event, late) => {
-    const item = output.locate(type, event);
+    const item = output.locate(type, event, late);
     if (item.stage !== 'closed' || !late) change(item, event);
     return withOutputIndex(event, item.index);
   };
@@ -71,10 +72,13 @@ function streamedField(type: string, field: string): Record<string, Fold> {
     [`${type}_${field}.delta`]: onItem(type, (item, event) =>
       item.set(field, appended(item.fields[field], event.delta)),
     ),
-    [`${type}_${field}.done`]: onItem(type, (item, event) => {
-      item.set(field, event[field] ?? item.fields[field]);
+    [`${type}_${field}.done`]: (output, event) => {
+      const item = output.locateCall(type, field, event);
+      // The whole item is the later word, and an empty value says only that the server kept no copy of its deltas.
+      if (!item.fields[field] || (event[field] && item.stage !== 'closed')) item.set(field, event[field]);
       if (item.fields.name === '' && typeof event.name === 'string') item.set('name', event.name);
-    }),
+      return withOutputIndex(event, item.index);
+    },
   };
 }
 
@@ -84,7 +88,10 @@ function statuses(type: string, ...words: string[]): Record<string, Fold> {
 
 function withoutEffect(type: string, ...words: string[]): Record<string, Fold> {
   const fold: Fold = (output, event) =>
-    withOutputIndex(event, output.find(type, event.output_index, event.item_id)?.index ?? output.nextIndex);
+    withOutputIndex(
+      event,
+      output.find(type, event.output_index, event.item_id)?.index ?? asIndex(event.output_index) ?? output.nextIndex,
+    );
   return Object.fromEntries(words.map((word) => [`${type}.${word}`, fold]));
 }
 

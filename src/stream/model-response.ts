@@ -1,5 +1,5 @@
 import { amendError, excerpt, ResponsesError } from '../errors.ts';
-import { checkResponse } from '../protocol/check.ts';
+import { checkResponse, isCallersMessage } from '../protocol/check.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { OutputItem } from '../protocol/items.ts';
 import type { JsonObject } from '../protocol/json.ts';
@@ -20,14 +20,31 @@ export function modelResponse(fields: JsonObject, items: unknown[]): ModelRespon
 export function readResponse(reply: JsonObject, limits: Limits, onWarning?: WarningHandler): ModelResponse {
   if (!isResponse(reply)) throw notResponsesError(`{ ${Object.keys(reply).join(', ')} }`, reply);
   checkResponse(reply, onWarning);
-  const status = reply.status ?? (reply.error ? 'failed' : reply.incomplete_details ? 'incomplete' : 'completed');
-  return modelResponse({ ...reply, status }, outputOf(reply, limits));
+  const output = outputOf(reply, limits);
+  // Mocks and gateways that copy an SDK's object may have the text in output_text alone.
+  if (output.length === 0 && reply.output_text && typeof reply.output_text === 'string')
+    output.push(withParts({ type: 'message', role: 'assistant', content: reply.output_text }));
+  return modelResponse({ ...reply, status: statusOf(reply) }, output);
+}
+
+/** The status that a response claims, or else the one that its other fields imply. */
+export function statusOf(response: JsonObject): unknown {
+  if (response.status != null) return response.status;
+  if (response.error) return 'failed';
+  return response.incomplete_details ? 'incomplete' : 'completed';
 }
 
 export function outputOf({ output }: JsonObject, { maxItems }: Limits): JsonObject[] {
   if (!Array.isArray(output)) return [];
   if (output.length > maxItems) throw limitError('The number of output items', 'maxItems', maxItems);
-  return output;
+  return output.map(withParts);
+}
+
+/** Some servers write the model's message as Chat Completions does, with a string where its parts belong. */
+export function withParts(item: JsonObject): JsonObject {
+  const { type, content: text } = item;
+  if (type !== 'message' || typeof text !== 'string' || isCallersMessage(item)) return item;
+  return { ...item, content: text ? [{ type: 'output_text', text, annotations: [] }] : [] };
 }
 
 /** Hidden from loops and `JSON.stringify`, so that a stored or relayed response carries no headers. */

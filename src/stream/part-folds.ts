@@ -57,7 +57,7 @@ export const PART_FOLDS: Record<string, Fold> = {
 
 function append(kind: PartKind): Fold {
   return (output, event, late) => {
-    const item = output.locate(kind.item, event);
+    const item = output.locate(kind.item, event, late);
     const part = locatePart(item, kind, event);
     if (part.open || !late) {
       part.fields[kind.field] = appended(part.fields[kind.field], event.delta);
@@ -69,9 +69,11 @@ function append(kind: PartKind): Fold {
 
 function write(kind: PartKind): Fold {
   return (output, event) => {
+    const echo = asEcho(output, kind, event, event[kind.field]);
+    if (echo) return echo;
     const item = output.locate(kind.item, event);
     const part = locatePart(item, kind, event);
-    part.fields[kind.field] = event[kind.field] ?? part.fields[kind.field];
+    part.fields[kind.field] = event[kind.field];
     part.addLogprobs(event.logprobs, true);
     if (part.open) part.stage = 'written';
     return withIndexes(event, item, kind, part);
@@ -91,6 +93,8 @@ function put(stage: 'announced' | 'closed', fixedKind?: PartKind): Fold {
   return (output, event) => {
     const fields = objectOr(event.part);
     const kind = fixedKind ?? kindOf(fields, output, event);
+    const echo = stage === 'closed' && asEcho(output, kind, event, fields[kind.field]);
+    if (echo) return echo;
     const item = output.locate(kind.item, event);
     const parts = item.parts(kind.list);
     const index = indexFor(parts, kind, event, (last) =>
@@ -100,9 +104,17 @@ function put(stage: 'announced' | 'closed', fixedKind?: PartKind): Fold {
     // An announcement that comes after the text must not erase it.
     if (built && stage === 'announced' && built.fields[kind.field]) return withIndexes(event, item, kind, built);
     const part = parts.set(index, new DraftPart(index, fields, stage));
-    if (fields.type === kind.blank.type) part.fields[kind.field] ??= built?.fields[kind.field] ?? '';
+    part.fields.type ??= kind.blank.type;
+    if (part.fields.type === kind.blank.type) part.fields[kind.field] ??= built?.fields[kind.field] ?? '';
     return withIndexes(event, item, kind, part);
   };
+}
+
+/** A done event with its indexes, if it comes after its item has closed and only repeats a text of that item. */
+function asEcho(output: DraftOutput, kind: PartKind, event: RawEvent, text: unknown): RawEvent | undefined {
+  const item = output.closedBefore(kind.item, event);
+  const part = item?.parts(kind.list).values.at(-1);
+  return item && part && part.fields[kind.field] === text ? withIndexes(event, item, kind, part) : undefined;
 }
 
 function kindOf(part: JsonObject, output: DraftOutput, event: RawEvent): PartKind {
@@ -146,5 +158,5 @@ function holds(part: DraftPart, kind: PartKind): boolean {
 
 function withIndexes(event: RawEvent, item: DraftItem, kind: PartKind, part: DraftPart): RawEvent {
   if (event[kind.indexName] != null) return withOutputIndex(event, item.index);
-  return { ...event, output_index: event.output_index ?? item.index, [kind.indexName]: part.index };
+  return { ...event, output_index: item.index, [kind.indexName]: part.index };
 }

@@ -39,7 +39,7 @@ export class Lane {
     if (refused) request.status = status;
     request.deliver(json);
 
-    const failed = type === 'error' || type === 'response.failed';
+    const failed = type === 'error' || type === 'response.error' || type === 'response.failed';
     if (refused || ENDINGS.has(type) || (failed && this.#graceTimer)) this.#free();
     else if (failed) {
       this.#graceTimer = setTimeout(() => {

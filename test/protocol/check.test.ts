@@ -88,7 +88,7 @@ describe('what the answer is made of', () => {
   test.each([
     ['output that is no list', 'a', 'output'],
     ['an item that is no object', [message([]), null], 'output'],
-    ['content that is a string', [message('Hi')], 'output[].content'],
+    ['content that is an object', [message(text('Hi'))], 'output[].content'],
     ['a part that is a string', [message(['Hi'])], 'output[].content'],
     ['a part with no type', [message([{ text: 'Hi' }])], 'output[].content'],
     ['text that is an object', [message([text({ value: 'Hi' })])], 'output[].content[].text'],
@@ -123,6 +123,7 @@ describe('incidental fields', () => {
       event('completed', { response: response({ usage: { input_tokens: '1', output_tokens: 1, total_tokens: 2 } }) }),
       ['response.usage.input_tokens'],
     ],
+    [event('output_item.done', { item: message('Hi') }), ['item.content']],
     [event('failed', { response: response({ error: 'Out of memory' }) }), ['response.error']],
   ])('an odd one is reported and kept: %j', (odd, fields) => {
     const before = structuredClone(odd);

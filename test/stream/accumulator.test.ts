@@ -166,6 +166,52 @@ describe('finding the item', () => {
     });
   });
 
+  test('by its value when the done event of a parallel call names nothing', () => {
+    const end = (text) => ({ type: 'response.function_call_arguments.done', arguments: text });
+    const calls = ['a', 'b', 'c'].map((id) => added(call(id)));
+    const items = output(...calls, args('a', '1'), args('b', '2'), end('1'), end('2'), end('1'));
+    expect(items.map((item) => item.arguments)).toEqual(['1', '2', '1']);
+  });
+
+  test('by id when the index is that of an item that has closed, and the event is corrected', () => {
+    const accumulator = fold([done(message('a'), 0), added(openMessage('msg_2'), 1)]);
+    const event = accumulator.add(delta('b', { item_id: 'msg_2', output_index: 0, content_index: 0 }));
+    expect(event.output_index).toBe(1);
+    expect(texts(accumulator.snapshot.output)).toEqual([['a'], ['b']]);
+  });
+
+  test('a new id under the index of a closed item begins another, unless its number says that it is late', () => {
+    const closed = { ...done(message('a'), 0), sequence_number: 5 };
+    const stray = (sequence_number) => ({ ...delta('a'), item_id: 'other', sequence_number });
+    expect(texts(output(closed, stray(6)))).toEqual([['a'], ['a']]);
+    expect(texts(output(closed, stray(4)))).toEqual([['a']]);
+  });
+
+  test.each([{}, { output_index: 0, item_id: 'other' }])('done events that trail their item add nothing: %j', (at) => {
+    const end = (name, fields) => ({ type: `response.${name}.done`, ...at, ...fields });
+    const trailing = [end('output_text', { text: 'a' }), end('content_part', { part: textPart('a') })];
+    expect(output(done(message('a'), 0), ...trailing)).toEqual([message('a')]);
+    const whole = call('a', { id: 'fc', arguments: '{}' });
+    expect(output(done(whole, 0), end('function_call_arguments', { arguments: '{}' }))).toEqual([whole]);
+    expect(texts(output(done(message('a'), 0), end('output_text', { text: 'b' })))).toEqual([['a'], ['b']]);
+  });
+
+  test('a call that is announced twice without an index is one call', () => {
+    expect(output(added(call('a')), added(call('a')))).toEqual([call('a')]);
+  });
+
+  test('a part that is announced without a type still counts as text', () => {
+    expect(fold([on('content_part.added', { part: {} }), delta('a')]).snapshot.output_text).toBe('a');
+  });
+
+  test('a done call that is blank keeps its name, its id and its arguments', () => {
+    const blank = [
+      on('function_call_arguments.done', { arguments: '' }),
+      done({ type: 'function_call', arguments: '' }, 0),
+    ];
+    expect(output(added(call('a'), 0), args('a', '{}'), ...blank)).toEqual([call('a', { arguments: '{}' })]);
+  });
+
   test('a done item that leaves out what was streamed keeps it', () => {
     expect(texts(output(delta('a'), done({ ...message(''), content: [] }, 0)))).toEqual([['a']]);
   });
@@ -179,6 +225,40 @@ describe('the ending', () => {
   test.each([[[]], [null], [undefined]])('the streamed items are the output when the terminal one is %j', (empty) => {
     const ending = { type: 'response.completed', response: { ...responseOf(), output: empty } };
     expect(fold([done(message('a'), 0), ending]).final().output).toEqual([message('a')]);
+  });
+
+  test('a hollow terminal item is filled from the stream, unless a content filter emptied it', () => {
+    const streamed = [done(message('a'), 0), done(call('c', { arguments: '{}' }), 1)];
+    const hollow = [{ ...message(''), content: [] }, call('c')];
+    expect(fold([...streamed, completed(hollow)]).final().output).toEqual(streamed.map((event) => event.item));
+    const filtered = { status: 'incomplete', incomplete_details: { reason: 'content_filter' } };
+    expect(fold([...streamed, completed(hollow, filtered)]).final().output).toEqual(hollow);
+  });
+
+  test('content that is a plain string is the text of the message', () => {
+    const plain = (content) => ({ ...message(''), content });
+    expect(output(added(plain(''), 0), delta('a'))).toEqual([message('a')]);
+    expect(output(done(plain('a'), 0))).toEqual([message('a')]);
+    const asked = { type: 'message', role: 'user', content: 'q' };
+    expect(output(completed([asked, plain('a')]))).toEqual([asked, message('a')]);
+  });
+
+  test.each([
+    { type: 'response.error', error: { code: 'busy' } },
+    { type: 'response.failed', error: { code: 'busy' } },
+    { type: 'response.failed', response: {}, error: { code: 'busy' } },
+    { type: 'response.failed', response: { output: {}, error: { code: 'busy' } } },
+  ])('a failure keeps its reason however it is written: %j', (ending) => {
+    expect(() => fold([delta('a'), ending]).final()).toThrow(
+      expect.objectContaining({ kind: 'failed', code: 'busy', partial: expect.objectContaining({ output_text: 'a' }) }),
+    );
+  });
+
+  test('response.done is only as finished as its response', () => {
+    const ending = (response) => fold([{ type: 'response.done', response }]).final().status;
+    expect(ending({})).toBe('completed');
+    expect(ending({ incomplete_details: { reason: 'max_output_tokens' } })).toBe('incomplete');
+    expect(() => ending({ status: 'in_progress' })).toThrow(expect.objectContaining({ kind: 'truncated' }));
   });
 
   test('an item that was never closed takes the status of the response', () => {
@@ -242,9 +322,14 @@ test.each([
   ['items', { maxItems: 2 }, (i) => delta('x', { output_index: i })],
   ['parts', { maxItems: 2 }, (i) => delta('x', { output_index: 0, content_index: i })],
   ['deltas', { maxBodySize: 2 }, () => delta('x')],
+  ['whole items', { maxBodySize: 1000 }, (i) => done({ ...message('x', `m${i}`), padding: 'p'.repeat(350) }, i)],
   ['terminal items', { maxItems: 2 }, (i) => (i < 2 ? delta('x') : completed([call('a'), call('b'), call('c')]))],
 ])('one more than the limit on %s is refused, with the output so far', (_, limits, nth) => {
   const accumulator = fold([nth(0), nth(1)], { limits });
   const partial = expect.objectContaining({ output_text: 'xx' });
   expect(() => accumulator.add(nth(2))).toThrow(expect.objectContaining({ kind: 'limit', partial }));
+});
+
+test('text that is repeated by its done events counts once against the limit', () => {
+  expect(fold(textEvents(['x'.repeat(800)]), { limits: { maxBodySize: 1000 } }).final().output_text).toHaveLength(800);
 });

@@ -158,3 +158,32 @@ describe('limits', () => {
     expect((await readStream(frame(completed([image]))).final()).output[0].result).toHaveLength(1e7);
   });
 });
+
+function* endless(start, unit) {
+  yield start;
+  for (const block = unit.repeat(2 ** 16 / unit.length); ; ) yield block;
+}
+
+test.each([
+  ['white space', '', ' '],
+  ['comments', head, `:${'x'.repeat(1000)}\n`],
+  ['a web page', '<html>', '<p>Hello</p>\n'],
+])('an endless run of %s is refused', { timeout: 30_000 }, async (_, start, unit) => {
+  expect(await failure(readStream(endless(start, unit)).final())).toMatchObject({ kind: 'limit' });
+});
+
+test('comments do not count against a low limit on events', async () => {
+  const chunks = [head, ': ping\n\n'.repeat(1000), frames(events.slice(4))];
+  expect((await readStream(chunks, { limits: { maxEventSize: 1000 } }).final()).output_text).toBe(text);
+});
+
+test('a source that goes on after the terminal event is let go', async () => {
+  const source = endless(frames(events), ': ping\n\n');
+  await readStream(source).final();
+  await expect.poll(() => source.next().done).toBe(true);
+});
+
+test('a JSON response with its text in output_text alone keeps that text', async () => {
+  const reply = JSON.stringify(responseOf([], { output_text: 'Hi' }));
+  expect((await readStream(reply).final()).output_text).toBe('Hi');
+});

@@ -1,7 +1,10 @@
 import fc from 'fast-check';
 import { readStream } from 'responses-client';
 import { afterEach, expect, test, vi } from 'vitest';
+import { DEFAULT_LIMITS } from '../../src/protocol/limits.ts';
+import { EventFeed } from '../../src/stream/event-feed.ts';
 import { Orderer } from '../../src/stream/orderer.ts';
+import { Body } from '../../src/transport/body.ts';
 import { collect, failure, frames, textEvents } from '../support/wire.ts';
 
 afterEach(() => vi.useRealTimers());
@@ -87,4 +90,15 @@ test('a broken connection releases what is held before it fails', async () => {
     kind: 'connection',
     partial: { output_text: 'a' },
   });
+});
+
+test('an event that arrived in time is put in its place, however slow the consumer', async () => {
+  vi.useFakeTimers();
+  const body = new Body({ pull() {}, cancel() {} });
+  const feed = new EventFeed(body, { limits: DEFAULT_LIMITS, cursor: 0, wake() {} });
+  body.push(frames([events[2]]));
+  expect(feed.next()).toBeUndefined();
+  body.push(frames([events[1]]));
+  await vi.advanceTimersByTimeAsync(100);
+  expect([feed.next(), feed.next()]).toEqual([events[1], events[2]]);
 });

@@ -36,12 +36,13 @@ test.each([
   expect(server.requests).toHaveLength(1);
 });
 
-test('a response that ran and failed is not run again', async () => {
+test.each(['create', 'stream'])('a response that ran and failed is not run again by %s', async (method) => {
   const server = await loopback(
     json(responseOf([], { status: 'failed', error: { code: 'server_error', message: 'No' } })),
     ok,
   );
-  expect(await failure(server.client().create(params))).toMatchObject({ kind: 'failed', retryable: true });
+  const call = method === 'create' ? server.client().create(params) : server.client().stream(params).final();
+  expect(await failure(call)).toMatchObject({ kind: 'failed', retryable: true });
   expect(server.requests).toHaveLength(1);
 });
 

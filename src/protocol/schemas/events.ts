@@ -128,6 +128,7 @@ export const eventShapes: Shapes<Exclude<KnownEvent, StreamErrorEvent>> = {
 /** Events outside the published list that still end up in the response, and so need the same checks. */
 export const unlistedEventShapes = {
   'response.done': lifecycle,
+  'response.cancelled': lifecycle,
   'response.content_part.delta': textDelta,
   'response.reasoning.delta': contentDelta,
   'response.reasoning.done': contentDone,

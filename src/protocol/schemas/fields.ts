@@ -14,22 +14,25 @@ export type Shapes<Union extends { type: string }> = { [Member in Union as Membe
 interface Need {
   /** The field's proper type, in words. */
   expected: string;
-  /** Whether a finished object is still usable without the field. */
-  mayBeAbsent: boolean;
+  /** Whether the answer can still be had with this improper value, which then is only a warning. */
+  tolerates(value: unknown): boolean;
 }
 
 const needs = new WeakMap<object, Need>();
 
 /** Marks a field that the answer is made of: a bad value is an error, where elsewhere it is a warning. */
-export function essential<Schema extends object>(schema: Schema, expected: string): Schema {
-  needs.set(schema, { expected, mayBeAbsent: false });
+export function essential<Schema extends object>(
+  schema: Schema,
+  expected: string,
+  tolerates: Need['tolerates'] = () => false,
+): Schema {
+  needs.set(schema, { expected, tolerates });
   return schema;
 }
 
 /** Like `essential`, but leaving the field out is at most a warning. */
 export function essentialIfPresent<Schema extends object>(schema: Schema, expected: string): Schema {
-  needs.set(schema, { expected, mayBeAbsent: true });
-  return schema;
+  return essential(schema, expected, (value) => value == null);
 }
 
 /** How a field's schema was marked, if it was. */

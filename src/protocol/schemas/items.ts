@@ -4,6 +4,7 @@ import type { OutputItem, ShellCall, ShellOutput, UnknownItem } from '../items.t
 import { isObject } from '../json.ts';
 import {
   anObject,
+  essential,
   essentialIfPresent,
   listOf,
   optional,
@@ -40,8 +41,11 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
   message: () => ({
     ...item(),
     role: z.string(),
-    // A bare string is refused too: read as parts, it would be a successful answer with no text.
-    content: essentialIfPresent(typedList(), 'a list of parts that each have a type'),
+    content: essential(
+      typedList(),
+      'a list of parts that each have a type',
+      (value) => value == null || typeof value === 'string',
+    ),
     phase: optionalString(),
   }),
   reasoning: () => ({
