@@ -11,10 +11,7 @@ import { refusal, reportedError } from './failures.ts';
 import type { ChatRequest } from './request/chat-request.ts';
 import { fallbackFor } from './request/fallbacks.ts';
 
-/** The statuses of a request that was refused as written. llama.cpp reports a chat template's refusal as a 500. */
-const REFUSALS = [400, 422, 500];
-
-/** Bounds a server whose refusals contradict each other. No real one needs more. */
+/** Bounds a server whose refusals contradict each other. */
 const MAX_RESENDS = 4;
 
 /** One request to the Chat server. Failures are not retried: that is the caller's choice, and it sees their status. */
@@ -44,7 +41,7 @@ export class UpstreamCall {
     if (status === 401 && !this.#sentKey) {
       warn('No key went to the upstream, which wants one. Give the bridge its key.');
     }
-    const mayResend = REFUSALS.includes(status) && resends < MAX_RESENDS;
+    const mayResend = (status === 400 || status === 422) && resends < MAX_RESENDS;
     const fallback = mayResend && fallbackFor(chat, `${error.param} ${error.message}`);
     if (!fallback) throw error;
     const accepted = await this.send(fallback.chat, warn, resends + 1);

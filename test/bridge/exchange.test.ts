@@ -4,6 +4,9 @@ import { defineTool, Thread } from 'responses-client/agent';
 import { createBridge } from 'responses-client/bridge';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
+import { callersKey } from '../../src/bridge/admission.ts';
+import { resolveBridgeSettings } from '../../src/bridge/options.ts';
+import { DEFAULT_BASE_URL } from '../../src/client/base-url.ts';
 import { drop, json, loopback, silence } from '../support/loopback.ts';
 import { bridgeOver, chatFrames, chunk, completion, DONE, eventsIn, says, stops, UPSTREAM } from './chat.ts';
 
@@ -117,6 +120,16 @@ describe('keys', () => {
     expect(sent.map((each) => each.headers.authorization)).toEqual(['Bearer callers-key', undefined]);
   });
 
+  test('a Request for the default host keeps its key from the upstream', () => {
+    const settings = resolveBridgeSettings({ baseURL: UPSTREAM });
+    expect(callersKey(request(`${DEFAULT_BASE_URL}/responses`, { headers }), settings, true)).toEqual({});
+  });
+
+  test('a key in the query is masked too', async () => {
+    const { post } = bridgeOver([rejection('Bad key upstream-key', 401)], { query: { key: 'upstream-key' } });
+    expect((await (await post()).json()).error.message).toBe('Bad key [redacted]');
+  });
+
   test.each(['', 'Bearer secre', 'Bearer secret2', 'secret'])('%j is not the token', async (authorization) => {
     const { post, sent } = bridgeOver([HELLO], { token: 'secret' });
     expect((await post({}, { headers: { authorization } })).status).toBe(401);
@@ -206,7 +219,7 @@ describe('upstream failures', () => {
   });
 
   test('a template that takes only one system message gets the later ones as user text, with a warning', async () => {
-    const { post, sent, warnings } = bridgeOver([rejection('System message must be at the beginning.', 500), HELLO]);
+    const { post, sent, warnings } = bridgeOver([rejection('System message must be at the beginning.'), HELLO]);
     const input = ['user', 'developer', 'user'].map((role, at) => ({ role, content: `${at}` }));
     expect((await post({ instructions: 'A', input })).status).toBe(200);
     expect(sent[1].body.messages).toEqual([
@@ -232,6 +245,11 @@ describe('upstream failures', () => {
     const refusals = [...Array(20).keys()].map((at) => rejection(at % 2 ? DEMAND : 'No reasoning_content, please'));
     const { post, sent } = bridgeOver(refusals);
     expect([(await post({ input: turns })).status, sent.length]).toEqual([400, 5]);
+  });
+
+  test('only a refusal is sent again, whatever another failure names', async () => {
+    const { post, sent } = bridgeOver([rejection('Lower max_completion_tokens, or wait', 429), HELLO]);
+    expect([(await post({ max_output_tokens: 20 })).status, sent.length]).toEqual([429, 1]);
   });
 
   test('a refusal that no fallback cures is passed on', async () => {
@@ -267,6 +285,14 @@ describe('flow', () => {
     controller.abort();
     await expect(text).rejects.toBe(controller.signal.reason);
     await requests[0].closed;
+  });
+
+  test('an abort while only usage is awaited is still an abort', async () => {
+    const controller = new AbortController();
+    const pieces = [chatFrames(says('Hi'), stops())];
+    const pull = (stream) => (pieces.length > 0 ? stream.enqueue(pieces.pop()) : controller.abort());
+    const { post } = bridgeOver([new ReadableStream({ pull }, { highWaterMark: 0 })]);
+    await expect(post({}, { signal: controller.signal })).rejects.toMatchObject({ name: 'AbortError' });
   });
 
   test('the upstream is read only as fast as the caller reads, and is cancelled with the body', async () => {

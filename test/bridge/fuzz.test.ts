@@ -11,7 +11,7 @@ const RAW = { '"<deep>"': '['.repeat(20_000) + ']'.repeat(20_000), '"<proto>"': 
 const ODD = [null, '', 0, -1, 2 ** 32, 1e308, true, [], {}, [null], [[]], { toString: null }, '<deep>', '<proto>'];
 const ODD_TEXT = ['__proto__', 'constructor', '{', '{}', '"', '\ud83d', 'length', 'function_call', 'system'];
 
-const toJson = (value) => JSON.stringify(value).replace(/"<(deep|proto)>"/g, (name) => RAW[name]);
+const toJson = (value) => JSON.stringify(value ?? null).replace(/"<(deep|proto)>"/g, (name) => RAW[name]);
 
 function entriesIn(value, path = []) {
   const children = typeof value === 'object' && value !== null ? Object.entries(value) : [];

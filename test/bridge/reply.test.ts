@@ -120,9 +120,24 @@ describe('tool calls', () => {
     expect(response.output).toMatchObject([{ content: [{ text: 'Hi' }] }, { name: 'get', arguments: A }]);
   });
 
-  test('a server that ignores tool_choice causes a warning', async () => {
-    const { warnings } = await streamed([says('No'), stops()], { tools: [fn('get')], tool_choice: 'required' });
-    expect(warnings).toEqual([expect.stringContaining('tool_choice')]);
+  test.each([
+    ['required', says('No'), 1],
+    ['required', calls({ name: 'get', args: A }), 0],
+    ['none', says('No'), 0],
+    ['none', calls({ name: 'get', args: A }), 1],
+  ])('there is a warning only when the server ignores tool_choice %s (%#)', async (tool_choice, answer, count) => {
+    const { warnings } = await streamed([answer, stops()], { tools: [fn('get')], tool_choice });
+    expect(warnings).toEqual(Array(count).fill(expect.stringContaining('tool_choice')));
+  });
+
+  test('arguments for a call that was already announced as done are a failure', async () => {
+    const fragments = [
+      { index: 0, name: 'get', args: A },
+      { index: 1, name: 'put', args: B },
+      { index: 0, args: 'x' },
+    ];
+    const { response } = await streamed([calls(...fragments), stops()]);
+    expect(response.error.message).toContain('arguments had ended');
   });
 });
 
@@ -250,6 +265,7 @@ describe('endings', () => {
     ['[DONE] alone', chatFrames(DONE), 'upstream_invalid_reply', 502],
     ['a broken frame', chatFrames(half, '{oops', stops(), DONE), 'upstream_invalid_reply', 502],
     ['a call with no name', chatFrames(calls({ index: 0, args: A }), stops()), 'upstream_invalid_reply', 502],
+    ['deep nesting', `data: {"a":${'['.repeat(300)}${']'.repeat(300)}}\n\n`, 'upstream_reply_too_large', 502],
     ['a web page', '<html>Welcome</html>', 'upstream_invalid_reply', 502],
     ['JSON of another kind', '{"choices":[{"text":"Hi","finish_reason":"stop"}]}', 'upstream_invalid_reply', 502],
     ['an error body under 200', JSON.stringify({ error: overloaded }), '503', 503],

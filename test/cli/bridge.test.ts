@@ -80,6 +80,17 @@ describe('the server', () => {
     expect(signOfForgery(new Headers({ host: 'lb.test', origin: 'https://page.test' }), 'any')).toMatch('web pages');
   });
 
+  test('on loopback, a token does not excuse a foreign Host', async () => {
+    const { post } = await serving(json(HELLO), [], { BRIDGE_TOKEN: 'token' });
+    expect(await post(params, { host: 'page.test', authorization: 'Bearer token' })).toBe(403);
+  });
+
+  test("a line holds no caller's key", async () => {
+    const { post, lines } = await serving(json(HELLO));
+    await post({ ...params, model: 'callers-key' }, { authorization: 'Bearer callers-key' });
+    expect(lines).toEqual([expect.stringContaining('model="[redacted]"')]);
+  });
+
   test('the token admits a caller and stays here; the health check needs none', async () => {
     const { post, url, requests } = await serving(json(HELLO), [], { BRIDGE_TOKEN: 'token' });
     expect([await post(), await post(params, { authorization: 'Bearer token' })]).toEqual([401, 200]);

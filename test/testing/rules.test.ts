@@ -137,3 +137,8 @@ describe('history', () => {
     expect((await turn('openai', (await turn('copilot', 'Hi')).output)).error.code).toBe('invalid_encrypted_content');
   });
 });
+
+test('two calls that share a call_id need a result each', async () => {
+  const { error } = await wire(scriptedServer(['Hi'])).create({ input: [call('a'), call('a'), result('a')] });
+  expect(error.message).toContain('No tool output found');
+});
