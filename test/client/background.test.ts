@@ -32,7 +32,7 @@ describe('wait()', () => {
       Response.json(responseOf([], { status: times.push(Date.now()) < 6 ? 'queued' : 'completed' }));
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] });
     onTestFinished(() => void vi.useRealTimers());
-    const finished = new ResponsesClient({ baseURL: 'http://127.0.0.1:1/v1', fetch }).wait('resp_1', {
+    const finished = new ResponsesClient({ baseURL: 'http://127.0.0.1:0/v1', fetch }).wait('resp_1', {
       maxIntervalMs: 600,
     });
     while (times.length < 6) await vi.advanceTimersByTimeAsync(1);

@@ -38,7 +38,7 @@ describe.each(ENDPOINTS)('$route', ({ call, method, url, body, reply, result }) 
 describe('an id', () => {
   const urls = [];
   const client = new ResponsesClient({
-    baseURL: 'http://127.0.0.1:1/v1',
+    baseURL: 'http://127.0.0.1:0/v1',
     fetch: async (url) => {
       urls.push(new URL(url));
       return Response.json({ id: 'conv_1' });

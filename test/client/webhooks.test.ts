@@ -56,7 +56,7 @@ describe.each([
   });
 
   test('gets the same verdict from the openai package', async () => {
-    const { webhooks } = new OpenAI({ apiKey: 'unused', baseURL: 'http://127.0.0.1:1/v1' });
+    const { webhooks } = new OpenAI({ apiKey: 'unused', baseURL: 'http://127.0.0.1:0/v1' });
     expect(
       await webhooks.unwrap(body, headers(), secret).then(
         () => true,

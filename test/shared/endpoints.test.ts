@@ -112,7 +112,7 @@ describe('the recorded background stream', () => {
     list.map((event) => (event.type === 'response.output_text.delta' ? event.delta : '')).join('');
   const clientWith = (...replies) =>
     new ResponsesClient({
-      baseURL: 'http://127.0.0.1:1/v1',
+      baseURL: 'http://127.0.0.1:0/v1',
       fetch: async (url) => replies.shift()(new URL(url).searchParams),
     });
   const send = (list) => () => new Response(frames(list));
