@@ -10,6 +10,7 @@ import type {
   ShellCall,
   ToolSearchCall,
 } from '../protocol/items.ts';
+import { isTyped } from '../protocol/schemas/fields.ts';
 import type { CallRecord, CallResult, ResponseStep } from './steps.ts';
 
 /** A call to a tool that `defineTool` can make. */
@@ -59,8 +60,18 @@ export function ranOnServer(item: InputItem): boolean {
 
 /** The id that a call and its result share. */
 export function callIdOf(item: InputItem): string {
-  if (item.type === 'mcp_approval_response') return item.approval_request_id;
-  return String(('call_id' in item ? item.call_id : item.id) ?? '');
+  if (item.type === 'mcp_approval_response') return idText(item.approval_request_id);
+  return idText(item.type !== 'mcp_approval_request' && 'call_id' in item ? item.call_id : item.id);
+}
+
+/** An id is kept as the server or the save had it, whatever its type. */
+function idText(id: unknown): string {
+  return typeof id === 'string' || typeof id === 'number' ? String(id) : '';
+}
+
+/** The tool's name, or the type of an item that has none. */
+export function nameOf(item: InputItem): string {
+  return 'name' in item && typeof item.name === 'string' ? item.name : String(item.type);
 }
 
 /** The same for a call as for its result, and for nothing else in one response. */
@@ -129,7 +140,10 @@ export function wellFormed(text: string): string {
 /** The text of a result, with a note in the place of each image or file. */
 export function textOf(output: unknown): string {
   if (!Array.isArray(output)) return typeof output === 'string' ? output : '';
-  return output
-    .map((part) => (typeof part?.text === 'string' ? part.text : `[${String(part?.type).replace('input_', '')}]`))
-    .join('\n');
+  return output.map(textOfPart).join('\n');
+}
+
+function textOfPart(part: unknown): string {
+  if (!isTyped(part)) return '';
+  return typeof part.text === 'string' ? part.text : `[${part.type.replace('input_', '')}]`;
 }

@@ -3,7 +3,7 @@ import { callView, type PresentableCall, resultView } from '../cards/present.ts'
 import type { ToolCard, ToolResult } from '../cards/types.ts';
 import type { InputItem } from '../protocol/items.ts';
 import { parseArguments } from '../schema/tool-mode.ts';
-import { argumentsOf, callAt, callIdOf, isNamedCall, type NamedCall, textOf } from './calls.ts';
+import { argumentsOf, callAt, callIdOf, isNamedCall, type NamedCall, nameOf, textOf } from './calls.ts';
 import type { PendingCall, ThreadCard } from './events.ts';
 import { type CallRecord, type CallResult, itemKey, jsonCopy, type ResponseStep } from './steps.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -11,8 +11,7 @@ import type { Toolbox } from './toolbox.ts';
 // Every card, live or restored, is derived here from what a save holds. That is why the two are equal.
 
 export function threadCard(key: string, item: InputItem, card: ToolCard): ThreadCard {
-  const name = 'name' in item && typeof item.name === 'string' ? item.name : String(item.type);
-  return { key, call_id: callIdOf(item), name, item: jsonCopy(item), card };
+  return { key, call_id: callIdOf(item), name: nameOf(item), item: jsonCopy(item), card };
 }
 
 /** The card of a call that the application answers. */
@@ -30,7 +29,7 @@ export function serverCards(step: ResponseStep): Map<number, ThreadCard> {
   for (const [index, item] of step.items.entries()) {
     if (answered.has(index)) continue;
     const card: ToolCard | undefined = isNamedCall(item)
-      ? { call: callView({ name: item.name, arguments: argumentsOf(item) }), result: { card: 'generic' } }
+      ? { call: callView({ name: nameOf(item), arguments: argumentsOf(item) }), result: { card: 'generic' } }
       : hosted.get(item);
     if (card) cards.set(index, threadCard(itemKey(step.key, index), item, card));
   }
@@ -56,7 +55,7 @@ function namedCard(call: NamedCall, result: CallResult | undefined, toolbox: Too
   const tool = toolbox.find(call);
   const schema = tool?.schema;
   const presentable: PresentableCall = {
-    name: call.name,
+    name: nameOf(call),
     arguments: argumentsOf(call),
     presenters: tool?.behaviour,
     decode: (text) => (schema ? schema.decodeSync(parseArguments(text)) : { value: text }),
@@ -66,10 +65,7 @@ function namedCard(call: NamedCall, result: CallResult | undefined, toolbox: Too
 
 function builtInCard(call: InputItem, result: CallResult | undefined): ToolCard {
   const card = hostedCard(call, result?.item) ?? { call: { card: 'generic', title: String(call.type) } };
-  if (!result || card.result) return card;
-  const { item } = result;
-  const verdict = item.type === 'mcp_approval_response' && (item.approve ? 'Approved.' : (item.reason ?? 'Refused.'));
-  return { ...card, result: { card: 'generic', ...(verdict && { content: [{ type: 'text', text: verdict }] }) } };
+  return result ? { result: { card: 'generic' }, ...card } : card;
 }
 
 function toolResult({ item, isError = false, meta }: CallResult): ToolResult {

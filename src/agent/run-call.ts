@@ -2,7 +2,7 @@ import { excerpt, messageOf, ResponsesError, usageError } from '../errors.ts';
 import { formatIssues } from '../schema/json-value.ts';
 import { decodeArguments, invalidArgumentsResult } from '../schema/tool-mode.ts';
 import { onAbort, startTimer } from '../transport/abort.ts';
-import { argumentsOf, type Call, errorResult, isNamedCall, type NamedCall, outputItem } from './calls.ts';
+import { argumentsOf, type Call, errorResult, isNamedCall, type NamedCall, nameOf, outputItem } from './calls.ts';
 import type { DefinedTool, ToolContext } from './define-tool.ts';
 import { isHalfWritten } from './record.ts';
 import type { CallResult } from './steps.ts';
@@ -44,7 +44,7 @@ export async function runCall(
   }
   const tool = toolbox.find(call);
   if (!tool) {
-    const reason = `There is no tool named "${excerpt(String(call.name), 80)}". The tools are: ${toolbox.names.join(', ') || 'none'}.`;
+    const reason = `There is no tool named "${excerpt(nameOf(call), 80)}". The tools are: ${toolbox.names.join(', ') || 'none'}.`;
     return failure(call, reason, new ResponsesError(reason, { kind: 'invalid_output', code: 'unknown_tool' }));
   }
   const decoded = tool.schema ? await decodeArguments(argumentsOf(call), tool.schema) : { value: argumentsOf(call) };

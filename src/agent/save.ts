@@ -1,12 +1,15 @@
 import { messageOf, ResponsesError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
 import { isObject, type JsonObject } from '../protocol/json.ts';
+import { nestsDeeperThan } from '../schema/json-value.ts';
 import { isCall, isNamedCall, pairKey } from './calls.ts';
 import { jsonCopy, type SavedThread, type Step } from './steps.ts';
 import { removeSecrets } from './tool-secrets.ts';
 
 const FORMAT = 'responses-client/thread';
 const VERSION = 1;
+/** Far beyond any real item, and well short of what `JSON.stringify` can write. */
+const MAX_DEPTH = 1000;
 const STATUSES: unknown[] = ['completed', 'incomplete', 'interrupted', 'imported'];
 
 export function writeSave(id: string, steps: Step[]): SavedThread {
@@ -29,6 +32,7 @@ export function readSave(given: unknown): SavedThread {
     throw refusal(message, 'newer_save');
   }
   need(version === VERSION, 'version', `${VERSION}`);
+  need(!nestsDeeperThan(MAX_DEPTH, steps), 'steps', `no more than ${MAX_DEPTH} levels deep`);
   need(isName(id), 'id', 'a string');
   need(Array.isArray(steps), 'steps', 'a list');
   const keys = new Set<unknown>();
@@ -92,8 +96,9 @@ function checkItem(item: unknown, path: string): InputItem {
   const isText = (field: string): boolean => item[field] == null || typeof item[field] === 'string';
   if (item.type === 'function_call') need(isText('arguments'), `${path}.arguments`, 'a string');
   if (item.type === 'custom_tool_call') need(isText('input'), `${path}.input`, 'a string');
-  if (item.type === 'message')
+  if (item.type === 'message') {
     need(isText('content') || Array.isArray(item.content), `${path}.content`, 'text or parts');
+  }
   // Its other fields are the server's, and pass through unread.
   return item as unknown as InputItem;
 }

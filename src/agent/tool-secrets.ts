@@ -33,7 +33,7 @@ export function restoreSecrets(steps: readonly Step[], tools: readonly Tool[]): 
   const missing = new Set<string>();
   for (const saved of definitionsIn(steps).filter(({ type }) => type === 'mcp')) {
     const tool = tools.find((each) => each.type === 'mcp' && each.server_label === saved.server_label);
-    if (tool?.type !== 'mcp') missing.add(String(saved.server_label));
+    if (tool?.type !== 'mcp') missing.add(typeof saved.server_label === 'string' ? saved.server_label : '');
     else {
       const { server_url, connector_id, tunnel_id, authorization, headers } = tool;
       Object.assign(saved, { server_url, connector_id, tunnel_id, authorization, headers });

@@ -2,7 +2,17 @@ import { hostedCard } from '../cards/hosted.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { OutputItem } from '../protocol/items.ts';
 import { createPartialReader, type PartialReader } from '../schema/partial-reader.ts';
-import { argumentsOf, callIdOf, isCall, isNamedCall, isResult, type NamedCall, pairKey, ranOnServer } from './calls.ts';
+import {
+  argumentsOf,
+  callIdOf,
+  isCall,
+  isNamedCall,
+  isResult,
+  type NamedCall,
+  nameOf,
+  pairKey,
+  ranOnServer,
+} from './calls.ts';
 import { serverCards, threadCard } from './cards.ts';
 import type { ThreadCard, ToolArgumentsEvent, TurnEvent } from './events.ts';
 import { itemKey, type ResponseStep } from './steps.ts';
@@ -75,7 +85,7 @@ export class ToolWatcher {
       item.type === 'function_call' ? this.#parse(watched, item, delta) : delta ? watched.text : undefined;
     if (partial === undefined) return [];
     const key = itemKey(this.#stepKey, watched.index);
-    return [{ type: 'tool.arguments', key, call_id: callIdOf(item), name: item.name, partial }];
+    return [{ type: 'tool.arguments', key, call_id: callIdOf(item), name: nameOf(item), partial }];
   }
 
   #parse(watched: Watched, call: NamedCall, delta: string): unknown {

@@ -3,8 +3,12 @@ import type { JsonObject } from '../protocol/json.ts';
 const EXCLUSIVE_BOUNDS = { exclusiveMinimum: 'minimum', exclusiveMaximum: 'maximum' };
 const COMPOSERS = ['$ref', 'allOf', 'anyOf', 'oneOf'];
 
-/** Rewrites, in place, what OpenAPI 3.0 and draft 4 spell differently from today's JSON Schema. */
+/** Rewrites, in place, what OpenAPI 3.0, draft 4 and some generators spell differently from today's JSON Schema. */
 export function upgradeDialect(schema: JsonObject): void {
+  // Generators in other languages write an unset keyword as null.
+  for (const [keyword, value] of Object.entries(schema)) {
+    if (value === null && keyword !== 'const' && keyword !== 'default') delete schema[keyword];
+  }
   if (schema.nullable === true) allowNull(schema);
   for (const [exclusive, inclusive] of Object.entries(EXCLUSIVE_BOUNDS)) {
     if (schema[exclusive] === true) Object.assign(schema, { [exclusive]: schema[inclusive], [inclusive]: undefined });

@@ -1,7 +1,8 @@
-import { dereference, type OutputUnit, validate } from '@cfworker/json-schema';
+import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
 import { messageOf, usageError, type ValidationIssue } from '../errors.ts';
 import { isObject, type JsonObject } from '../protocol/json.ts';
-import { decodePointerStep, forEachSchema, resolveReference } from './document.ts';
+import { checkDocument } from './check-document.ts';
+import { decodePointerStep, resolveReference } from './document.ts';
 import { nestsDeeperThan } from './json-value.ts';
 import type { StandardResult } from './types.ts';
 
@@ -15,12 +16,12 @@ const ANNOUNCERS = /^(?:\$ref|allOf|if|(?:pattern|additional|unevaluated|prefix)
 
 /** A validator for plain JSON Schema. It changes `document`, which must be our own copy. */
 export function plainValidator(document: JsonObject): (value: unknown) => StandardResult<unknown> {
-  // The library would meet a bad reference or pattern only once the answer has been paid for.
-  forEachSchema(document, (schema) => {
-    if (typeof schema.$ref === 'string' && !/^#\w/.test(schema.$ref)) resolveReference(document, schema.$ref);
+  const lookup: Record<string, Schema | boolean> = {};
+  for (const schema of checkDocument(document)) {
+    // The check has followed every reference to a schema.
+    if (typeof schema.$ref === 'string') lookup[schema.$ref] = resolveReference(document, schema.$ref) as Schema;
     if (typeof schema.pattern === 'string') schema.pattern = unicodePattern(schema.pattern);
-  });
-  const lookup = dereference(document);
+  }
   return (value) => {
     const { valid, errors } = validate(value, document, DRAFT, lookup, true);
     if (valid) return { value };

@@ -78,10 +78,7 @@ function once<T>(cache: WeakMap<object, T>, key: object, make: () => T): T {
     return value;
   } catch (cause) {
     if (cause instanceof ResponsesError) throw cause;
-    throw usageError(
-      `The schema cannot be read as JSON Schema (${messageOf(cause)}). Keep to JSON's types, and write recursion with $ref.`,
-      cause,
-    );
+    throw usageError(`The schema cannot be read as JSON Schema (${messageOf(cause)}). Keep to JSON's types.`, cause);
   }
 }
 

@@ -2,9 +2,12 @@ import { excerpt, usageError } from '../errors.ts';
 import { isObject, type JsonObject } from '../protocol/json.ts';
 import { upgradeDialect } from './dialects.ts';
 import { forEachSchema } from './document.ts';
+import { nestsDeeperThan } from './json-value.ts';
 import { plainValidator } from './plain-validator.ts';
 import type { DescribedValidator, Schema, StandardValidator } from './types.ts';
 import { ZOD_OPTIONS } from './zod.ts';
+
+const MAX_DOCUMENT_DEPTH = 500;
 
 export type Validate = StandardValidator['~standard']['validate'];
 
@@ -41,6 +44,11 @@ export function sourceOf(schema: Schema): SchemaSource {
 /** A private copy of the JSON Schema that `description` is or gives. */
 export function documentOf(description: object): JsonObject {
   const original = isValidator(description) ? describeInput(description) : description;
+  if (nestsDeeperThan(MAX_DOCUMENT_DEPTH, original)) {
+    throw usageError(
+      `The schema contains itself, or nests over ${MAX_DOCUMENT_DEPTH} levels. Write recursion with $ref.`,
+    );
+  }
   const document: JsonObject = JSON.parse(JSON.stringify(original, refuseValidators));
   forEachSchema(document, upgradeDialect);
   return document;

@@ -257,6 +257,18 @@ describe('recovery', () => {
     expect(server.requests.map(({ body }) => param in body)).toEqual([true, false, false]);
   });
 
+  test('once store: false is dropped, stored reasoning of earlier steps goes back by its id', async () => {
+    const history = [
+      { role: 'user', content: 'Hi' },
+      { type: 'reasoning', id: 'rs_1', summary: [] },
+      { role: 'assistant', content: 'Hello' },
+    ];
+    const refusal = reply.httpError(400, { param: 'store', message: 'Unsupported.' });
+    const { thread, input } = setup([refusal, 'Fine'], { history }, { strict: false });
+    await thread.send('Go').final();
+    expect([input(0), input(1)].map((items) => kinds(items).includes('reasoning'))).toEqual([false, true]);
+  });
+
   test("the caller's own store: false is never dropped", async () => {
     const { thread } = setup([reply.httpError(400, { param: 'store' })], { store: false });
     expect((await failureOf(thread.send('Go'))).param).toBe('store');
@@ -390,6 +402,22 @@ describe('chaining', () => {
     const { thread, server } = setup(() => 'Hi', { ...chain, store: false });
     for (const text of ['1', '2', '3', '4']) await thread.send(text).final();
     expect(chained(server)).toEqual([false, true, false, true, false, false]);
+  });
+
+  test('ids that expire now and then do not end the chaining', async () => {
+    const { thread, server } = setup(() => 'Hi', chain);
+    for (const expires of [true, false, true, false, false]) {
+      const { responses } = await thread.send('Go').final();
+      if (expires) await server.fetch(`${server.baseURL}/responses/${responses[0].id}`, { method: 'DELETE' });
+    }
+    expect(chained(server).at(-1)).toBe(true);
+  });
+
+  test('a response whose calls had to be renamed is never chained to', async () => {
+    const twins = [askWeather('Paris', { call_id: 'same' }), askWeather('Rome', { call_id: 'same' })];
+    const { thread, server } = setup([twins, 'Sunny'], chain);
+    await thread.send('Go').final();
+    expect(chained(server)).toEqual([false, false]);
   });
 
   test('an interrupted response is never chained to', async () => {

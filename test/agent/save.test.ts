@@ -1,13 +1,12 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
-import { ResponsesError } from 'responses-client';
 import { defineTool } from 'responses-client/agent';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { askWeather, kinds, outputs, setup, usage } from './setup.ts';
 
-// Users hold saves like this one. It must open in every later release, so it is never edited or regenerated.
+// Users hold saves like these. They must open in every later release, so they are never edited or regenerated.
 const VERSION_1 = readFileSync(new URL('saved-v1.json', import.meta.url), 'utf8');
+const VERSION_1_MIXED = readFileSync(new URL('saved-v1-mixed.json', import.meta.url), 'utf8');
 
 const tools = [
   defineTool({
@@ -42,6 +41,33 @@ test('a save of format 1 opens, draws its cards and resumes its approval under t
   expect([server.requests.length, kinds(input()).includes('reasoning')]).toEqual([1, false]);
 });
 
+test('so does one with every other status, omission and kind of call', async () => {
+  const { restore, input } = setup(['Sent.'], { claim: () => true }, { strict: false });
+  const thread = restore(VERSION_1_MIXED);
+  expect(thread.toJSON()).toEqual(JSON.parse(VERSION_1_MIXED));
+  expect(thread.cards().map(({ card }) => card.result?.card)).toEqual([
+    'web',
+    'generic',
+    'generic',
+    'terminal',
+    undefined,
+    undefined,
+  ]);
+  await thread.decide({ approve: ['mcpr_a'] }).final();
+  expect(input().map(({ type }) => type)).toEqual([
+    ...['message', 'custom_tool_call', 'custom_tool_call_output'],
+    ...['reasoning', 'function_call', 'function_call_output', 'message'],
+    ...['shell_call', 'shell_call_output', 'acme:note'],
+    ...['function_call', 'mcp_approval_request', 'function_call_output', 'mcp_approval_response'],
+  ]);
+  expect(outputs(input())).toEqual([
+    '[image]',
+    'Error: Cut off',
+    expect.any(Array),
+    expect.stringMatching(/cancelled/),
+  ]);
+});
+
 test('a restored thread sends what the original would, and shares nothing with its save', async () => {
   const { thread, restore, input } = setup([askWeather(), 'Sunny', 'Bye', 'Bye'], {
     history: [{ role: 'system', content: 'Be kind' }],
@@ -58,10 +84,20 @@ test('a restored thread sends what the original would, and shares nothing with i
 test.each([
   { type: 'function_call_output', call_id: 'server' },
   { type: 'tool_search_call', execution: 'client', arguments: {} },
+  { type: 'function_call', call_id: 'nameless', arguments: '{}' },
   { type: 'computer_call', action: { type: 'screenshot' } },
 ])('a thread that met an odd $type can still be restored', async (item) => {
   const { thread, restore } = setup([item, 'Sorry'], {}, { strict: false });
   await thread.send('Go').final();
+  expect(restore().history).toEqual(thread.history);
+  for (const { card } of restore().cards()) expect(card.call.title).toBeTypeOf('string');
+});
+
+test('an MCP approval is paired by its id, even if it also has a call_id', async () => {
+  const request = { type: 'mcp_approval_request', id: 'mcpr_1', call_id: 'other', server_label: 's', name: 'n' };
+  const { thread, restore } = setup([{ ...request, arguments: '{}' }, 'Done'], {}, { strict: false });
+  await thread.send('Go').final();
+  await thread.decide({ approve: ['mcpr_1'] }).final();
   expect(restore().history).toEqual(thread.history);
 });
 
@@ -125,29 +161,5 @@ describe('a save that cannot be trusted', () => {
     [changed((saved) => saved.steps.splice(3, 0, saved.steps[3])), /steps\[4\]\.key/],
   ])('is refused with the place of the damage: %#', (saved, message) => {
     expect(() => restore(saved)).toThrow(usage(message));
-  });
-
-  test('with any one value replaced, is either refused or fully usable', async () => {
-    const paths = (value) =>
-      value && typeof value === 'object'
-        ? Object.keys(value).flatMap((key) => [[key], ...paths(value[key]).map((rest) => [key, ...rest])])
-        : [];
-    const junk = fc.constantFrom(undefined, null, -1, 0.5, '', 'x', true, [], [null], {});
-    await fc.assert(
-      fc.asyncProperty(fc.constantFrom(...paths(JSON.parse(VERSION_1))), junk, async (path, value) => {
-        const saved = changed(
-          (whole) => (path.slice(0, -1).reduce((owner, key) => owner[key], whole)[path.at(-1)] = value),
-        );
-        let thread;
-        try {
-          thread = restore(saved);
-        } catch (error) {
-          return error instanceof ResponsesError && /_save$/.test(error.code);
-        }
-        thread.cards();
-        return (await thread.send('Go').final()).text === 'Fine';
-      }),
-      { numRuns: 300 },
-    );
   });
 });

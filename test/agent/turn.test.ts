@@ -254,6 +254,31 @@ describe('after an abort', () => {
     expect(outputs(thread.history)).toEqual([expect.stringMatching(expected)]);
   });
 
+  test('a tool does not start when its approval predicate was still deciding', async () => {
+    const [asked, answer, execute] = [deferred(), deferred(), vi.fn()];
+    const pay = defineTool({ name: 'pay', needsApproval: () => asked.resolve() ?? answer.promise, execute });
+    const turn = setup([reply.functionCall('pay')], { tools: [pay] }).thread.send('Go');
+    await asked.promise;
+    turn.abort();
+    answer.resolve(false);
+    await tick();
+    expect(execute).not.toHaveBeenCalled();
+  });
+
+  test('a response that ended at that very moment is recorded once', async () => {
+    const { client } = setup(['Hi']);
+    const abortAtTheEnd = (params) => {
+      const stream = client.stream(params);
+      const final = stream.final.bind(stream);
+      return Object.assign(stream, { final: () => final().finally(() => turn.abort()) });
+    };
+    const thread = new Thread({ stream: abortAtTheEnd }, { model: 'test' });
+    const turn = thread.send('Go');
+    await failureOf(turn);
+    await tick();
+    expect(kinds(thread.history)).toEqual(['user', 'assistant']);
+  });
+
   test('a signal that had already aborted sends and changes nothing', async () => {
     const { thread, server } = setup([]);
     expect((await failureOf(thread.send('Go', { signal: AbortSignal.abort() }))).kind).toBe('aborted');

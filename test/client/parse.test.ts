@@ -51,6 +51,7 @@ describe.each([
   test.each([
     ['commentary', [reply.text('{"city":"Rome"}', { phase: 'commentary' }), paris]],
     ['later commentary', [paris, reply.text('{"city":"Rome"}', { phase: 'commentary' })]],
+    ['an afterthought with no phase', [reply.text(paris, { phase: 'final_answer' }), '{"city":"Rome"}']],
     ['a remark with no phase', ['Let me look.', paris]],
     ['reasoning', [reply.reasoning('{"city":"Rome"}'), paris]],
     ['a break between messages', ['{"city":', '"Paris"}']],

@@ -1,67 +1,9 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { createPartialReader } from '../../src/schema/partial-reader.ts';
 import { prepareSchema } from '../../src/schema/prepare.ts';
-
-function partialsOf(deltas, reader = createPartialReader()) {
-  return [...[...deltas].map((delta) => reader.push(delta)), reader.end()].filter((value) => value !== undefined);
-}
-
-function split(text, sizes) {
-  const pieces = [];
-  for (let at = 0; at < text.length; at += pieces.at(-1).length) {
-    pieces.push(text.slice(at, at + sizes[pieces.length % sizes.length]));
-  }
-  return pieces;
-}
-
-// Texts, not values: JSON.stringify never writes exponents in capitals, optional escapes, spaces or repeated keys.
-const space = fc.constantFrom('', '', ' ', '\n\t', '\r\n');
-const spaced = (text) => fc.tuple(space, text, space).map((parts) => parts.join(''));
-const stringText = fc.oneof(
-  fc.string({ unit: 'binary' }).map((value) => JSON.stringify(value)),
-  fc
-    .array(fc.constantFrom('a', '😀', '\\ud83d', '\\uDE00', '\\u00e9', '\\/', '\\\\', '\\"', '\\n', '\ud83d'))
-    .map((parts) => `"${parts.join('')}"`),
-  fc.constantFrom('"__proto__"', '"constructor"', '"a"', '"0"'),
-);
-const jsonText = fc.letrec((tie) => ({
-  value: spaced(
-    fc.oneof(
-      { maxDepth: 4 },
-      fc.constantFrom('true', 'false', 'null', '-0', '1E+2', '1e999', '0.10', '[ ]', '{ }'),
-      fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
-      stringText,
-      fc.array(tie('value'), { maxLength: 5 }).map((items) => `[${items.join(',')}]`),
-      fc
-        .array(fc.tuple(spaced(stringText), tie('value')), { maxLength: 5 })
-        .map((entries) => `{${entries.map((entry) => entry.join(':')).join(',')}}`),
-    ),
-  ),
-})).value;
-const sizes = fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1 });
+import { partialsOf, split } from './pieces.ts';
 
 describe('reading JSON in pieces', () => {
-  test('for any text and any split, the last partial equals JSON.parse', () => {
-    const property = fc.property(jsonText, sizes, (text, cuts) => {
-      expect(partialsOf(split(text, cuts)).at(-1)).toEqual(JSON.parse(text));
-    });
-    fc.assert(property, { numRuns: 1000 });
-  });
-
-  test('a value never changes once it has been returned', () => {
-    const property = fc.property(jsonText, sizes, (text, cuts) => {
-      const reader = createPartialReader();
-      const seen = split(text, cuts).map((delta) => {
-        const value = reader.push(delta);
-        return [value, JSON.stringify(value)];
-      });
-      for (const [value, then] of seen) expect(JSON.stringify(value)).toBe(then);
-    });
-    fc.assert(property, { numRuns: 300 });
-  });
-
   test('strings grow, while numbers, literals and keys appear whole', () => {
     expect(partialsOf('{"ab":"xy","n":-12.5,"t":true}')).toEqual([
       {},

@@ -51,6 +51,10 @@ describe('conversion', () => {
     },
   );
 
+  test('a null for a required key is reported as a null, not as a missing key', async () => {
+    expect((await decode(z.object({ a: z.string() }), { a: null })).issues[0].message).toMatch(/received null/);
+  });
+
   test('a nested discriminated union is sent as anyOf, never oneOf', () => {
     const pet = z.discriminatedUnion('is', [z.object({ is: z.literal('cat') }), z.object({ is: z.literal('dog') })]);
     const options = sent(z.object({ pets: z.array(pet) })).properties.pets.items.anyOf;
@@ -159,6 +163,11 @@ describe('conversion', () => {
     expect(await pathsOf(schema, { pair: [1, 1] })).toEqual([['pair', 0]]);
   });
 
+  test('a keyword that is null counts as absent', async () => {
+    const schema = object({ a: { ...string, enum: null } }, { required: null });
+    expect(await decode(schema, { a: 'x' })).toEqual({ value: { a: 'x' } });
+  });
+
   test('an object with no keys is fine', () => {
     expect(sent(z.object({}))).toEqual(object({}, { required: [], additionalProperties: false }));
   });
@@ -203,6 +212,14 @@ describe('local validation', () => {
   test('plain JSON Schema lists every issue, with numbers for indexes', async () => {
     const schema = object({ 'a/b': { type: 'array', items: string }, 0: string }, { additionalProperties: false });
     expect(await pathsOf(schema, { 'a/b': ['x', 1], 0: 1, extra: 1 })).toEqual([['0'], ['a/b', 1], ['extra']]);
+  });
+
+  test("draft 7's dependencies hold in both their forms", async () => {
+    const dependencies = { a: ['b'], b: { $ref: '#/definitions/hasA' } };
+    const schema = object({ a: string, b: string }, { dependencies, definitions: { hasA: { required: ['a'] } } });
+    expect(await decode(schema, { a: 'x', b: 'y' })).toEqual({ value: { a: 'x', b: 'y' } });
+    for (const wire of [{ a: 'x' }, { b: 'y' }])
+      expect((await decode(schema, wire)).issues[0].message).toMatch(/Instance has/);
   });
 
   test('a pattern with needless escapes works', async () => {
@@ -258,6 +275,7 @@ describe('local validation', () => {
 
 describe('schemas that cannot be sent', () => {
   const nest = (levels) => (levels === 0 ? string : object({ a: nest(levels - 1) }));
+  const containingItself = (node = object({})) => Object.assign(node.properties, { next: node }).next;
   const names = (count, length = 1) => Array.from({ length: count }, (_, index) => String(index).padEnd(length, '_'));
   const wide = (keys) => object(Object.fromEntries(keys.map((key) => [key, string])));
 
@@ -272,6 +290,10 @@ describe('schemas that cannot be sent', () => {
     [object({ a: { $ref: 'other.json' } }), /"other\.json", which is not part of it/],
     [object({ a: { ...string, pattern: '(?P<a>x)' } }), /pattern that JavaScript cannot run/],
     [{ allOf: [{ $ref: '#' }, string] }, /too large or too deep/],
+    [object({ a: { ...string, required: true } }), /"required": true\. Make it a list/],
+    [object({ a: { anyOf: [string, { $ref: '#/properties/a' }] } }), /leads back to itself/],
+    [object({ a: { ...string, not: 'x' } }), /"x" where a schema belongs/],
+    [containingItself(), /contains itself.*\$ref/],
     [{ name: z.string() }, /validator under "name".*z\.object/],
     [mini.string(), /\{ validator, jsonSchema \}/],
     [{ jsonSchema: string }, /Standard Schema validator/],
