@@ -165,3 +165,11 @@ test.each([{ apiKey: KEY }, { apiKey: () => KEY }, { headers: { 'api-key': KEY }
     expect(inspect([client, stream, errors, logged], { depth: null, showHidden: true })).not.toContain(KEY);
   },
 );
+
+test('a key that a custom fetch puts in its error is taken out of the cause', async () => {
+  const fetch = (_, { headers }) => Promise.reject(new Error(`Refused ${new Headers(headers).get('authorization')}`));
+  const client = new ResponsesClient({ baseURL: 'http://127.0.0.1/v1', apiKey: KEY, fetch, maxRetries: 0 });
+  const error = await failure(client.create(params));
+  expect(error.cause.message).toBe('Refused Bearer [redacted]');
+  expect(inspect(error)).not.toContain(KEY);
+});
