@@ -37,7 +37,7 @@ export class ResponsesClient {
   /** Where requests go, after defaults and tidying. */
   readonly baseURL: string;
   /** Histories that the server keeps, and their items. */
-  readonly conversations: Conversations = new Conversations((options) => this.settingsFor(options));
+  readonly conversations: Conversations;
   // Private in the language's sense, so that logging or serialising a client cannot show its key.
   readonly #settings: Settings;
 
@@ -45,6 +45,7 @@ export class ResponsesClient {
   constructor(options: ClientOptions = {}) {
     this.#settings = resolveSettings(options);
     this.baseURL = this.#settings.base.origin + this.#settings.base.path;
+    this.conversations = new Conversations((options) => this.settingsFor(options));
     compileHotSchemas();
   }
 

@@ -36,7 +36,7 @@ export function firstAttempt<S extends Schema>(params: ParseParams<S>): ParseAtt
     throw usageError('maxCorrections must be a whole number, 0 or more.');
   }
   if (request.text?.format) {
-    throw usageError('text.format is made from `schema`. Pass the schema there, and only there.');
+    throw usageError('text.format is made from `schema`. Leave it out, and pass the schema itself: parse({ schema }).');
   }
   if (mode === 'tool' && request.conversation) {
     throw usageError(
