@@ -3,7 +3,7 @@ import type { WireResponse } from '../protocol/response.ts';
 import { ResponseEmitter } from './emitter.ts';
 import type { SplitText } from './whole-item.ts';
 
-export interface EventsOfOptions {
+interface EventsOfOptions {
   /** Cuts a text into deltas. Default: one delta for each text. */
   split?: SplitText;
 }

@@ -1,11 +1,11 @@
 import type { OutputItem } from '../protocol/items.ts';
-import type { JsonObject } from '../protocol/json.ts';
+import { asList, type JsonObject } from '../protocol/json.ts';
 
 /** Emits the event `response.<name>`. */
 export type SendEvent = (name: string, payload: JsonObject) => void;
 
 /** Where a kind of text is kept: in a field of the item, or of a part in one of the item's lists. */
-export interface TextPlace {
+interface TextPlace {
   field: string;
   part?: { list: 'content' | 'summary'; blank: JsonObject };
 }
@@ -117,19 +117,14 @@ export class ItemWriter {
     this.#send('output_item.done', { output_index: this.#index, item: this.#item });
   }
 
-  #parts(list: 'content' | 'summary'): unknown[] {
-    const parts = this.#item[list];
-    return Array.isArray(parts) ? parts : [];
-  }
-
   #announcePart(list: 'content' | 'summary', part: unknown): JsonObject {
-    const position = { [`${list}_index`]: this.#parts(list).length };
+    const position = { [`${list}_index`]: asList(this.#item[list]).length };
     this.send(`${PART_EVENTS[list]}.added`, { ...position, part });
     return position;
   }
 
   #finishPart(list: 'content' | 'summary', position: JsonObject, part: JsonObject): void {
-    this.#item = { ...this.#item, [list]: [...this.#parts(list), part] };
+    this.#item = { ...this.#item, [list]: [...asList(this.#item[list]), part] };
     this.send(`${PART_EVENTS[list]}.done`, { ...position, part });
   }
 }

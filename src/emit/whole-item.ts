@@ -1,5 +1,5 @@
 import type { OutputItem } from '../protocol/items.ts';
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { asList, isObject, type JsonObject } from '../protocol/json.ts';
 import { type ItemWriter, TEXT_PLACES, type TextKind } from './item-writer.ts';
 
 /** Cuts a text into pieces that join to give it back. */
@@ -76,11 +76,6 @@ function blanked(whole: JsonObject, blank: JsonObject): JsonObject {
   return { ...whole, ...Object.fromEntries(Object.entries(blank).filter(([field]) => whole[field] != null)) };
 }
 
-/** Sparse responses leave lists out or make them null. */
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
 function writeField(writer: ItemWriter, item: JsonObject, kind: TextKind, split: SplitText): void {
   const text = item[TEXT_PLACES[kind].field];
   if (typeof text !== 'string') return;
@@ -98,7 +93,7 @@ const PART_KINDS: Record<string, TextKind> = {
 };
 
 function writeParts(writer: ItemWriter, item: JsonObject, list: 'content' | 'summary', split: SplitText): void {
-  for (const part of listOf(item[list]).filter(isObject)) {
+  for (const part of asList(item[list]).filter(isObject)) {
     const kind = PART_KINDS[`${item.type} ${list} ${part.type}`];
     const text = kind && part[TEXT_PLACES[kind].field];
     if (!kind || typeof text !== 'string') {
@@ -107,8 +102,8 @@ function writeParts(writer: ItemWriter, item: JsonObject, list: 'content' | 'sum
     }
     const blank = blanked(part, { [TEXT_PLACES[kind].field]: '', annotations: [], logprobs: [] });
     const { position } = writer.beginText(kind, blank);
-    writeDeltas(writer, kind, [...split(text)], listOf(part.logprobs));
-    listOf(part.annotations).forEach((annotation, annotation_index) => {
+    writeDeltas(writer, kind, [...split(text)], asList(part.logprobs));
+    asList(part.annotations).forEach((annotation, annotation_index) => {
       writer.send('output_text.annotation.added', { ...position, annotation_index, annotation });
     });
     writer.endText(part);
@@ -116,7 +111,7 @@ function writeParts(writer: ItemWriter, item: JsonObject, list: 'content' | 'sum
 }
 
 /** Each logprob travels with the delta in which its token begins, and any left over with the last. */
-function writeDeltas(writer: ItemWriter, kind: TextKind, deltas: string[], logprobs: unknown[]): void {
+function writeDeltas(writer: ItemWriter, kind: TextKind, deltas: string[], logprobs: readonly unknown[]): void {
   let next = 0;
   let uncovered = 0;
   for (const [index, delta] of deltas.entries()) {
@@ -149,7 +144,7 @@ function writeMcpOutcome(writer: ItemWriter, item: JsonObject): void {
 }
 
 function writeShellCommands(writer: ItemWriter, item: JsonObject, split: SplitText): void {
-  listOf(isObject(item.action) && item.action.commands).forEach((command, command_index) => {
+  asList(isObject(item.action) && item.action.commands).forEach((command, command_index) => {
     if (typeof command !== 'string') return;
     writer.send('shell_call_command.added', { command_index, command: '' });
     for (const delta of split(command)) writer.send('shell_call_command.delta', { command_index, delta });
@@ -158,7 +153,7 @@ function writeShellCommands(writer: ItemWriter, item: JsonObject, split: SplitTe
 }
 
 function writeShellOutput(writer: ItemWriter, item: JsonObject, split: SplitText): void {
-  listOf(item.output).forEach((result, command_index) => {
+  asList(item.output).forEach((result, command_index) => {
     if (!isObject(result)) return;
     for (const channel of ['stdout', 'stderr']) {
       const text = result[channel];

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { ResponsesError } from '../errors.ts';
-import { isObject, type JsonObject } from './json.ts';
+import { asList, isObject, type JsonObject } from './json.ts';
 import { annotationShapes, partShapes } from './schemas/content.ts';
 import { eventShapes, unlistedEventShapes } from './schemas/events.ts';
 import { isTyped, needOf } from './schemas/fields.ts';
@@ -75,22 +75,22 @@ export function isCallersMessage({ type, role }: JsonObject): boolean {
 
 function checkResponseAt(response: JsonObject, path: string, scope: Scope): void {
   checkFields(schemaOf(responseShape), response, path, scope);
-  for (const item of members(response.output)) checkItem(item, `${path}output[].`, scope);
+  for (const item of asList(response.output)) checkItem(item, `${path}output[].`, scope);
 }
 
 function checkItem(item: unknown, path: string, scope: Scope): void {
   if (!isTyped(item) || isCallersMessage(item)) return;
   checkByType(itemShapes, item, path, scope);
   if (item.type !== 'message' && item.type !== 'reasoning') return;
-  for (const part of members(item.content)) checkPart(part, `${path}content[].`, scope);
-  for (const part of members(item.summary)) checkPart(part, `${path}summary[].`, scope);
+  for (const part of asList(item.content)) checkPart(part, `${path}content[].`, scope);
+  for (const part of asList(item.summary)) checkPart(part, `${path}summary[].`, scope);
 }
 
 function checkPart(part: unknown, path: string, scope: Scope): void {
   if (!isTyped(part)) return;
   checkByType(partShapes, part, path, scope);
   if (part.type !== 'output_text') return;
-  for (const annotation of members(part.annotations)) {
+  for (const annotation of asList(part.annotations)) {
     checkByType(annotationShapes, annotation, `${path}annotations[].`, scope);
   }
 }
@@ -146,8 +146,4 @@ function schemaOf(builder: ShapeBuilder): z.ZodMiniObject {
   const schema = schemas.get(builder) ?? z.object(builder());
   schemas.set(builder, schema);
   return schema;
-}
-
-function members(list: unknown): readonly unknown[] {
-  return Array.isArray(list) ? list : [];
 }

@@ -1,13 +1,12 @@
 import { amendError, ResponsesError, usageError } from '../errors.ts';
 import { checkEvent } from '../protocol/check.ts';
 import type { StreamEvent } from '../protocol/events.ts';
-import { isObject, type JsonObject, sizeOf } from '../protocol/json.ts';
+import { asObject, isObject, type JsonObject, sizeOf } from '../protocol/json.ts';
 import { type Limits, limitError, resolveLimits } from '../protocol/limits.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { WarningHandler } from '../protocol/warning.ts';
 import { failedError, readServerError } from '../transport/server-error.ts';
 import type { RawEvent } from './decoder.ts';
-import { objectOr } from './draft-item.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
 import { asIndex } from './indexed-list.ts';
@@ -153,7 +152,7 @@ export class ResponseAccumulator {
   }
 
   #takeResponse(event: RawEvent): void {
-    const response = objectOr(event.response);
+    const response = asObject(event.response);
     const output = outputOf(response, this.#limits);
     this.#snapshot = undefined;
     this.#fields = { ...this.#fields, ...response };
@@ -166,7 +165,7 @@ export class ResponseAccumulator {
     this.#terminated = true;
     this.#output.settle(this.#fields.status === 'completed' ? 'completed' : 'incomplete');
     // What a content filter has taken out must stay out.
-    const filtered = objectOr(response.incomplete_details).reason === 'content_filter';
+    const filtered = asObject(response.incomplete_details).reason === 'content_filter';
     this.#finalOutput = filtered && output.length > 0 ? output : this.#output.finish(output);
   }
 
@@ -195,7 +194,7 @@ function finalStatus(type: string, response: JsonObject): unknown {
 
 /** Some servers put the reason beside the response. */
 function errorOf({ response, error }: JsonObject): unknown {
-  return objectOr(response).error ?? error;
+  return asObject(response).error ?? error;
 }
 
 function withoutRepeats(onWarning: WarningHandler): WarningHandler {

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { asList, asObject, isObject, type JsonObject } from '../protocol/json.ts';
 import { DraftPart } from './draft-part.ts';
-import { asList, IndexedList } from './indexed-list.ts';
+import { IndexedList } from './indexed-list.ts';
 
 export type PartListName = 'content' | 'summary';
 
@@ -62,7 +62,7 @@ export class DraftItem {
   /** A shell call's commands, for changing. */
   commands(): IndexedList<unknown> {
     this.#snapshot = undefined;
-    this.#commands ??= new IndexedList(asList(objectOr(this.#fields.action).commands), this.#maxItems);
+    this.#commands ??= new IndexedList(asList(asObject(this.#fields.action).commands), this.#maxItems);
     return this.#commands;
   }
 
@@ -77,14 +77,9 @@ export class DraftItem {
     if (this.#snapshot) return this.#snapshot;
     const item = { ...this.#fields };
     for (const [name, parts] of Object.entries(this.#parts)) item[name] = parts.values.map((part) => part.snapshot());
-    if (this.#commands) item.action = { ...objectOr(item.action), commands: [...this.#commands.values] };
+    if (this.#commands) item.action = { ...asObject(item.action), commands: [...this.#commands.values] };
     if (this.#results) item.output = [...this.#results.values];
     this.#snapshot = item;
     return item;
   }
-}
-
-/** `value` if it is an object, else an empty one. */
-export function objectOr(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
 }

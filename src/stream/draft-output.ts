@@ -2,9 +2,7 @@ import type { JsonObject } from '../protocol/json.ts';
 import { limitError } from '../protocol/limits.ts';
 import { DraftItem } from './draft-item.ts';
 import { asIndex } from './indexed-list.ts';
-
-/** The fields that earlier events give, which a finished item may leave out. */
-const STREAMED_FIELDS = ['content', 'summary', 'arguments', 'input', 'code', 'name', 'call_id'];
+import { isHollow, isOtherCall, streamedFields, withOmitted } from './item-fields.ts';
 
 /** How many calls are searched for the one that a done event means. */
 const MAX_PARALLEL_CALLS = 128;
@@ -117,9 +115,8 @@ export class DraftOutput {
     const drafts = output.length === this.#items.length ? this.#sorted() : [];
     return output.map((item, position) => {
       const draft = drafts[position] ?? this.#byId.get(item.id);
-      const hollow = item.type === 'message' ? isEmpty(item.content) : item.type === 'function_call' && !item.arguments;
       const same = draft && draft.fields.type === item.type && !isOtherCall(draft, item);
-      return hollow && same ? withOmitted(item, draft) : item;
+      return same && isHollow(item) ? withOmitted(item, draft) : item;
     });
   }
 
@@ -159,24 +156,4 @@ export class DraftOutput {
     while (open?.at(-1)?.stage === 'closed') open.pop();
     return open?.at(-1);
   }
-}
-
-function streamedFields(draft: DraftItem): JsonObject {
-  const item = draft.snapshot();
-  return Object.fromEntries(STREAMED_FIELDS.filter((name) => !isEmpty(item[name])).map((name) => [name, item[name]]));
-}
-
-/** A finished item, with what it leaves out taken from what was streamed. */
-function withOmitted(item: JsonObject, draft: DraftItem): JsonObject {
-  const isOmitted = (value: unknown): boolean => (item.type === 'message' ? isEmpty(value) : !value);
-  const omitted = Object.entries(streamedFields(draft)).filter(([name]) => isOmitted(item[name]));
-  return { ...item, ...Object.fromEntries(omitted) };
-}
-
-function isEmpty(value: unknown): boolean {
-  return !value || (Array.isArray(value) && value.length === 0);
-}
-
-function isOtherCall(draft: DraftItem, item: JsonObject): boolean {
-  return Boolean(draft.fields.call_id && item.call_id) && draft.fields.call_id !== item.call_id;
 }

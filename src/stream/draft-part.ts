@@ -1,5 +1,5 @@
-import type { JsonObject } from '../protocol/json.ts';
-import { asIndex, asList, IndexedList } from './indexed-list.ts';
+import { asList, type JsonObject } from '../protocol/json.ts';
+import { asIndex, IndexedList } from './indexed-list.ts';
 
 /** A content or summary part that is still being built. It copies what it changes, so events stay as delivered. */
 export class DraftPart {
@@ -23,7 +23,7 @@ export class DraftPart {
   addLogprobs(logprobs: unknown, replace: boolean): void {
     if (!Array.isArray(logprobs) || logprobs.length === 0) return;
     if (replace) this.#logprobs = [];
-    this.#logprobs ??= asList(this.fields.logprobs);
+    this.#logprobs ??= [...asList(this.fields.logprobs)];
     for (const logprob of logprobs) this.#logprobs.push(logprob);
   }
 

@@ -9,7 +9,7 @@ const HOLD_MS = 50;
 /** A busy process runs its timers before it reads its sockets, so the end of the wait is timed by itself. */
 const LAST_LOOK_MS = 5;
 
-export interface FeedOptions {
+interface FeedOptions {
   limits: Limits;
   /** The last number delivered before a resume. */
   cursor: number | undefined;

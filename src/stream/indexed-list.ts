@@ -6,8 +6,8 @@ export class IndexedList<T> {
   readonly #indexes: number[];
   readonly #maxItems: number;
 
-  constructor(values: T[], maxItems: number) {
-    this.values = values;
+  constructor(values: readonly T[], maxItems: number) {
+    this.values = [...values];
     this.#indexes = values.map((_, index) => index);
     this.#maxItems = maxItems;
   }
@@ -48,9 +48,4 @@ export class IndexedList<T> {
 /** `value` if it can serve as an index. */
 export function asIndex(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
-}
-
-/** A copy of `value` if it is an array, else an empty one. */
-export function asList(value: unknown): unknown[] {
-  return Array.isArray(value) ? [...value] : [];
 }

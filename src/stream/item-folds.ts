@@ -1,15 +1,16 @@
+import { asList, asObject } from '../protocol/json.ts';
 import type { RawEvent } from './decoder.ts';
-import { type DraftItem, objectOr } from './draft-item.ts';
+import type { DraftItem } from './draft-item.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
-import { asIndex, asList, type IndexedList } from './indexed-list.ts';
-import { withParts } from './model-response.ts';
+import { asIndex, type IndexedList } from './indexed-list.ts';
+import { withParts } from './item-fields.ts';
 
 /** The effects of the events that build whole items and tool calls. */
 export const ITEM_FOLDS: Record<string, Fold> = {
   'output_item.added': (output, event) =>
-    withOutputIndex(event, output.announce(event.output_index, withParts(objectOr(event.item))).index),
+    withOutputIndex(event, output.announce(event.output_index, withParts(asObject(event.item))).index),
   'output_item.done': (output, event) =>
-    withOutputIndex(event, output.close(event.output_index, withParts(objectOr(event.item))).index),
+    withOutputIndex(event, output.close(event.output_index, withParts(asObject(event.item))).index),
 
   ...streamedField('function_call', 'arguments'),
   ...streamedField('custom_tool_call', 'input'),
@@ -17,11 +18,11 @@ export const ITEM_FOLDS: Record<string, Fold> = {
   ...streamedField('code_interpreter_call', 'code'),
 
   'apply_patch_call_operation_diff.delta': onItem('apply_patch_call', (item, event) => {
-    const operation = objectOr(item.fields.operation);
+    const operation = asObject(item.fields.operation);
     item.set('operation', { ...operation, diff: appended(operation.diff, event.delta) });
   }),
   'apply_patch_call_operation_diff.done': onItem('apply_patch_call', (item, event) => {
-    item.set('operation', { ...objectOr(item.fields.operation), diff: event.diff });
+    item.set('operation', { ...asObject(item.fields.operation), diff: event.diff });
   }),
 
   'shell_call_command.added': onItem('shell_call', (item, event) => {
@@ -36,7 +37,7 @@ export const ITEM_FOLDS: Record<string, Fold> = {
   }),
   'shell_call_output_content.delta': onItem('shell_call_output', (item, event) => {
     update(item.results(), event, (entry) => {
-      const [result, delta] = [objectOr(entry), objectOr(event.delta)];
+      const [result, delta] = [asObject(entry), asObject(event.delta)];
       return {
         ...result,
         stdout: appended(result.stdout, delta.stdout),
@@ -45,7 +46,7 @@ export const ITEM_FOLDS: Record<string, Fold> = {
     });
   }),
   'shell_call_output_content.done': onItem('shell_call_output', (item, event) => {
-    update(item.results(), event, (entry) => asList(event.output)[0] ?? objectOr(entry));
+    update(item.results(), event, (entry) => asList(event.output)[0] ?? asObject(entry));
   }),
 
   ...statuses('web_search_call', 'in_progress', 'searching', 'completed'),

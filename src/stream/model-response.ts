@@ -1,5 +1,5 @@
 import { amendError, excerpt, ResponsesError } from '../errors.ts';
-import { checkResponse, isCallersMessage } from '../protocol/check.ts';
+import { checkResponse } from '../protocol/check.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { OutputItem } from '../protocol/items.ts';
 import type { JsonObject } from '../protocol/json.ts';
@@ -8,6 +8,7 @@ import { outputText } from '../protocol/output.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { WarningHandler } from '../protocol/warning.ts';
 import { failedError, readServerError } from '../transport/server-error.ts';
+import { withParts } from './item-fields.ts';
 import { isResponse, notResponsesError } from './json-body.ts';
 
 /** A response as users get it, from checked wire fields and items. */
@@ -38,13 +39,6 @@ export function outputOf({ output }: JsonObject, { maxItems }: Limits): JsonObje
   if (!Array.isArray(output)) return [];
   if (output.length > maxItems) throw limitError('The number of output items', 'maxItems', maxItems);
   return output.map(withParts);
-}
-
-/** Some servers write the model's message as Chat Completions does, with a string where its parts belong. */
-export function withParts(item: JsonObject): JsonObject {
-  const { type, content: text } = item;
-  if (type !== 'message' || typeof text !== 'string' || isCallersMessage(item)) return item;
-  return { ...item, content: text ? [{ type: 'output_text', text, annotations: [] }] : [] };
 }
 
 /** Hidden from loops and `JSON.stringify`, so that a stored or relayed response carries no headers. */

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { asObject, isObject, type JsonObject } from '../protocol/json.ts';
 import type { RawEvent } from './decoder.ts';
-import { type DraftItem, objectOr, type PartListName } from './draft-item.ts';
+import type { DraftItem, PartListName } from './draft-item.ts';
 import type { DraftOutput } from './draft-output.ts';
 import { DraftPart } from './draft-part.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
@@ -91,7 +91,7 @@ function annotate(output: DraftOutput, event: RawEvent): RawEvent {
 
 function put(stage: 'announced' | 'closed', fixedKind?: PartKind): Fold {
   return (output, event) => {
-    const fields = objectOr(event.part);
+    const fields = asObject(event.part);
     const kind = fixedKind ?? kindOf(fields, output, event);
     const echo = stage === 'closed' && asEcho(output, kind, event, fields[kind.field]);
     if (echo) return echo;

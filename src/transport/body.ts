@@ -8,7 +8,7 @@ const HIGH_WATER_MARK = 64 * 1024;
 const DRAIN_MS = 250;
 
 /** Whatever fills a `Body`. */
-export interface Producer {
+interface Producer {
   /** The reader has run dry: push more when there is more. */
   pull(): void;
   /** Nobody will read further: let go of the connection. */

@@ -11,7 +11,7 @@ export interface Reply {
   body: Body;
 }
 
-export interface Deadlines {
+interface Deadlines {
   signal?: AbortSignal;
   timeoutMs: number;
   idleTimeoutMs: number;

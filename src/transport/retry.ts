@@ -14,7 +14,7 @@ export interface RetryInfo {
   delayMs: number;
 }
 
-export interface RetryPolicy {
+interface RetryPolicy {
   maxRetries: number;
   maxRetryDelayMs: number;
   signal?: AbortSignal;

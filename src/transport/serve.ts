@@ -4,9 +4,9 @@ import type { AddressInfo } from 'node:net';
 import { messageOf, usageError } from '../errors.ts';
 
 /** Answers a request. `Response.error()` drops the connection, and so does a body that fails. */
-export type RequestHandler = (request: Request) => Response | Promise<Response>;
+type RequestHandler = (request: Request) => Response | Promise<Response>;
 
-export interface ServeOptions {
+interface ServeOptions {
   /** Default: 127.0.0.1. */
   host?: string;
   /** Default: any free port. */
