@@ -69,6 +69,13 @@ describe('wait()', () => {
 });
 
 describe('a background stream', () => {
+  test('does not resume from the number of a keepalive', async () => {
+    const keepalive = { type: 'keepalive', sequence_number: 50 };
+    const server = await loopback(sseThenDrop([...throughFirstWord, keepalive]), replay(events));
+    expect((await server.client().stream(JOB).final()).output_text).toBe(TEXT);
+    expect(routes(server)).toEqual(['POST', 'GET /resp_1?stream=true&starting_after=3']);
+  });
+
   const cuts = events.slice(1).flatMap((_, index) => [
     [index + 1, 'dropped', sseThenDrop],
     [index + 1, 'ended', sse],

@@ -187,3 +187,11 @@ test('a JSON response with its text in output_text alone keeps that text', async
   const reply = JSON.stringify(responseOf([], { output_text: 'Hi' }));
   expect((await readStream(reply).final()).output_text).toBe('Hi');
 });
+
+test('a terminal event that lacks its blank line counts even when the connection then breaks', async () => {
+  function* broken() {
+    yield frames(events).trimEnd();
+    throw new Error('reset');
+  }
+  expect((await readStream(broken()).final()).output_text).toBe(text);
+});

@@ -102,3 +102,18 @@ test('an event that arrived in time is put in its place, however slow the consum
   await vi.advanceTimersByTimeAsync(100);
   expect([feed.next(), feed.next()]).toEqual([events[1], events[2]]);
 });
+
+test('a gap that follows an expired wait gets a wait of its own', async () => {
+  vi.useFakeTimers();
+  const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  async function* gappy() {
+    yield frames([events[0], events[2]]);
+    await after(100);
+    yield frames([events[4]]);
+    await after(10);
+    yield frames([events[3], ...events.slice(5)]);
+  }
+  const delivered = collect(readStream(gappy()));
+  await vi.advanceTimersByTimeAsync(200);
+  expect(await delivered).toEqual([events[0], ...events.slice(2)]);
+});

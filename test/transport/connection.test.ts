@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
@@ -7,7 +8,7 @@ import { ResponsesClient } from 'responses-client';
 import { Agent } from 'undici';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { json, loopback, silence, sse, sseThenDrop, sseThenSilence } from '../support/loopback.ts';
-import { delta, failure, frame, frames, message, responseOf, textEvents } from '../support/wire.ts';
+import { collect, delta, failure, frame, frames, message, responseOf, textEvents } from '../support/wire.ts';
 
 const params = { model: 'm', input: 'Hi' };
 const answer = responseOf([message('ab')]);
@@ -91,6 +92,30 @@ describe.each([
     expect((await (await serve(handler)).client.create(params)).output_text).toBe('ab');
     const { client } = await serve(handler, { limits: { maxBodySize: 10_000 } });
     expect((await failure(client.create(params))).kind).toBe('limit');
+  });
+
+  test('an informational reply is passed over', async () => {
+    const { client } = await serve((response) =>
+      response.writeEarlyHints({ link: '</a>; rel=preload' }, () => sse(events)(response)),
+    );
+    expect((await client.stream(params).final()).output_text).toBe('ab');
+  });
+
+  test('a character that is split between chunks stays whole', async () => {
+    const bytes = Buffer.from(frames(textEvents(['春'])));
+    const middle = bytes.indexOf('春') + 1;
+    const { client } = await serve((response) => {
+      response.write(bytes.subarray(0, middle));
+      response.end(bytes.subarray(middle));
+    });
+    expect(await collect(client.stream(params).text())).toEqual(['春']);
+  });
+
+  test('a gzipped reply larger than every buffer arrives whole', async () => {
+    const text = randomBytes(500_000).toString('hex');
+    const body = gzipSync(JSON.stringify(responseOf([message(text)])));
+    const { client } = await serve((response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(body));
+    expect((await client.create(params)).output_text === text).toBe(true);
   });
 
   test('a redirect is not followed', async () => {
