@@ -1,6 +1,5 @@
 import type { RawEvent } from './decoder.ts';
 import type { DraftOutput } from './draft-output.ts';
-import { asIndex } from './indexed-list.ts';
 
 /**
  * Applies one checked event to the output, and returns it with any missing index filled in (as a copy).
@@ -8,10 +7,9 @@ import { asIndex } from './indexed-list.ts';
  */
 export type Fold = (output: DraftOutput, event: RawEvent, late: boolean) => RawEvent;
 
+/** Readers tell items apart by this index, so one that is missing, wrong or no number is replaced. */
 export function withOutputIndex(event: RawEvent, index: number): RawEvent {
-  const given = event.output_index;
-  // Some servers write 0 on every delta, which would tell the user of the wrong item. What is no index stays as sent.
-  return given === index || (given != null && asIndex(given) === undefined) ? event : { ...event, output_index: index };
+  return event.output_index === index ? event : { ...event, output_index: index };
 }
 
 export function appended(text: unknown, delta: unknown): string {

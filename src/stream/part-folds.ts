@@ -157,6 +157,6 @@ function holds(part: DraftPart, kind: PartKind): boolean {
 }
 
 function withIndexes(event: RawEvent, item: DraftItem, kind: PartKind, part: DraftPart): RawEvent {
-  if (event[kind.indexName] != null) return withOutputIndex(event, item.index);
+  if (typeof event[kind.indexName] === 'number') return withOutputIndex(event, item.index);
   return { ...event, output_index: item.index, [kind.indexName]: part.index };
 }

@@ -199,6 +199,16 @@ describe('text()', () => {
       [delta('a'), delta('c'), textDone('abc'), completed([message('abc')])],
       ['a', 'c'],
     ],
+    [
+      'no repeat after a delta whose index is text',
+      [delta('a', { output_index: 0, content_index: '0' }), textDone('a'), completed()],
+      ['a'],
+    ],
+    [
+      'no repeat after a delta whose index is an object',
+      [delta('a', { output_index: { toString: null } }), textDone('a'), completed([message('b')])],
+      ['a'],
+    ],
     ['no repeat after an empty done event', [delta('a'), textDone(''), done(message('a'), 0), completed()], ['a']],
     [
       'the ends of messages that overlapped',
