@@ -1,11 +1,12 @@
 import type { JsonObject } from '../../protocol/json.ts';
+import { asObject } from '../../protocol/json.ts';
 import { invalidReply } from '../failures.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { CallDraft } from './call-draft.ts';
 import { CustomInput } from './custom-input.ts';
 import { newId } from './new-id.ts';
 import type { Output } from './output.ts';
-import { asObject, asString } from './values.ts';
+import { asString } from './values.ts';
 
 /** No tool's name is near this long, and fragments of one cost time in proportion to it. */
 const MAX_NAME_LENGTH = 1024;

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../protocol/json.ts';
+import { asObject } from '../../protocol/json.ts';
 import type { Usage } from '../../protocol/response.ts';
-import { asObject } from './values.ts';
 
 /** Chat's token counts in the Responses form, or `undefined` if `usage` holds none. */
 export function convertUsage(usage: JsonObject): Usage | undefined {

@@ -6,10 +6,6 @@ export function asString(value: unknown): string {
   return typeof value === 'string' ? value : '';
 }
 
-export function asObject(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
-}
-
 export function asObjects(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }
