@@ -15,10 +15,19 @@ export async function growth(baseURL: string, rounds: number): Promise<void> {
   console.log('\nGrowth');
   for (const [title, method, kind, sizes] of SERIES) {
     const jobs = sizes.map((size): [string, Job] => [OURS, { method, model: `${kind} ${size}`, warmUp: `${kind} 50` }]);
-    const costs = (await measure(baseURL, jobs, rounds)).map((sample) => sample.cpuMs);
-    const steps = costs.slice(1).map((cost, i) => cost / (costs[i] ?? Number.NaN));
-    const figures = sizes.map((size, i) => `${size.toLocaleString('en')}: ${costs[i]?.toFixed(0)} ms`).join(', ');
-    const verdict = steps.every((step) => step <= MAX_GROWTH) ? '' : ' MISSED';
-    console.log(`  ${title}. ${figures}. Growth ${steps.map((step) => step.toFixed(1)).join(', ')}${verdict}`);
+    const samples = await measure(baseURL, jobs, rounds);
+    console.log(`  ${title}: ${sizes.map((size) => size.toLocaleString('en')).join(', ')}`);
+    // Compiling is a fixed cost, which flatters the growth of a first run.
+    for (const [label, key] of [
+      ['first', 'cpuMs'],
+      ['again', 'againMs'],
+    ] as const) {
+      const costs = samples.map((sample) => sample[key]);
+      const steps = costs.slice(1).map((cost, i) => cost / (costs[i] ?? Number.NaN));
+      const verdict = steps.every((step) => step <= MAX_GROWTH) ? '' : ' MISSED';
+      const list = (values: number[], digits: number): string =>
+        values.map((value) => value.toFixed(digits)).join(', ');
+      console.log(`    ${label}: ${list(costs, 0)} ms, growth ${list(steps, 1)}${verdict}`);
+    }
   }
 }

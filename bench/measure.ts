@@ -20,6 +20,9 @@ export interface Sample {
   rssMb: number;
 }
 
+/** Node's flags for each sample, such as `--cpu-prof`. */
+const FLAGS = process.env.BENCH_FLAGS?.split(' ') ?? [];
+
 export const OURS = 'responses-client';
 
 export async function startServer(): Promise<{ baseURL: string; stop(): void }> {
@@ -45,7 +48,7 @@ export async function measure(
   }));
   for (let round = 0; round < rounds; round++) {
     for (const { args, samples } of runs) {
-      const { stdout } = await promisify(execFile)(process.execPath, args, { env: {} });
+      const { stdout } = await promisify(execFile)(process.execPath, [...FLAGS, ...args], { env: {} });
       samples.push(JSON.parse(stdout));
     }
   }
