@@ -22,7 +22,7 @@ export function mergeHeaders(
 }
 
 /** Trims a value, and refuses one that a header cannot carry. The message never quotes it: it may be a key. */
-export function headerValue(text: string, subject: string): string {
+function headerValue(text: string, subject: string): string {
   const value = text.trim();
   if (HEADER_VALUE.test(value)) return value;
   throw usageError(

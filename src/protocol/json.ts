@@ -17,6 +17,11 @@ export function asList(value: unknown): readonly unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** The objects in `value`, if it is an array. */
+export function asObjects(value: unknown): JsonObject[] {
+  return asList(value).filter(isObject);
+}
+
 /** Roughly how long the value is as JSON, never more. It does not recurse, since a server chooses the depth. */
 export function sizeOf(value: unknown): number {
   let size = 0;

@@ -1,9 +1,9 @@
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../protocol/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import type { Dialect } from './dialects.ts';
 import type { Memory } from './memory.ts';
 import { type DetailedReply, itemsOf } from './reply.ts';
-import { objectsIn, type RecordedRequest } from './request.ts';
+import type { RecordedRequest } from './request.ts';
 
 /** The request settings that a response repeats, with the values that they have when left out. */
 const ECHOED_SETTINGS: JsonObject = {
@@ -88,7 +88,7 @@ export function conversationOf({ conversation }: JsonObject): string | undefined
 
 /** The joined text of a list of parts. */
 export function textOf(parts: unknown): string {
-  return objectsIn(parts)
+  return asObjects(parts)
     .map((part) => part.text ?? '')
     .join('');
 }

@@ -1,9 +1,9 @@
 import { sseFrame } from '../emit/sse.ts';
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../protocol/json.ts';
 import { textOf } from './compose.ts';
 import type { Memory } from './memory.ts';
 import type { WireError } from './rejection.ts';
-import { objectsIn, type RecordedRequest } from './request.ts';
+import type { RecordedRequest } from './request.ts';
 import { checkCallPairs, checkReasoning } from './rules/history.ts';
 import { checkInputItems } from './rules/input.ts';
 import { checkParameters } from './rules/parameters.ts';
@@ -133,14 +133,14 @@ function withFreshIds(event: WireEvent, index: number): WireEvent {
     ...event,
     ...(item_id !== undefined && { item_id: `${item_id}.${index}` }),
     ...(isObject(item) && { item: renamed(item) }),
-    ...(isObject(response) && { response: { ...renamed(response), output: objectsIn(response.output).map(renamed) } }),
+    ...(isObject(response) && { response: { ...renamed(response), output: asObjects(response.output).map(renamed) } }),
   };
 }
 
 /** llama.cpp and Ollama report a response that met the token limit as completed. */
 function hidingTokenLimit(response: JsonObject): JsonObject {
   if (response.status !== 'incomplete') return response;
-  const output = objectsIn(response.output).map(asCompleted);
+  const output = asObjects(response.output).map(asCompleted);
   return { ...response, status: 'completed', incomplete_details: null, output };
 }
 
@@ -159,7 +159,7 @@ function llamaCppResponse(whole: JsonObject): JsonObject {
   return {
     ...{ id, object, status, created_at, model },
     ...(status === 'failed' && { error }),
-    output: objectsIn(output).map(withoutCallItemId),
+    output: asObjects(output).map(withoutCallItemId),
     usage: isObject(usage) ? omit(usage, 'output_tokens_details') : usage,
   };
 }

@@ -1,8 +1,9 @@
 import type { JsonObject } from '../protocol/json.ts';
+import { asObjects } from '../protocol/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import { conversationOf, textOf } from './compose.ts';
 import { Rejection } from './rejection.ts';
-import { inputOf, objectsIn, type RecordedRequest, typeOf } from './request.ts';
+import { inputOf, type RecordedRequest, typeOf } from './request.ts';
 
 /** A response that the server keeps. */
 export interface StoredResponse {
@@ -85,14 +86,14 @@ export class Memory {
     }
     return [
       ...previous.history,
-      ...(previous.progress === 'finished' ? objectsIn(previous.response.output) : []),
+      ...(previous.progress === 'finished' ? asObjects(previous.response.output) : []),
       ...input,
     ];
   }
 
   /** Notes what a response held, and keeps the response itself if it is to be stored. */
   remember(response: WireResponse, { body, history }: RecordedRequest, stalled: boolean): StoredResponse {
-    const output = objectsIn(response.output);
+    const output = asObjects(response.output);
     const reasoned = output.some((item) => item.type === 'reasoning' && textOf(item.content));
     for (const [index, item] of output.entries()) {
       const before = output[index - 1];
@@ -119,6 +120,6 @@ export class Memory {
 
   forget({ response }: StoredResponse): void {
     this.responses.delete(response.id);
-    for (const item of objectsIn(response.output)) this.#items.delete(item.id);
+    for (const item of asObjects(response.output)) this.#items.delete(item.id);
   }
 }

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../protocol/json.ts';
-import { objectsIn, type RecordedRequest } from './request.ts';
+import { asObjects, isObject, type JsonObject } from '../protocol/json.ts';
+import type { RecordedRequest } from './request.ts';
 
 const MASK = 'REDACTED';
 
@@ -35,7 +35,7 @@ export class Secrets {
   #maskTool(tool: JsonObject): JsonObject {
     const { type, authorization, headers, server_url, domain_secrets } = tool;
     if (Array.isArray(domain_secrets)) {
-      const masked = objectsIn(domain_secrets).map((secret) => ({ ...secret, value: this.#mask(secret.value) }));
+      const masked = asObjects(domain_secrets).map((secret) => ({ ...secret, value: this.#mask(secret.value) }));
       return { ...tool, domain_secrets: masked };
     }
     if (type !== 'mcp') return tool;

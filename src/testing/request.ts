@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
+import { asObjects, isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 
 /** A request as the scripted server received it. */
@@ -42,14 +42,10 @@ export async function readRequest(
 
 /** The items of a request's `input`. */
 export function inputOf({ input }: JsonObject): JsonObject[] {
-  return typeof input === 'string' ? [{ type: 'message', role: 'user', content: input }] : objectsIn(input);
+  return typeof input === 'string' ? [{ type: 'message', role: 'user', content: input }] : asObjects(input);
 }
 
 /** An input item's type, which messages and references may leave out. */
 export function typeOf(item: JsonObject): string {
   return String(item.type ?? ('role' in item ? 'message' : 'item_reference'));
-}
-
-export function objectsIn(list: unknown): JsonObject[] {
-  return Array.isArray(list) ? list.filter(isObject) : [];
 }

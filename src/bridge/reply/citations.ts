@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../protocol/json.ts';
-import { asObject } from '../../protocol/json.ts';
-import { asObjects, asString } from './values.ts';
+import { asObject, asObjects } from '../../protocol/json.ts';
+import { asString } from './values.ts';
 
 /** Chat nests each citation's fields under its type. */
 export function convertAnnotations(annotations: unknown): JsonObject[] {

@@ -1,9 +1,9 @@
 import type { JsonObject } from '../../protocol/json.ts';
-import { asObject } from '../../protocol/json.ts';
+import { asObject, asObjects } from '../../protocol/json.ts';
 import { invalidReply } from '../failures.ts';
 import { convertAnnotations } from './citations.ts';
 import type { Output } from './output.ts';
-import { asObjects, asString } from './values.ts';
+import { asString } from './values.ts';
 
 /** Writes everything in a delta, or in a whole message, but its tool calls. */
 export function writeContent(output: Output, delta: JsonObject, logprobs: unknown): void {

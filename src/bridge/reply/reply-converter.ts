@@ -1,7 +1,7 @@
 import { ResponseEmitter } from '../../emit/emitter.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
 import type { KnownEvent } from '../../protocol/events.ts';
-import { asObject, isObject, type JsonObject } from '../../protocol/json.ts';
+import { asObject, asObjects, isObject, type JsonObject } from '../../protocol/json.ts';
 import type { ServerError, Usage, WireResponse } from '../../protocol/response.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { invalidReply, reportedError } from '../failures.ts';
@@ -11,7 +11,7 @@ import { newId } from './new-id.ts';
 import { Output } from './output.ts';
 import { ToolCalls } from './tool-calls.ts';
 import { convertUsage } from './usage.ts';
-import { asObjects, asString } from './values.ts';
+import { asString } from './values.ts';
 
 type Ending = 'completed' | 'max_output_tokens' | 'content_filter';
 

@@ -1,6 +1,6 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import { excerpt, ResponsesError } from '../../errors.ts';
-import { isObject, tryParseJson } from '../../protocol/json.ts';
+import { asObjects, isObject, tryParseJson } from '../../protocol/json.ts';
 import { type Limits, limitError } from '../../protocol/limits.ts';
 import type { WireResponse } from '../../protocol/response.ts';
 import { FrameReader } from '../../stream/frame-reader.ts';
@@ -8,7 +8,6 @@ import type { Timer } from '../../transport/abort.ts';
 import type { Body } from '../../transport/body.ts';
 import { invalidReply, reportedError } from '../failures.ts';
 import type { ReplyConverter } from './reply-converter.ts';
-import { asObjects } from './values.ts';
 
 /** How long a server that has given its finish_reason gets to add usage and `[DONE]`. */
 const USAGE_WAIT_MS = 5000;

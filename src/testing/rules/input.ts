@@ -1,7 +1,7 @@
-import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../../protocol/json.ts';
 import { ID_PREFIXES } from '../compose.ts';
 import { invalidParameter, missingParameter, Rejection, unknownParameter } from '../rejection.ts';
-import { objectsIn, type RecordedRequest, typeOf } from '../request.ts';
+import { type RecordedRequest, typeOf } from '../request.ts';
 
 /** The fields of the items that applications build or edit themselves. Other items may hold anything. */
 const FIELDS: Record<string, { required: string[]; optional: string[] }> = {
@@ -36,7 +36,7 @@ function checkFields(item: JsonObject, param: string): void {
   const known = optional && ['type', 'id', ...required, ...optional];
   const unknown = Object.keys(item).find((field) => (known ? !known.includes(field) : field === 'created_by'));
   if (unknown !== undefined) throw unknownParameter(`${param}.${unknown}`);
-  const stamped = objectsIn(item.output).findIndex((result) => 'created_by' in result);
+  const stamped = asObjects(item.output).findIndex((result) => 'created_by' in result);
   if (stamped >= 0) throw unknownParameter(`${param}.output[${stamped}].created_by`);
 }
 
@@ -63,13 +63,13 @@ function checkContent(item: JsonObject, param: string): void {
         throw invalidParameter(`${param}.role`, 'invalid_value', "'user', 'assistant', 'system' or 'developer'");
       }
       const allowed = role === 'assistant' ? /^(output_text|refusal)$/ : /^input_/;
-      const wrong = objectsIn(content).findIndex((part) => !allowed.test(String(part.type)));
+      const wrong = asObjects(content).findIndex((part) => !allowed.test(String(part.type)));
       const expected = role === 'assistant' ? "'output_text' or 'refusal'" : "an input part, such as 'input_text'";
       if (wrong >= 0) throw invalidParameter(`${param}.content[${wrong}]`, 'invalid_value', expected);
       return;
     }
     case 'reasoning':
-      if (objectsIn(content).length === 0) return;
+      if (asObjects(content).length === 0) return;
       throw invalidParameter(`${param}.content`, 'array_above_max_length', 'an array with maximum length 0');
     case 'function_call':
       if (typeof item.arguments === 'string') return;

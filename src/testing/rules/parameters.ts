@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../../protocol/json.ts';
 import { invalidParameter, missingParameter, Rejection, unknownParameter } from '../rejection.ts';
-import { objectsIn, type RecordedRequest } from '../request.ts';
+import type { RecordedRequest } from '../request.ts';
 
 const KNOWN_FIELDS = new Set(
   `access_programs background background_options client_metadata context_management conversation frequency_penalty
@@ -39,7 +39,7 @@ export function checkParameters({ body }: RecordedRequest): void {
 
 /** Each tool with its parameter path, those inside namespaces too. */
 export function toolsOf(tools: unknown, param: string): [tool: JsonObject, param: string][] {
-  return objectsIn(tools).flatMap((tool, index) =>
+  return asObjects(tools).flatMap((tool, index) =>
     tool.type === 'namespace' ? toolsOf(tool.tools, `${param}[${index}].tools`) : [[tool, `${param}[${index}]`]],
   );
 }

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { asList, isObject, type JsonObject } from '../../protocol/json.ts';
 import { Rejection } from '../rejection.ts';
 import type { RecordedRequest } from '../request.ts';
 import { toolsOf } from './parameters.ts';
@@ -44,7 +44,7 @@ function problemIn(root: unknown): string | undefined {
     if (problem) return `In context=(${path.map((key) => `'${key}'`).join(', ')}), ${problem}`;
     if (!isObject(schema)) continue;
     const properties = keysOf(schema.properties);
-    const values: unknown[] = Array.isArray(schema.enum) ? schema.enum : [];
+    const values = asList(schema.enum);
     const names = [...properties, ...keysOf(schema.$defs), ...keysOf(schema.definitions)];
     totals.properties += properties.length;
     totals.values += values.length;
@@ -108,7 +108,7 @@ function objectProblem(schema: JsonObject): string | undefined {
   if (schema.additionalProperties !== false)
     return "'additionalProperties' is required to be supplied and to be false.";
   const properties = new Set<unknown>(keysOf(schema.properties));
-  const required = new Set<unknown>(Array.isArray(schema.required) ? schema.required : []);
+  const required = new Set(asList(schema.required));
   const rule = "'required' is required to be supplied and to be an array including every key in properties.";
   for (const key of properties) if (!required.has(key)) return `${rule} Missing '${key}'.`;
   for (const key of required) if (!properties.has(key)) return `${rule} Extra required key '${key}' supplied.`;
