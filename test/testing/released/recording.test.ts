@@ -1,0 +1,32 @@
+import { ResponsesClient } from 'responses-client';
+import { replayServer } from 'responses-client/testing';
+import { describe, expect, test } from 'vitest';
+import { PROGRAM } from './program.ts';
+
+const booking = { kind: 'booking', day: '2027-05-01', note: 'By the window' };
+const RESULTS = {
+  messages: ['Rebonjour.', 'Encore bonjour.'],
+  parse: [booking, booking],
+  mcp: 'Northwind, since 1998.',
+  tokens: 31,
+  turn: 'Réservé, mais pas facturé.',
+};
+
+// Each file was written by the release that had its format. Never record one again.
+describe.each(['recording-v1.json'])('%s', (file) => {
+  const connect = async () => {
+    const server = await replayServer(new URL(file, import.meta.url));
+    return new ResponsesClient({ ...server.clientOptions, onWarning() {} });
+  };
+
+  test.each(Object.keys(PROGRAM))('answers the program that made it: %s', async (part) => {
+    expect(await PROGRAM[part](await connect())).toEqual(RESULTS[part]);
+  });
+
+  test('refuses a program that says something else', async () => {
+    const client = await connect();
+    await expect(client.create({ model: 'test-model', input: 'Goodbye' })).rejects.toMatchObject({
+      code: 'not_recorded',
+    });
+  });
+});
