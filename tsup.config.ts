@@ -15,7 +15,7 @@ export default defineConfig({
   entry: {
     ...publicEntries,
     cli: 'src/cli/main.ts',
-    'platform-node': 'src/transport/platform-node.ts',
+    'platform-node': 'src/transport/node/platform.ts',
     'platform-web': 'src/transport/platform-web.ts',
   },
   dts: { entry: publicEntries },

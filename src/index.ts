@@ -1,12 +1,12 @@
+export type { ResumeOptions } from './client/background/resumed-stream.ts';
+export type { WaitOptions } from './client/background/wait.ts';
 export { ResponsesClient } from './client/client.ts';
-export { ConversationItems, Conversations } from './client/conversations.ts';
-export type { ListOptions } from './client/item-list.ts';
-export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './client/options.ts';
-export type { ParsedResponse, ParseParams } from './client/parse.ts';
-export { ParseStream } from './client/parse-stream.ts';
-export type { ResumeOptions } from './client/resumed-stream.ts';
-export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket.ts';
-export type { WaitOptions } from './client/wait.ts';
+export type { ParsedResponse, ParseParams } from './client/parse/parse.ts';
+export { ParseStream } from './client/parse/parse-stream.ts';
+export { ConversationItems, Conversations } from './client/resources/conversations.ts';
+export type { ListOptions } from './client/resources/item-list.ts';
+export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './client/settings/options.ts';
+export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket/socket.ts';
 export {
   type ResponseWebhookEvent,
   type UnknownWebhookEvent,
@@ -15,7 +15,7 @@ export {
   type WebhookOptions,
 } from './client/webhooks.ts';
 export * from './protocol/index.ts';
-export { createPartialReader, type PartialReader } from './schema/partial-reader.ts';
+export { createPartialReader, type PartialReader } from './schema/partial/partial-reader.ts';
 export type { AnswerMode, DeepPartial, InferInput, InferOutput, Schema } from './schema/types.ts';
 export * from './stream/index.ts';
 export type { RetryInfo } from './transport/retry.ts';

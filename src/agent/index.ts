@@ -1,18 +1,4 @@
-export {
-  type CustomToolOptions,
-  type DefinedTool,
-  defineTool,
-  type FunctionToolOptions,
-  type ToolContext,
-} from './define-tool.ts';
-export type {
-  PendingCall,
-  ThreadCard,
-  ToolArgumentsEvent,
-  ToolCallEvent,
-  ToolResultEvent,
-  TurnEvent,
-} from './events.ts';
+export type { SavedThread } from './history/steps.ts';
 export type {
   AnswerOptions,
   Decision,
@@ -20,7 +6,21 @@ export type {
   ThreadInput,
   ThreadOptions,
 } from './options.ts';
-export type { SavedThread } from './steps.ts';
 export { Thread } from './thread.ts';
-export { Turn } from './turn.ts';
-export type { ParsedTurnResult, TurnResult, TurnStatus } from './turn-result.ts';
+export {
+  type CustomToolOptions,
+  type DefinedTool,
+  defineTool,
+  type FunctionToolOptions,
+  type ToolContext,
+} from './tools/define-tool.ts';
+export type {
+  PendingCall,
+  ThreadCard,
+  ToolArgumentsEvent,
+  ToolCallEvent,
+  ToolResultEvent,
+  TurnEvent,
+} from './turn/events.ts';
+export { Turn } from './turn/turn.ts';
+export type { ParsedTurnResult, TurnResult, TurnStatus } from './turn/turn-result.ts';

@@ -1,12 +1,12 @@
-import type { CallOptions } from '../client/options.ts';
+import type { CallOptions } from '../client/settings/options.ts';
+import type { WarningHandler } from '../core/warning.ts';
 import type { InputPart } from '../protocol/content.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { Tool } from '../protocol/tools.ts';
-import type { WarningHandler } from '../protocol/warning.ts';
 import type { AnswerMode, Schema } from '../schema/types.ts';
 import type { ResponseStream } from '../stream/response-stream.ts';
-import type { DefinedTool } from './define-tool.ts';
+import type { DefinedTool } from './tools/define-tool.ts';
 
 /** What a thread sends its requests through: a `ResponsesClient`, or a connection from its `connect()`. */
 export interface ThreadClient {

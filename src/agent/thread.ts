@@ -1,22 +1,22 @@
-import type { CallOptions } from '../client/options.ts';
+import { planAnswer } from '../answer/plan.ts';
+import type { CallOptions } from '../client/settings/options.ts';
 import { excerpt, usageError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { WithExtras } from '../protocol/request.ts';
-import { planAnswer } from '../schema/answer-plan.ts';
 import type { InferOutput, Schema } from '../schema/types.ts';
-import { pendingCalls, stepCards } from './cards.ts';
-import { verdictsOf } from './decision.ts';
-import type { PendingCall, ThreadCard } from './events.ts';
-import { importItems, itemsOfInput } from './import-items.ts';
+import { verdictsOf } from './approvals/decision.ts';
+import { importItems, itemsOfInput } from './history/import-items.ts';
+import { repairWarning } from './history/planner.ts';
+import { readSave, writeSave } from './history/save.ts';
+import { itemsOf, jsonCopy, openStep, type SavedThread, waitingRecords } from './history/steps.ts';
+import { restoreSecrets } from './history/tool-secrets.ts';
 import type { AnswerOptions, Decision, ThreadClient, ThreadInput, ThreadOptions } from './options.ts';
-import { repairWarning } from './planner.ts';
-import { readSave, writeSave } from './save.ts';
-import { itemsOf, jsonCopy, openStep, type SavedThread, waitingRecords } from './steps.ts';
-import { createState, type ThreadState } from './thread-state.ts';
-import { restoreSecrets } from './tool-secrets.ts';
-import { Turn } from './turn.ts';
-import { TurnLoop, type TurnStart } from './turn-loop.ts';
-import type { ParsedTurnResult } from './turn-result.ts';
+import { pendingCalls, stepCards } from './turn/cards.ts';
+import type { PendingCall, ThreadCard } from './turn/events.ts';
+import { createState, type ThreadState } from './turn/thread-state.ts';
+import { Turn } from './turn/turn.ts';
+import { TurnLoop, type TurnStart } from './turn/turn-loop.ts';
+import type { ParsedTurnResult } from './turn/turn-result.ts';
 
 /**
  * A conversation that runs its tools, and keeps its history in a form that the server will go on accepting.

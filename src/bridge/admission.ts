@@ -1,7 +1,7 @@
-import { DEFAULT_BASE_URL } from '../client/base-url.ts';
+import { DEFAULT_BASE_URL } from '../client/settings/base-url.ts';
+import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { ResponsesError } from '../errors.ts';
-import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
-import { bodyOf } from '../transport/web-body.ts';
+import { bodyOf } from '../transport/body/from-chunks.ts';
 import { refusal } from './failures.ts';
 import type { BridgeSettings } from './options.ts';
 

@@ -1,9 +1,9 @@
+import { onAbort } from '../core/abort.ts';
 import { SSE_HEADERS, sseFrame } from '../emit/sse.ts';
 import { ResponsesError } from '../errors.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { ServerError, WireResponse } from '../protocol/response.ts';
-import { onAbort } from '../transport/abort.ts';
-import type { Reply } from '../transport/exchange.ts';
+import type { Reply } from '../transport/attempt.ts';
 import { admit, callersKey } from './admission.ts';
 import { eventStream } from './event-stream.ts';
 import { statusOf, wireError } from './failures.ts';

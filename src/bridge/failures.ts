@@ -1,8 +1,8 @@
-import { withoutSecrets } from '../client/secrets.ts';
+import { isObject } from '../core/json.ts';
+import { withoutSecrets } from '../core/secrets.ts';
 import { type ErrorKind, excerpt, ResponsesError } from '../errors.ts';
-import { isObject } from '../protocol/json.ts';
 import type { ServerError } from '../protocol/response.ts';
-import { readServerError } from '../transport/server-error.ts';
+import { readServerError } from '../protocol/server-error.ts';
 
 /** Codes for the failures that the bridge itself finds. */
 const CODES: Partial<Record<ErrorKind, string>> = {

@@ -1,9 +1,9 @@
-import { bearer } from '../client/headers.ts';
-import type { ClientOptions } from '../client/options.ts';
-import { resolveSettings, type Settings } from '../client/settings.ts';
+import { bearer } from '../client/settings/headers.ts';
+import type { ClientOptions } from '../client/settings/options.ts';
+import { resolveSettings, type Settings } from '../client/settings/settings.ts';
+import { isObject } from '../core/json.ts';
+import type { WarningHandler } from '../core/warning.ts';
 import { excerpt, usageError } from '../errors.ts';
-import { isObject } from '../protocol/json.ts';
-import type { WarningHandler } from '../protocol/warning.ts';
 
 const SHARED = ['headers', 'query', 'fetch', 'dispatcher', 'limits', 'timeoutMs', 'idleTimeoutMs'] as const;
 const OPTION_NAMES = ['baseURL', 'apiKey', 'token', 'onWarning', ...SHARED];

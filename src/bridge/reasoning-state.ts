@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
+import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../schema/json-value.ts';
 
 const PREFIX = 'chat-bridge-1:';

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from '../core/json.ts';
 import type { CodeInterpreterCall, FileSearchCall, InputItem, McpCall } from '../protocol/items.ts';
-import { isObject, type JsonObject } from '../protocol/json.ts';
 import { patchCallView, patchResultView } from './patch-views.ts';
 import { errorView, genericCallView, textView } from './present.ts';
 import { localShellCallView, shellCallView, shellResultView } from './shell-views.ts';

@@ -1,4 +1,4 @@
-import { tryParseJson } from '../protocol/json.ts';
+import { tryParseJson } from '../core/json.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../schema/json-value.ts';
 import type {
   GenericCallView,

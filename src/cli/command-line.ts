@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { parseBaseUrl } from '../client/base-url.ts';
-import { masked } from '../client/secrets.ts';
+import { parseBaseUrl } from '../client/settings/base-url.ts';
+import { masked } from '../core/secrets.ts';
 import { excerpt, usageError } from '../errors.ts';
 import { isLoopback } from './forgery.ts';
 

@@ -1,5 +1,5 @@
 import type { Outcome } from '../bridge/bridged-request.ts';
-import { withoutSecrets } from '../client/secrets.ts';
+import { withoutSecrets } from '../core/secrets.ts';
 import { excerpt } from '../errors.ts';
 
 /** One line on a finished request. It holds no prompt, no query string, no control character and none of `secrets`. */

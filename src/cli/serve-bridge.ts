@@ -1,9 +1,9 @@
 import { BridgedRequest, type Outcome } from '../bridge/bridged-request.ts';
 import { refusal, wireError } from '../bridge/failures.ts';
 import { resolveBridgeSettings } from '../bridge/options.ts';
-import { secretsIn } from '../client/secrets.ts';
-import { DEFAULT_LIMITS } from '../protocol/limits.ts';
-import { type Listener, serve } from '../transport/serve.ts';
+import { DEFAULT_LIMITS } from '../core/limits.ts';
+import { secretsIn } from '../core/secrets.ts';
+import { type Listener, serve } from '../serve/listen.ts';
 import type { BridgeCommand } from './command-line.ts';
 import { isLoopback, signOfForgery } from './forgery.ts';
 import { logLine } from './log-line.ts';

@@ -12,19 +12,19 @@ import type {
 import type { ModelResponse } from '../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { ResponseStream } from '../stream/response-stream.ts';
-import { Conversations } from './conversations.ts';
-import { createResponse } from './create.ts';
-import { cancelResponse, compact, countTokens, responsePath, retrieveResponse } from './endpoints.ts';
-import { type ListOptions, listItems } from './item-list.ts';
-import { callToDelete } from './json-call.ts';
-import type { CallOptions, ClientOptions, LookupOptions } from './options.ts';
-import { type ParsedResponse, type ParseParams, parseResponse, planParse } from './parse.ts';
-import { ParseStream } from './parse-stream.ts';
-import { ResumedStream, type ResumeOptions } from './resumed-stream.ts';
-import { overrideSettings, resolveSettings, type Settings, streamOptions } from './settings.ts';
-import { connect, type ResponsesSocket } from './socket.ts';
-import { createSource } from './stream-source.ts';
-import { type WaitOptions, waitForResponse } from './wait.ts';
+import { ResumedStream, type ResumeOptions } from './background/resumed-stream.ts';
+import { type WaitOptions, waitForResponse } from './background/wait.ts';
+import { callToDelete } from './call/json-call.ts';
+import { type ParsedResponse, type ParseParams, parseResponse, planParse } from './parse/parse.ts';
+import { ParseStream } from './parse/parse-stream.ts';
+import { Conversations } from './resources/conversations.ts';
+import { type ListOptions, listItems } from './resources/item-list.ts';
+import { cancelResponse, compact, countTokens, responsePath, retrieveResponse } from './resources/responses.ts';
+import { createResponse } from './respond/create.ts';
+import { createSource } from './respond/stream-source.ts';
+import type { CallOptions, ClientOptions, LookupOptions } from './settings/options.ts';
+import { overrideSettings, resolveSettings, type Settings, streamOptions } from './settings/settings.ts';
+import { connect, type ResponsesSocket } from './socket/socket.ts';
 
 /**
  * A client for one server that speaks the Responses API.

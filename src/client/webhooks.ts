@@ -1,7 +1,7 @@
+import { isObject, tryParseJson } from '../core/json.ts';
 import { ResponsesError, usageError } from '../errors.ts';
-import { isObject, tryParseJson } from '../protocol/json.ts';
 import type { UnknownType } from '../protocol/open.ts';
-import { environment } from './settings.ts';
+import { environment } from './settings/settings.ts';
 
 const SECRET_PREFIX = 'whsec_';
 /** A rotation needs two. Each costs a pass over the body, and anyone can send them. */

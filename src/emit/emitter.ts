@@ -1,6 +1,6 @@
+import type { JsonObject } from '../core/json.ts';
 import type { KnownEvent } from '../protocol/events.ts';
 import type { OutputItem } from '../protocol/items.ts';
-import type { JsonObject } from '../protocol/json.ts';
 import type { ServerError, WireResponse } from '../protocol/response.ts';
 import { ItemWriter } from './item-writer.ts';
 import { type SplitText, writeWholeItem } from './whole-item.ts';

@@ -1,5 +1,5 @@
+import { asList, type JsonObject } from '../core/json.ts';
 import type { OutputItem } from '../protocol/items.ts';
-import { asList, type JsonObject } from '../protocol/json.ts';
 
 /** Emits the event `response.<name>`. */
 export type SendEvent = (name: string, payload: JsonObject) => void;

@@ -1,4 +1,4 @@
-import { toJsonText } from '../protocol/json.ts';
+import { toJsonText } from '../core/json.ts';
 
 /** The headers of a server-sent event stream. The last two keep proxies from holding events back. */
 export const SSE_HEADERS = {

@@ -1,5 +1,5 @@
+import { asList, isObject, type JsonObject } from '../core/json.ts';
 import type { OutputItem } from '../protocol/items.ts';
-import { asList, isObject, type JsonObject } from '../protocol/json.ts';
 import { type ItemWriter, TEXT_PLACES, type TextKind } from './item-writer.ts';
 
 /** Cuts a text into pieces that join to give it back. */

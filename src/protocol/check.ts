@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
+import { asList, isObject, type JsonObject } from '../core/json.ts';
+import type { WarningHandler } from '../core/warning.ts';
 import { ResponsesError } from '../errors.ts';
-import { asList, isObject, type JsonObject } from './json.ts';
 import { annotationShapes, partShapes } from './schemas/content.ts';
 import { eventShapes, unlistedEventShapes } from './schemas/events.ts';
 import { isTyped, needOf } from './schemas/fields.ts';
 import { itemShapes } from './schemas/items.ts';
 import { responseShape } from './schemas/response.ts';
-import type { WarningHandler } from './warning.ts';
 
 type ShapeBuilder = () => z.core.$ZodShape;
 type ShapeTable = Record<string, ShapeBuilder>;

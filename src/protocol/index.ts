@@ -1,3 +1,4 @@
+export type { Warning, WarningHandler } from '../core/warning.ts';
 export type {
   Annotation,
   ContainerFileCitation,
@@ -61,4 +62,3 @@ export type {
   WebSearchPreviewTool,
   WebSearchTool,
 } from './tools.ts';
-export type { Warning, WarningHandler } from './warning.ts';

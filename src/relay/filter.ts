@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../protocol/json.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
 import { eventShapes, unlistedEventShapes } from '../protocol/schemas/events.ts';
 import {
   BLANKS,

@@ -1,6 +1,6 @@
+import { startTimer, type Timer } from '../core/abort.ts';
 import { SSE_HEADERS } from '../emit/sse.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { startTimer, type Timer } from '../transport/abort.ts';
 import { framesOf } from './frames.ts';
 import { checkArguments, type RelayOptions, type RelaySource } from './options.ts';
 

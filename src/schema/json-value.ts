@@ -1,5 +1,5 @@
+import type { JsonObject } from '../core/json.ts';
 import { excerpt, ResponsesError, type ValidationIssue } from '../errors.ts';
-import type { JsonObject } from '../protocol/json.ts';
 
 /** How deeply a model's JSON may nest. Validators recurse, so the limit keeps them well inside the stack. */
 export const MAX_JSON_DEPTH = 256;

@@ -1,7 +1,7 @@
+import type { JsonObject } from '../core/json.ts';
 import { messageOf, ResponsesError, usageError, type ValidationIssue } from '../errors.ts';
-import type { JsonObject } from '../protocol/json.ts';
 import { depthError, MAX_JSON_DEPTH, nestsDeeperThan } from './json-value.ts';
-import { convertingReader, type PartialReader } from './partial-reader.ts';
+import { convertingReader, type PartialReader } from './partial/partial-reader.ts';
 import { documentOf, sourceOf, type Validate, validatorOf } from './source.ts';
 import type { DeepPartial, InferInput, InferOutput, Schema, StandardIssue, StandardResult } from './types.ts';
 import { laxFormat, strictFormat, type WireFormat } from './wire-format.ts';

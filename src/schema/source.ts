@@ -1,9 +1,9 @@
+import { isObject, type JsonObject } from '../core/json.ts';
 import { excerpt, usageError } from '../errors.ts';
-import { isObject, type JsonObject } from '../protocol/json.ts';
-import { upgradeDialect } from './dialects.ts';
-import { forEachSchema } from './document.ts';
+import { upgradeDialect } from './document/drafts.ts';
+import { plainValidator } from './document/validate.ts';
+import { forEachSchema } from './document/walk.ts';
 import { nestsDeeperThan } from './json-value.ts';
-import { plainValidator } from './plain-validator.ts';
 import type { DescribedValidator, Schema, StandardValidator } from './types.ts';
 import { ZOD_OPTIONS } from './zod.ts';
 

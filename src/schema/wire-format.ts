@@ -1,10 +1,10 @@
-import { isObject, type JsonObject } from '../protocol/json.ts';
-import { forEachSchema, resolveReference } from './document.ts';
-import { Restorer } from './restore.ts';
-import { WRAPPER_KEY } from './shape.ts';
-import { checkStrictLimits } from './strict-limits.ts';
-import { closedObject, toStrictSchema } from './strict-schema.ts';
-import { toShape } from './to-shape.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
+import { forEachSchema, resolveReference } from './document/walk.ts';
+import { checkStrictLimits } from './strict/limits.ts';
+import { closedObject, toStrictSchema } from './strict/render.ts';
+import { Restorer } from './strict/restore.ts';
+import { WRAPPER_KEY } from './strict/shape.ts';
+import { toShape } from './strict/to-shape.ts';
 
 /** The schema that a server is sent, and the way from its values back to those of the author's schema. */
 export interface WireFormat {

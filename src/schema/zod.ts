@@ -1,5 +1,5 @@
 // Where zod's side of Standard Schema falls short of what its users expect.
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../core/json.ts';
 import type { StandardIssue, StandardResult, StandardValidator } from './types.ts';
 
 interface ZodNode {

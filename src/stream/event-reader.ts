@@ -1,14 +1,14 @@
+import { onAbort, type Timer } from '../core/abort.ts';
+import type { JsonObject } from '../core/json.ts';
+import { type Limits, resolveLimits } from '../core/limits.ts';
 import { abortedError, amendError, messageOf, ResponsesError } from '../errors.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
-import type { JsonObject } from '../protocol/json.ts';
-import { type Limits, resolveLimits } from '../protocol/limits.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { onAbort, type Timer } from '../transport/abort.ts';
-import { type AccumulatorOptions, ResponseAccumulator } from './accumulator.ts';
-import type { RawEvent } from './decoder.ts';
-import { EventFeed } from './event-feed.ts';
-import { readResponse, withHttp } from './model-response.ts';
+import { type AccumulatorOptions, ResponseAccumulator } from './accumulate/accumulator.ts';
+import { readResponse, withHttp } from './accumulate/model-response.ts';
+import type { RawEvent } from './decode/decoder.ts';
+import { EventFeed } from './decode/event-feed.ts';
 import type { Connection, StreamSource } from './source.ts';
 
 /** How long to wait for the second half of a failure that comes as two events. */

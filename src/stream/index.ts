@@ -1,3 +1,5 @@
+export type { Limits } from '../core/limits.ts';
+export type { Warning, WarningHandler } from '../core/warning.ts';
 export { type ErrorDetails, type ErrorKind, ResponsesError, type ValidationIssue } from '../errors.ts';
 export type {
   Annotation,
@@ -16,11 +18,9 @@ export type {
 export type * from '../protocol/events.ts';
 export type { HttpInfo, RateLimit } from '../protocol/http-info.ts';
 export type * from '../protocol/items.ts';
-export type { Limits } from '../protocol/limits.ts';
 export { answerText, functionCalls } from '../protocol/output.ts';
 export type * from '../protocol/response.ts';
-export type { Warning, WarningHandler } from '../protocol/warning.ts';
-export { type AccumulatorOptions, ResponseAccumulator } from './accumulator.ts';
+export { type AccumulatorOptions, ResponseAccumulator } from './accumulate/accumulator.ts';
 export type { ReadStreamOptions } from './event-reader.ts';
 export { readStream } from './read-stream.ts';
 export { ResponseStream } from './response-stream.ts';

@@ -1,9 +1,9 @@
+import { resolveLimits } from '../core/limits.ts';
 import { usageError } from '../errors.ts';
-import { resolveLimits } from '../protocol/limits.ts';
+import { httpInfo } from '../protocol/reply-headers.ts';
+import { bodyOf, type Chunks } from '../transport/body/from-chunks.ts';
 import { httpError } from '../transport/http-error.ts';
-import { httpInfo } from '../transport/reply-headers.ts';
 import { replyOf } from '../transport/send-fetch.ts';
-import { bodyOf, type Chunks } from '../transport/web-body.ts';
 import type { ReadStreamOptions } from './event-reader.ts';
 import { ResponseStream } from './response-stream.ts';
 import type { Connection } from './source.ts';

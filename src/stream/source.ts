@@ -1,7 +1,7 @@
 import type { ResponsesError } from '../errors.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { ModelResponse, WireResponse } from '../protocol/response.ts';
-import type { Body } from '../transport/body.ts';
+import type { Body } from '../transport/body/body.ts';
 
 export interface Connection {
   /** SSE text, or one JSON response. */

@@ -1,4 +1,4 @@
-import { asObjects, isObject, type JsonObject } from '../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../core/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import type { Dialect } from './dialects.ts';
 import type { Memory } from './memory.ts';

@@ -1,5 +1,5 @@
+import { asObjects, isObject, type JsonObject } from '../core/json.ts';
 import { sseFrame } from '../emit/sse.ts';
-import { asObjects, isObject, type JsonObject } from '../protocol/json.ts';
 import { textOf } from './compose.ts';
 import type { Memory } from './memory.ts';
 import type { WireError } from './rejection.ts';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../core/json.ts';
 import { ID_PREFIXES } from './compose.ts';
 import type { Memory, StoredResponse } from './memory.ts';
 import { invalidParameter, Rejection } from './rejection.ts';

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../protocol/json.ts';
-import { asObjects } from '../protocol/json.ts';
+import type { JsonObject } from '../core/json.ts';
+import { asObjects } from '../core/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import { conversationOf, textOf } from './compose.ts';
 import { Rejection } from './rejection.ts';

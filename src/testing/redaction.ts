@@ -1,4 +1,4 @@
-import { asObjects, isObject, type JsonObject } from '../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../core/json.ts';
 import type { RecordedRequest } from './request.ts';
 
 const MASK = 'REDACTED';

@@ -1,5 +1,5 @@
+import type { JsonObject } from '../core/json.ts';
 import type { OutputItem } from '../protocol/items.ts';
-import type { JsonObject } from '../protocol/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import { Rejection } from './rejection.ts';
 import type { RecordedRequest } from './request.ts';

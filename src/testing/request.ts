@@ -1,4 +1,4 @@
-import { asObjects, isObject, type JsonObject, tryParseJson } from '../protocol/json.ts';
+import { asObjects, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 
 /** A request as the scripted server received it. */

@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { isObject, type JsonObject } from '../core/json.ts';
 import { unstarted } from '../emit/emitter.ts';
 import { eventsOf } from '../emit/events-of.ts';
 import { SSE_HEADERS } from '../emit/sse.ts';
-import { isObject, type JsonObject } from '../protocol/json.ts';
 import { bodyOf } from './body.ts';
 import { composeResponse } from './compose.ts';
 import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';

@@ -1,6 +1,6 @@
+import { isObject } from '../core/json.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
-import { isObject } from '../protocol/json.ts';
-import { type Listener, serve } from '../transport/serve.ts';
+import { type Listener, serve } from '../serve/listen.ts';
 import { DIALECTS, type DialectName } from './dialects.ts';
 import { Rejection } from './rejection.ts';
 import type { DetailedReply, Reply, ScriptedOutput } from './reply.ts';

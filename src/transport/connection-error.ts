@@ -1,5 +1,5 @@
+import { isObject } from '../core/json.ts';
 import { messageOf, ResponsesError } from '../errors.ts';
-import { isObject } from '../protocol/json.ts';
 
 const CHECK_HOST = 'Check the host name in baseURL, and your network or proxy settings.';
 

@@ -1,8 +1,8 @@
+import { tryParseJson } from '../core/json.ts';
 import { amendError, excerpt, ResponsesError } from '../errors.ts';
-import { tryParseJson } from '../protocol/json.ts';
-import type { Reply } from './exchange.ts';
-import { retryAfterMs } from './reply-headers.ts';
-import { isRetryableStatus, readServerError } from './server-error.ts';
+import { retryAfterMs } from '../protocol/reply-headers.ts';
+import { isRetryableStatus, readServerError } from '../protocol/server-error.ts';
+import type { Reply } from './attempt.ts';
 
 /** The status has told the outcome already, so its reason is not worth a wait as long as a model's. */
 const BODY_WAIT_MS = 1500;

@@ -1,6 +1,6 @@
 import { usageError } from '../errors.ts';
-import type { Platform } from './send.ts';
 import { sendWithFetch } from './send-fetch.ts';
+import type { Platform } from './types.ts';
 
 // `fetch` is looked up for each request, since test tools and tracers replace it late.
 export const platform: Platform = {

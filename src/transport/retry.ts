@@ -1,5 +1,5 @@
+import { sleep } from '../core/abort.ts';
 import { amendError, type ResponsesError } from '../errors.ts';
-import { sleep } from './abort.ts';
 
 const FIRST_DELAY_MS = 500;
 const LAST_DELAY_MS = 8000;

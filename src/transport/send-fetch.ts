@@ -1,5 +1,5 @@
-import type { Dispatcher, Fetch, RawReply, Send } from './send.ts';
-import { bodyOf } from './web-body.ts';
+import { bodyOf } from './body/from-chunks.ts';
+import type { Dispatcher, Fetch, RawReply, Send } from './types.ts';
 
 export function sendWithFetch(fetch: Fetch, dispatcher?: Dispatcher): Send {
   return async ({ method, origin, path, headers, body }, attempt) => {

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { callersKey } from '../../src/bridge/admission.ts';
 import { resolveBridgeSettings } from '../../src/bridge/options.ts';
-import { DEFAULT_BASE_URL } from '../../src/client/base-url.ts';
+import { DEFAULT_BASE_URL } from '../../src/client/settings/base-url.ts';
 import { drop, json, loopback, silence } from '../support/loopback.ts';
 import { bridgeOver, chatFrames, chunk, completion, DONE, eventsIn, says, stops, UPSTREAM } from './chat.ts';
 

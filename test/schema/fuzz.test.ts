@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { ResponsesError } from 'responses-client';
 import { describe, expect } from 'vitest';
-import { tryParseJson } from '../../src/protocol/json.ts';
-import { createPartialReader } from '../../src/schema/partial-reader.ts';
+import { tryParseJson } from '../../src/core/json.ts';
+import { createPartialReader } from '../../src/schema/partial/partial-reader.ts';
 import { prepareSchema } from '../../src/schema/prepare.ts';
 import { fuzz } from '../support/fuzz.ts';
 import { partialsOf, split } from './pieces.ts';

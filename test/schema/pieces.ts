@@ -1,4 +1,4 @@
-import { createPartialReader } from '../../src/schema/partial-reader.ts';
+import { createPartialReader } from '../../src/schema/partial/partial-reader.ts';
 
 export function partialsOf(deltas, reader = createPartialReader()) {
   return [...[...deltas].map((delta) => reader.push(delta)), reader.end()].filter((value) => value !== undefined);

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../protocol/json.ts';
-import { asObject, asObjects } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects } from '../../core/json.ts';
 import { asString } from './values.ts';
 
 /** Chat nests each citation's fields under its type. */

@@ -1,4 +1,4 @@
-import { isObject, tryParseJson } from '../../protocol/json.ts';
+import { isObject, tryParseJson } from '../../core/json.ts';
 
 const OPENING = /^\s*\{\s*"input"\s*:\s*"/;
 const MAX_OPENING_LENGTH = 64;

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../protocol/json.ts';
-import { asObject, asObjects } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { asObject, asObjects } from '../../core/json.ts';
 import { invalidReply } from '../failures.ts';
 import { convertAnnotations } from './citations.ts';
 import type { Output } from './output.ts';

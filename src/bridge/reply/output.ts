@@ -1,7 +1,7 @@
+import type { JsonObject } from '../../core/json.ts';
+import { limitError } from '../../core/limits.ts';
 import type { ResponseEmitter } from '../../emit/emitter.ts';
 import type { ItemWriter } from '../../emit/item-writer.ts';
-import type { JsonObject } from '../../protocol/json.ts';
-import { limitError } from '../../protocol/limits.ts';
 import { packState, type ReasoningState } from '../reasoning-state.ts';
 import type { ToolIdentity } from '../tool-names.ts';
 import { citeSources } from './citations.ts';

@@ -1,7 +1,7 @@
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { ResponseEmitter } from '../../emit/emitter.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
 import type { KnownEvent } from '../../protocol/events.ts';
-import { asObject, asObjects, isObject, type JsonObject } from '../../protocol/json.ts';
 import type { ServerError, Usage, WireResponse } from '../../protocol/response.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { invalidReply, reportedError } from '../failures.ts';

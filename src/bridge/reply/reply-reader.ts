@@ -1,11 +1,11 @@
 import type { EventSourceMessage } from 'eventsource-parser';
+import type { Timer } from '../../core/abort.ts';
+import { asObjects, isObject, tryParseJson } from '../../core/json.ts';
+import { type Limits, limitError } from '../../core/limits.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
-import { asObjects, isObject, tryParseJson } from '../../protocol/json.ts';
-import { type Limits, limitError } from '../../protocol/limits.ts';
 import type { WireResponse } from '../../protocol/response.ts';
-import { FrameReader } from '../../stream/frame-reader.ts';
-import type { Timer } from '../../transport/abort.ts';
-import type { Body } from '../../transport/body.ts';
+import { FrameReader } from '../../stream/decode/frame-reader.ts';
+import type { Body } from '../../transport/body/body.ts';
 import { invalidReply, reportedError } from '../failures.ts';
 import type { ReplyConverter } from './reply-converter.ts';
 

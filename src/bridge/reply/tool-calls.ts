@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../protocol/json.ts';
-import { asObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { asObject } from '../../core/json.ts';
 import { invalidReply } from '../failures.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { CallDraft } from './call-draft.ts';

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../protocol/json.ts';
-import { asObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { asObject } from '../../core/json.ts';
 import type { Usage } from '../../protocol/response.ts';
 
 /** Chat's token counts in the Responses form, or `undefined` if `usage` holds none. */

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, tryParseJson } from '../../protocol/json.ts';
+import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { unpackState } from '../reasoning-state.ts';
 import type { ChatCall, ChatMessage, ChatPart } from './chat-request.ts';
 import { isText, textOf } from './content.ts';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 
 export type ChatPart =
   | { type: 'text'; text: string }

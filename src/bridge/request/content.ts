@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';
 import { invalid, objectsIn, optional, quoted, required, unsupported } from './fields.ts';
 

@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { excerpt } from '../../errors.ts';
-import { isObject, type JsonObject } from '../../protocol/json.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import type { ToolNames } from '../tool-names.ts';
 import type { ChatRequest } from './chat-request.ts';

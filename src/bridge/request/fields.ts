@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
-import { isObject, type JsonObject } from '../../protocol/json.ts';
 
 /** Reports something that the model will not see. */
 export type LeaveOut = (subject: string, reason: string) => void;

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { AssistantTurn, type PastCall } from './assistant-turn.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';

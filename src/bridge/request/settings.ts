@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { invalid, type LeaveOut, optional, quoted, required, unsupported } from './fields.ts';
 
 const STATELESS = 'the bridge stores nothing.';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../protocol/json.ts';
+import { isObject, type JsonObject } from '../../core/json.ts';
 import { type ToolIdentity, ToolNames, toolKey } from '../tool-names.ts';
 import type { ChatTool } from './chat-request.ts';
 import { invalid, type LeaveOut, objectsIn, optional, quoted, required, unsupported } from './fields.ts';

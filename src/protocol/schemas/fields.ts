@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { isObject } from '../json.ts';
+import { isObject } from '../../core/json.ts';
 
 /** Servers add enum values at will, so any string will do for one. */
 type Widened<Value> = Value extends string ? string : Value;

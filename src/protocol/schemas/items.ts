@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
+import { isObject } from '../../core/json.ts';
 import type { ItemBase, ProgrammableCall } from '../item-base.ts';
 import type { OutputItem, ShellCall, ShellOutput, UnknownItem } from '../items.ts';
-import { isObject } from '../json.ts';
 import {
   anObject,
   essential,

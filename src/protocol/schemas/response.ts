@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { isObject } from '../json.ts';
+import { isObject } from '../../core/json.ts';
 import type { ResponseSettings } from '../request.ts';
 import type { Usage, WireResponse } from '../response.ts';
 import {

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { Memory } from '../memory.ts';
 import { Rejection } from '../rejection.ts';
 import { inputOf, type RecordedRequest, typeOf } from '../request.ts';

@@ -1,4 +1,4 @@
-import { asObjects, isObject, type JsonObject } from '../../protocol/json.ts';
+import { asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { ID_PREFIXES } from '../compose.ts';
 import { invalidParameter, missingParameter, Rejection, unknownParameter } from '../rejection.ts';
 import { type RecordedRequest, typeOf } from '../request.ts';

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { asList, isObject, type JsonObject } from '../../protocol/json.ts';
+import { asList, isObject, type JsonObject } from '../../core/json.ts';
 import { Rejection } from '../rejection.ts';
 import type { RecordedRequest } from '../request.ts';
 import { toolsOf } from './parameters.ts';

@@ -1,0 +1,31 @@
+import { excerpt, usageError } from '../../errors.ts';
+import { callAt, callIdOf } from '../history/calls.ts';
+import { type CallRecord, type ResponseStep, waitingRecords } from '../history/steps.ts';
+import type { Decision } from '../options.ts';
+
+/** The paused calls to act on: `true` to run one, or the reason for refusing it. */
+export type Verdicts = Map<CallRecord, true | string>;
+
+/** Matches a decision to the calls that wait in `step`. Throws a `usage` error for one that does not fit them. */
+export function verdictsOf(decision: Decision, step: ResponseStep | undefined): Verdicts {
+  const { approve = [], reject = [], reason } = decision ?? {};
+  if (!Array.isArray(approve) || !Array.isArray(reject) || approve.length + reject.length === 0) {
+    throw usageError('Name the calls to decide on: decide({ approve: [pending[0].call_id] }), or `reject`.');
+  }
+  const waiting = new Map(step && waitingRecords(step).map((record) => [callIdOf(callAt(step, record)), record]));
+  const refusal = `The user rejected this call, so it did not run.${reason ? ` ${reason}` : ''}`;
+  const verdicts: Verdicts = new Map();
+  for (const id of [...approve, ...reject]) {
+    const record = waiting.get(id);
+    const shown = excerpt(String(id), 70);
+    if (!record) {
+      const others = excerpt([...waiting.keys()].join(', ')) || 'none';
+      throw usageError(`The call "${shown}" is not waiting for a decision. Those that are, by call_id: ${others}.`);
+    }
+    if (approve.includes(id) && reject.includes(id)) {
+      throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
+    }
+    verdicts.set(record, approve.includes(id) || refusal);
+  }
+  return verdicts;
+}

@@ -1,0 +1,115 @@
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { messageOf, ResponsesError } from '../../errors.ts';
+import type { InputItem } from '../../protocol/items.ts';
+import { nestsDeeperThan } from '../../schema/json-value.ts';
+import { isCall, isNamedCall, pairKey } from './calls.ts';
+import { jsonCopy, type SavedThread, type Step } from './steps.ts';
+import { removeSecrets } from './tool-secrets.ts';
+
+const FORMAT = 'responses-client/thread';
+const VERSION = 1;
+/** Far beyond any real item, and well short of what `JSON.stringify` can write. */
+const MAX_DEPTH = 1000;
+const STATUSES: unknown[] = ['completed', 'incomplete', 'interrupted', 'imported'];
+
+export function writeSave(id: string, steps: Step[]): SavedThread {
+  const saved: SavedThread = { format: FORMAT, version: VERSION, id, steps: jsonCopy(steps) };
+  removeSecrets(saved.steps);
+  return saved;
+}
+
+/** A private copy of a save, or of its JSON text, once it has passed every check. */
+export function readSave(given: unknown): SavedThread {
+  const saved = parse(given);
+  if (!isObject(saved) || saved.format !== FORMAT) {
+    throw refusal(
+      'This is not a saved thread. Pass what JSON.stringify(thread) gave; for a list of items, use the history option.',
+    );
+  }
+  const { version, id, steps } = saved;
+  if (typeof version === 'number' && version > VERSION) {
+    const message = `The thread was saved in format version ${version}, which is newer than this release reads (${VERSION}). Upgrade responses-client.`;
+    throw refusal(message, 'newer_save');
+  }
+  need(version === VERSION, 'version', `${VERSION}`);
+  need(!nestsDeeperThan(MAX_DEPTH, steps), 'steps', `no more than ${MAX_DEPTH} levels deep`);
+  need(isName(id), 'id', 'a string');
+  need(Array.isArray(steps), 'steps', 'a list');
+  const keys = new Set<unknown>();
+  for (const [position, step] of steps.entries()) {
+    const path = `steps[${position}]`;
+    need(isObject(step) && (step.type === 'input' || step.type === 'response'), path, 'an input or a response');
+    need(Array.isArray(step.items), `${path}.items`, 'a list');
+    const items = step.items.map((item, index) => checkItem(item, `${path}.items[${index}]`));
+    if (step.type === 'input') continue;
+    need(isName(step.key) && !keys.has(step.key), `${path}.key`, 'a string that no other step has');
+    keys.add(step.key);
+    checkResponse(step, path);
+    checkCalls(step.calls, items, `${path}.calls`, position === steps.length - 1);
+  }
+  return { format: FORMAT, version, id, steps };
+}
+
+function parse(given: unknown): unknown {
+  try {
+    return typeof given === 'string' ? JSON.parse(given) : jsonCopy(given ?? null);
+  } catch (cause) {
+    throw refusal(`The saved thread is damaged: it is not JSON (${messageOf(cause)}). Restore an earlier save.`);
+  }
+}
+
+function checkResponse({ status, responseId, stored, omit = [] }: JsonObject, path: string): void {
+  need(STATUSES.includes(status), `${path}.status`, STATUSES.join(' or '));
+  need(responseId === undefined || isName(responseId), `${path}.responseId`, 'a string');
+  need(isFlag(stored), `${path}.stored`, 'a boolean');
+  need(Array.isArray(omit) && omit.every(isName), `${path}.omit`, 'a list of strings');
+}
+
+function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: boolean): void {
+  need(Array.isArray(calls), path, 'a list');
+  let previous = -1;
+  for (const [position, record] of calls.entries()) {
+    const at = `${path}[${position}]`;
+    need(isObject(record), at, 'an object');
+    const { index, pending, result } = record;
+    need(typeof index === 'number' && index > previous, `${at}.index`, 'a number above the one before it');
+    previous = index;
+    const call = items[index];
+    need(call !== undefined && isCall(call), `${at}.index`, 'the place of a call');
+    const canWait = result === undefined && (isNamedCall(call) || call.type === 'mcp_approval_request');
+    need(isFlag(pending) && (canWait || !pending), `${at}.pending`, 'a boolean, on a call that can wait');
+    if (result === undefined && isLast) continue;
+    need(isObject(result) && isFlag(result.isError), `${at}.result`, 'a result');
+    const answer = checkItem(result.item, `${at}.result.item`);
+    need(pairKey(answer) === pairKey(call), `${at}.result.item`, 'the result of that call');
+    const output = 'output' in answer && answer.output;
+    need(
+      !isNamedCall(call) || typeof output === 'string' || Array.isArray(output),
+      `${at}.result.item.output`,
+      'text or parts',
+    );
+  }
+}
+
+function checkItem(item: unknown, path: string): InputItem {
+  need(isObject(item) && isName(item.type), path, 'an item with a type');
+  const isText = (field: string): boolean => item[field] == null || typeof item[field] === 'string';
+  if (item.type === 'function_call') need(isText('arguments'), `${path}.arguments`, 'a string');
+  if (item.type === 'custom_tool_call') need(isText('input'), `${path}.input`, 'a string');
+  if (item.type === 'message') {
+    need(isText('content') || Array.isArray(item.content), `${path}.content`, 'text or parts');
+  }
+  // Its other fields are the server's, and pass through unread.
+  return item as unknown as InputItem;
+}
+
+const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
+const isFlag = (value: unknown): boolean => value === undefined || typeof value === 'boolean';
+
+function need(holds: boolean, path: string, expected: string): asserts holds {
+  if (!holds) throw refusal(`The saved thread is damaged: ${path} should be ${expected}. Restore an earlier save.`);
+}
+
+function refusal(message: string, code = 'damaged_save'): ResponsesError {
+  return new ResponsesError(message, { kind: 'usage', code });
+}

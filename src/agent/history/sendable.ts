@@ -1,0 +1,50 @@
+import { parseArguments } from '../../answer/tool-mode.ts';
+import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import type { InputItem } from '../../protocol/items.ts';
+import { argumentsOf, isCall, textOf } from './calls.ts';
+
+/** The fields that every server takes back, for the items that every server knows. */
+const PORTABLE_FIELDS = new Map<unknown, string[]>([
+  ['message', ['type', 'role', 'content', 'phase']],
+  ['function_call', ['type', 'call_id', 'name', 'arguments', 'namespace', 'caller', 'async']],
+  ['custom_tool_call', ['type', 'call_id', 'name', 'input', 'namespace', 'caller', 'async']],
+  ['function_call_output', ['type', 'call_id', 'output', 'caller']],
+  ['custom_tool_call_output', ['type', 'call_id', 'output', 'caller']],
+]);
+
+/** An item with the fields that servers demand, and without those that they send but refuse to be sent. */
+export function sendable(item: InputItem, report: (repair: string) => void): InputItem {
+  const changes: JsonObject = {};
+  if ('created_by' in item) changes.created_by = undefined;
+  if (item.type === 'message' && !item.role) changes.role = 'assistant';
+  if (item.type === 'reasoning') Object.assign(changes, { status: undefined, summary: item.summary ?? [] });
+  if (isCall(item) && item.status === 'incomplete') changes.status = undefined;
+  if (item.type === 'shell_call_output' && Array.isArray(item.output)) {
+    changes.output = item.output.map((entry) => ({ ...entry, created_by: undefined }));
+  }
+  // Servers with a chat template parse the arguments of earlier calls, and fail on any but an object.
+  if (item.type === 'function_call' && !isObject(tryParseJson(argumentsOf(item)))) {
+    changes.arguments = '{}';
+    const meantNone = isObject(parseArguments(item.arguments));
+    if (!meantNone) report('arguments that are not a JSON object were sent back as {}');
+  }
+  return Object.keys(changes).length > 0 ? edited(item, changes) : item;
+}
+
+/** An item without its id, or anything else that only the server that made it would know. */
+export function portable(item: InputItem): InputItem {
+  const fields = PORTABLE_FIELDS.get(item.type);
+  if (!fields) return item;
+  const others = Object.keys(item).filter((field) => !fields.includes(field));
+  return edited(item, Object.fromEntries(others.map((field) => [field, undefined])));
+}
+
+export function withoutMedia(item: InputItem): InputItem {
+  const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
+  return hasParts ? { ...item, output: textOf(item.output) } : item;
+}
+
+/** A field that is changed to `undefined` is left out of the request. */
+export function edited(item: InputItem, changes: JsonObject): InputItem {
+  return { ...item, ...changes };
+}

@@ -1,0 +1,90 @@
+import type { JsonValue } from '../../cards/types.ts';
+import type { InputItem } from '../../protocol/items.ts';
+
+// These types are the saved format, which docs/saved-threads.md describes. A change that an earlier release would
+// misread needs a new version.
+
+/** A thread as plain JSON. Store it whole, and give it back to `Thread.restore()`. */
+export interface SavedThread {
+  /** Tells a saved thread from other JSON. */
+  format: 'responses-client/thread';
+  /** The version of the format. */
+  version: 1;
+  /** The thread's `id`. */
+  id: string;
+  /** What was said and done, oldest first. */
+  steps: Step[];
+}
+
+export type Step = InputStep | ResponseStep;
+
+/** What the application said. */
+export interface InputStep {
+  type: 'input';
+  items: InputItem[];
+}
+
+/** What a server has refused to take back: sealed state and ids, built-in tools' items, or images and files in results. */
+export type Omission = 'reasoning' | 'hosted' | 'media';
+
+/** One response, with the results of its calls. Holding both here is what keeps every call beside its result. */
+export interface ResponseStep {
+  type: 'response';
+  /** Our own name for the response. Servers repeat their ids, or send none. */
+  key: string;
+  status: 'completed' | 'incomplete' | 'interrupted' | 'imported';
+  items: InputItem[];
+  /** The items that the application has to answer, in order. */
+  calls: CallRecord[];
+  /** The server's id, if a request can be chained to it. */
+  responseId?: string;
+  /** Whether the server can look the items up by their ids. */
+  stored?: boolean;
+  omit?: Omission[];
+}
+
+/** A call that has neither `pending` nor `result` is running, or was when its turn stopped. */
+export interface CallRecord {
+  /** The call's place in `items`. */
+  index: number;
+  /** Whether it waits for a decision. */
+  pending?: boolean;
+  result?: CallResult;
+}
+
+export interface CallResult {
+  /** What the model is sent. */
+  item: InputItem;
+  isError?: boolean;
+  /** For the card alone. */
+  meta?: JsonValue;
+}
+
+/** The only step whose calls can be without results. */
+export function openStep(steps: readonly Step[]): ResponseStep | undefined {
+  const last = steps.at(-1);
+  return last?.type === 'response' ? last : undefined;
+}
+
+export function waitingRecords(step: ResponseStep | undefined): CallRecord[] {
+  return step?.calls.filter(({ pending }) => pending) ?? [];
+}
+
+/** A step's items, then the results of its calls in the order of the calls. */
+export function itemsOf(step: Step): InputItem[] {
+  return step.type === 'input' ? step.items : step.items.concat(resultsOf(step));
+}
+
+export function resultsOf(step: ResponseStep): InputItem[] {
+  return step.calls.flatMap(({ result }) => (result ? [result.item] : []));
+}
+
+/** Names one item of a thread, in every process that restores it. */
+export function itemKey(stepKey: string, index: number): string {
+  return `${stepKey}:${index}`;
+}
+
+/** A copy that holds only what a save would. */
+export function jsonCopy<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value));
+}

@@ -1,0 +1,74 @@
+import type { JsonValue } from '../../cards/types.ts';
+import { isObject } from '../../core/json.ts';
+import { usageError } from '../../errors.ts';
+import type { InputPart } from '../../protocol/content.ts';
+import { type ToolOutput, wellFormed } from '../history/calls.ts';
+import { jsonCopy } from '../history/steps.ts';
+
+/** OpenAI refuses a longer result, and with it every later request of the thread. */
+const MAX_OUTPUT_LENGTH = 10_485_760;
+const MAX_SEARCH_META_BYTES = 65_536;
+
+function isInputPart(value: unknown): value is InputPart {
+  return isObject(value) && /^input_(text|image|file|audio|video_reference)$/.test(String(value.type));
+}
+
+/** Parts, among which plain strings stand for text; `undefined` for a list of anything else. */
+export function partsOf(list: readonly unknown[]): InputPart[] | undefined {
+  if (!list.some(isInputPart) || !list.every((entry) => typeof entry === 'string' || isInputPart(entry))) {
+    return undefined;
+  }
+  return list.map((entry) => (isInputPart(entry) ? entry : { type: 'input_text', text: wellFormed(String(entry)) }));
+}
+
+/** What the model reads for a tool's value. Throws for a value that cannot be sent. */
+export function toolOutput(value: unknown): ToolOutput {
+  const parts = partsOf(Array.isArray(value) ? value : [value]);
+  if (parts) return jsonCopy(parts);
+  const text = typeof value === 'string' ? value : (JSON.stringify(value, asJson) ?? 'Done.');
+  if (text.length <= MAX_OUTPUT_LENGTH) return wellFormed(text);
+  throw usageError(`It has ${text.length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
+}
+
+/** Left to itself, JSON would show a map or a set as empty and bytes as a list of numbers. */
+function asJson(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  if (ArrayBuffer.isView(original) || original instanceof ArrayBuffer) {
+    throw usageError('It holds raw bytes. Decode them to text, or wrap them with imagePart() or filePart().');
+  }
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+/** A copy of a card's metadata. Throws for anything that would come back different from a save. */
+export function toolMeta(meta: unknown): JsonValue | undefined {
+  return meta === undefined ? undefined : withinSearchBudget(JSON.parse(JSON.stringify(meta, refuseLoss)));
+}
+
+function refuseLoss(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  const survives =
+    typeof original === 'object'
+      ? original === null || Array.isArray(original) || Object.prototype.toString.call(original) === '[object Object]'
+      : ['string', 'boolean'].includes(typeof original) ||
+        Number.isFinite(original) ||
+        (original === undefined && !Array.isArray(this));
+  if (survives) return value;
+  throw usageError(`presentationMeta gave a value that JSON cannot hold${key && ` under "${key}"`}. Use plain JSON.`);
+}
+
+/** A search can find any number of hits, so its metadata keeps only the first that fit, and at least one. */
+function withinSearchBudget(meta: JsonValue): JsonValue {
+  if (!isObject(meta) || (meta.shape !== 'matches' && meta.shape !== 'paths')) return meta;
+  const field = meta.shape === 'matches' ? 'files' : 'paths';
+  const hits = meta[field];
+  if (!Array.isArray(hits)) return meta;
+  const bytesOf = (value: unknown): number => new TextEncoder().encode(JSON.stringify(value)).length;
+  let bytes = bytesOf({ ...meta, [field]: [], truncated: false });
+  const firstOver = hits.findIndex((hit, index) => {
+    bytes += bytesOf(hit) + 1;
+    return index > 0 && bytes > MAX_SEARCH_META_BYTES;
+  });
+  return firstOver < 0 ? meta : { ...meta, [field]: hits.slice(0, firstOver), truncated: true };
+}

@@ -1,0 +1,57 @@
+import type { ToolCard } from '../../cards/types.ts';
+import type { StreamEvent } from '../../protocol/events.ts';
+import type { InputItem } from '../../protocol/items.ts';
+import type { ToolOutput } from '../history/calls.ts';
+
+interface CallIdentity {
+  /** Names the call within its thread, live or restored. Key a list of cards by it. */
+  key: string;
+  /** The server's id for the call, which some servers use again in every response. */
+  call_id: string;
+  /** The tool's name, or the type of the item for a built-in tool. */
+  name: string;
+}
+
+/** One call of a thread, and how to draw it. */
+export interface ThreadCard extends CallIdentity {
+  /** The call as the server sent it. */
+  item: InputItem;
+  /** The view of the call, and that of its result once it has one. */
+  card: ToolCard;
+}
+
+/** A call that waits for `thread.decide()`. */
+export interface PendingCall extends ThreadCard {
+  /** As the model wrote them: JSON text, or a custom tool's free text. */
+  arguments: string;
+}
+
+/** More of a call's arguments has arrived. */
+export interface ToolArgumentsEvent extends CallIdentity {
+  type: 'tool.arguments';
+  /** The arguments so far, not yet validated. For a custom tool, the text so far. */
+  partial: unknown;
+}
+
+/** A call is about to be handled, or the server has begun one of its own. It comes again if the card changes. */
+export interface ToolCallEvent extends ThreadCard {
+  type: 'tool.call';
+}
+
+/** A call has its result. */
+export interface ToolResultEvent extends ThreadCard {
+  type: 'tool.result';
+  /** What the model is told. Absent for a built-in tool, whose items say it. */
+  output?: ToolOutput;
+  /** Whether the call failed, or never ran. */
+  isError: boolean;
+  /** What the tool threw, or a `ResponsesError` that says why it could not run. It is not saved. */
+  error?: unknown;
+}
+
+/** An event of one of the turn's responses, or news of a tool. */
+export type TurnEvent = StreamEvent | ToolArgumentsEvent | ToolCallEvent | ToolResultEvent;
+
+export function isToolEvent(event: TurnEvent): event is Exclude<TurnEvent, StreamEvent> {
+  return event.type === 'tool.arguments' || event.type === 'tool.call' || event.type === 'tool.result';
+}

@@ -1,0 +1,136 @@
+import { tryParseJson } from '../../core/json.ts';
+import type { InputItem, OutputItem } from '../../protocol/items.ts';
+import { outputText } from '../../protocol/output.ts';
+import type { ResponseParams } from '../../protocol/request.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import { JsonParser } from '../../schema/partial/json-parser.ts';
+import {
+  aliasOf,
+  argumentsOf,
+  type Call,
+  callIdOf,
+  isCall,
+  isNamedCall,
+  isResult,
+  pairKey,
+  ranOnServer,
+} from '../history/calls.ts';
+import { type CallRecord, jsonCopy, type ResponseStep } from '../history/steps.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+
+/** Where a new step goes, and what can run its calls. */
+export interface StepPlace {
+  key: string;
+  position: number;
+  toolbox: Toolbox;
+}
+
+/** The step for a response that reached its end. */
+export function recordResponse(response: ModelResponse, request: ResponseParams, place: StepPlace): ResponseStep {
+  const status = stoppedEarly(response, request) ? 'incomplete' : 'completed';
+  const { items, calls, changed } = findCalls(jsonCopy(response.output), place);
+  // The server's copy is what a chained request builds on, so it has to be one that needs no repair.
+  const chainable = response.id && status === 'completed' && !changed && !response.output.some(isHalfWritten);
+  return {
+    type: 'response',
+    key: place.key,
+    status,
+    items,
+    calls,
+    ...(chainable && { responseId: response.id }),
+    ...(response.store === true && { stored: true }),
+  };
+}
+
+/**
+ * The step for a response that broke off, if any of it is worth keeping. Finished tool items always are, since the
+ * server may have acted. Text is kept after an abort, because the user has read it, and dropped after a failure, so
+ * that another try starts afresh.
+ */
+export function recordInterruption(
+  output: readonly OutputItem[],
+  { finished, keepText }: { finished: Set<number>; keepText: boolean },
+  place: StepPlace,
+): ResponseStep | undefined {
+  const usable = output.flatMap((item, index): OutputItem[] => {
+    if (finished.has(index)) return isHalfWritten(item) ? [] : [item];
+    const text = outputText([item]);
+    return text
+      ? [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] }]
+      : [];
+  });
+  const answered = new Set(usable.filter(isResult).map(pairKey));
+  // The server's own shell and tool search put their results in a second item, which we cannot supply.
+  const lacksServerResult = (item: OutputItem): boolean =>
+    isCall(item) && !isNamedCall(item) && ranOnServer(item) && !answered.has(pairKey(item));
+  const kept = usable.filter((item) => !lacksServerResult(item));
+  const end = kept.findLastIndex(({ type }) => type !== 'reasoning' && (keepText || type !== 'message')) + 1;
+  if (end === 0) return undefined;
+  const { items, calls } = findCalls(jsonCopy(kept.slice(0, end)), place);
+  return { type: 'response', key: place.key, status: 'interrupted', items, calls };
+}
+
+/** Whether a call stops before its arguments do. */
+export function isHalfWritten(item: InputItem): boolean {
+  if (!isCall(item)) return false;
+  if (item.status === 'incomplete') return true;
+  if (item.type !== 'function_call' || tryParseJson(argumentsOf(item)) !== undefined) return false;
+  const parser = new JsonParser();
+  try {
+    parser.write(argumentsOf(item));
+  } catch {
+    // Too deep to read, which the check of its arguments reports.
+    return false;
+  }
+  return parser.unfinished;
+}
+
+/** llama.cpp, Ollama and others say `completed` at the token limit, so the signs of it count too. */
+function stoppedEarly({ status, output, usage }: ModelResponse, { max_output_tokens: limit }: ResponseParams): boolean {
+  const last = output.findLast(({ type }) => type !== 'reasoning');
+  if (status !== 'completed' || !last) return true;
+  if (!limit) return false;
+  if (isHalfWritten(last)) return (usage?.output_tokens ?? limit) >= limit;
+  const isWholeCall = last.type === 'function_call' && tryParseJson(argumentsOf(last)) !== undefined;
+  return !isWholeCall && usage?.output_tokens === limit;
+}
+
+/** Picks out the calls that the application has to answer, and gives each a `call_id` of its own. */
+function findCalls(
+  output: InputItem[],
+  { position, toolbox }: StepPlace,
+): { items: InputItem[]; calls: CallRecord[]; changed: boolean } {
+  const answered = new Set(output.filter(isResult).map(pairKey));
+  const lastMessage = output.findLastIndex(({ type }) => type === 'message');
+  const isOurs = (call: Call, index: number): boolean => {
+    if (ranOnServer(call) || answered.has(pairKey(call))) return false;
+    // A model that went on to speak after calling a custom tool that we never offered has had its result.
+    return call.type !== 'custom_tool_call' || toolbox.find(call) !== undefined || index > lastMessage;
+  };
+
+  const items: InputItem[] = [];
+  const calls: CallRecord[] = [];
+  const seen = new Map<string, Call>();
+  let changed = false;
+  for (const [index, item] of output.entries()) {
+    if (isCall(item) && isOurs(item, index)) {
+      const twin = seen.get(callIdOf(item));
+      if (twin && isSameCall(twin, item)) {
+        changed = true;
+        continue;
+      }
+      if (isNamedCall(item) && (twin || !item.call_id)) {
+        item.call_id = aliasOf(item.call_id ?? '', position, index);
+        changed = true;
+      }
+      seen.set(callIdOf(item), item);
+      calls.push({ index: items.length });
+    }
+    items.push(item);
+  }
+  return { items, calls, changed };
+}
+
+function isSameCall(a: Call, b: Call): boolean {
+  return JSON.stringify({ ...a, id: null }) === JSON.stringify({ ...b, id: null });
+}

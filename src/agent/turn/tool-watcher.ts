@@ -1,0 +1,129 @@
+import { hostedCard } from '../../cards/hosted.ts';
+import type { StreamEvent } from '../../protocol/events.ts';
+import type { OutputItem } from '../../protocol/items.ts';
+import { createPartialReader, type PartialReader } from '../../schema/partial/partial-reader.ts';
+import {
+  argumentsOf,
+  callIdOf,
+  isCall,
+  isNamedCall,
+  isResult,
+  type NamedCall,
+  nameOf,
+  pairKey,
+  ranOnServer,
+} from '../history/calls.ts';
+import { itemKey, type ResponseStep } from '../history/steps.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+import { serverCards, threadCard } from './cards.ts';
+import type { ThreadCard, ToolArgumentsEvent, TurnEvent } from './events.ts';
+
+/** What is known of one item of the response. */
+interface Watched {
+  /** Its place in the finished output. `output_index` can have gaps. */
+  index: number;
+  item?: OutputItem;
+  done?: boolean;
+  text: string;
+  reader?: PartialReader;
+}
+
+const NONE: readonly TurnEvent[] = [];
+
+/** Follows one response's events, and tells of its tools while it is still being written. */
+export class ToolWatcher {
+  readonly #stepKey: string;
+  readonly #toolbox: Toolbox;
+  readonly #items = new Map<number, Watched>();
+  readonly #serverCalls = new Map<string, Watched>();
+  /** The JSON of each card as it was last shown, by key. */
+  readonly #shown = new Map<string, string>();
+
+  constructor(stepKey: string, toolbox: Toolbox) {
+    this.#stepKey = stepKey;
+    this.#toolbox = toolbox;
+  }
+
+  /** The places of the items that the server has closed. */
+  get finished(): Set<number> {
+    return new Set([...this.#items.values()].filter(({ done }) => done).map(({ index }) => index));
+  }
+
+  /** The tool events that follow from `event`. */
+  next(event: StreamEvent): readonly TurnEvent[] {
+    if (!('output_index' in event) || typeof event.output_index !== 'number') return NONE;
+    let watched = this.#items.get(event.output_index);
+    if (!watched) {
+      watched = { index: this.#items.size, text: '' };
+      this.#items.set(event.output_index, watched);
+    }
+    switch (event.type) {
+      case 'response.function_call_arguments.delta':
+      case 'response.custom_tool_call_input.delta':
+        return this.#read(watched, event.delta);
+      case 'response.output_item.added':
+      case 'response.output_item.done':
+        watched.item = event.item;
+        watched.done = event.type === 'response.output_item.done';
+        if (!isNamedCall(event.item)) return this.#hosted(watched, event.item);
+        return watched.done ? this.#read(watched, argumentsOf(event.item).slice(watched.text.length)) : NONE;
+      default:
+        return NONE;
+    }
+  }
+
+  /** Events for whatever the recorded response holds that its stream did not show. */
+  settle(step: ResponseStep): TurnEvent[] {
+    return [...serverCards(step).values()].flatMap((card) => this.#show(card));
+  }
+
+  #read(watched: Watched, delta: string): readonly ToolArgumentsEvent[] {
+    const { item } = watched;
+    if (!item || !isNamedCall(item)) return [];
+    watched.text += delta;
+    const partial =
+      item.type === 'function_call' ? this.#parse(watched, item, delta) : delta ? watched.text : undefined;
+    if (partial === undefined) return [];
+    const key = itemKey(this.#stepKey, watched.index);
+    return [{ type: 'tool.arguments', key, call_id: callIdOf(item), name: nameOf(item), partial }];
+  }
+
+  #parse(watched: Watched, call: NamedCall, delta: string): unknown {
+    watched.reader ??= this.#toolbox.find(call)?.schema?.partialReader() ?? createPartialReader();
+    try {
+      const pushed = watched.reader.push(delta);
+      return (watched.done ? watched.reader.end() : undefined) ?? pushed;
+    } catch {
+      // Arguments that nest too deeply get their error result when the call is checked.
+      watched.item = undefined;
+      return undefined;
+    }
+  }
+
+  #hosted(watched: Watched, item: OutputItem): readonly TurnEvent[] {
+    if (isCall(item)) {
+      if (!ranOnServer(item)) return NONE;
+      this.#serverCalls.set(pairKey(item), watched);
+    }
+    if (isResult(item) && !watched.done) return NONE;
+    const subject = isResult(item) ? this.#serverCalls.get(pairKey(item)) : watched;
+    if (!subject?.item) return NONE;
+    const card = hostedCard(subject.item, subject === watched ? undefined : item);
+    if (!card) return NONE;
+    const key = itemKey(this.#stepKey, subject.index);
+    return this.#show(threadCard(key, subject.item, watched.done ? card : { call: card.call }));
+  }
+
+  #show(shown: ThreadCard): TurnEvent[] {
+    const { key, item, card } = shown;
+    const before = this.#shown.get(key);
+    const json = JSON.stringify(card);
+    if (json === before) return [];
+    this.#shown.set(key, json);
+    const call: TurnEvent = { type: 'tool.call', ...shown, card: { call: card.call } };
+    if (!card.result) return [call];
+    const isError = ('status' in item && item.status === 'failed') || ('error' in item && Boolean(item.error));
+    const result: TurnEvent = { type: 'tool.result', ...shown, isError };
+    return before === undefined ? [call, result] : [result];
+  }
+}

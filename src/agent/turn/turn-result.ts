@@ -1,0 +1,53 @@
+import { isObject, type JsonObject } from '../../core/json.ts';
+import type { ModelResponse, Usage } from '../../protocol/response.ts';
+import { setKey } from '../../schema/json-value.ts';
+import type { PendingCall } from './events.ts';
+
+/**
+ * How a turn ended.
+ *
+ * - `completed`: the model answered.
+ * - `incomplete`: a response stopped early, most often at the token limit.
+ * - `awaiting_approval`: the calls in `pending` wait for `decide()`.
+ * - `max_steps`: the model was still calling tools. `send()` with no input lets it go on.
+ */
+export type TurnStatus = 'completed' | 'incomplete' | 'awaiting_approval' | 'max_steps';
+
+/** The end of a turn that did not fail. */
+export interface TurnResult {
+  /** How it ended. */
+  status: TurnStatus;
+  /** The text of its last response, without commentary. */
+  text: string;
+  /** The model's explanation, if it declined to answer. */
+  refusal?: string;
+  /** The tokens of all its responses together; `undefined` if the server reported none. */
+  usage: Usage | undefined;
+  /** The calls that wait for `decide()`. */
+  pending: PendingCall[];
+  /** Its responses, in order. */
+  responses: ModelResponse[];
+}
+
+/** The end of a turn with a schema. Only a `completed` one has a value. */
+export type ParsedTurnResult<T> = TurnResult &
+  (
+    | { status: 'completed'; output_parsed: T }
+    | { status: 'awaiting_approval' | 'max_steps'; output_parsed?: undefined }
+  );
+
+/** Adds every count, in the details too, whether or not this package knows its name. */
+export function addUsage(total: Usage | undefined, usage: unknown): Usage | undefined {
+  const zero = { input_tokens: 0, output_tokens: 0, total_tokens: 0 };
+  return isObject(usage) ? { ...zero, ...addCounts({ ...total }, usage) } : total;
+}
+
+function addCounts(before: JsonObject, counts: JsonObject): JsonObject {
+  const sum = { ...before };
+  for (const [name, count] of Object.entries(counts)) {
+    const earlier = sum[name];
+    if (typeof count === 'number') setKey(sum, name, count + (typeof earlier === 'number' ? earlier : 0));
+    else if (isObject(count)) setKey(sum, name, addCounts(isObject(earlier) ? earlier : {}, count));
+  }
+  return sum;
+}

@@ -1,0 +1,64 @@
+import { tryParseJson } from '../core/json.ts';
+import { excerpt, type ResponsesError, usageError } from '../errors.ts';
+import type { FunctionCall, InputItem } from '../protocol/items.ts';
+import { answerText, functionCalls } from '../protocol/output.ts';
+import type { ResponseParams } from '../protocol/request.ts';
+import type { ModelResponse } from '../protocol/response.ts';
+import { formatIssues } from '../schema/json-value.ts';
+import type { Decoded, PreparedSchema } from '../schema/prepare.ts';
+import { answerError, cutShortError, noAnswerError } from './read.ts';
+
+/** The function through which the answer comes, on servers that ignore `text.format`. */
+export const ANSWER_TOOL = 'structured_output';
+
+/** The result of a call whose arguments became the answer. */
+export const ANSWER_RECORDED = '{"recorded":true}';
+
+/** Offers the function and asks the model to use it. It is not forced, since servers ignore `tool_choice`. */
+export function withAnswerTool(params: ResponseParams, { jsonSchema, strict }: PreparedSchema): ResponseParams {
+  const tools = params.tools ?? [];
+  if (tools.some((tool) => 'name' in tool && tool.name === ANSWER_TOOL)) {
+    throw usageError(`Tool mode adds a function named ${ANSWER_TOOL}. Rename yours.`);
+  }
+  const description = 'Delivers your final answer. The arguments are the answer.';
+  const request = `Give your final answer by calling the ${ANSWER_TOOL} function. An answer in prose does not count.`;
+  return {
+    ...params,
+    instructions: params.instructions ? `${params.instructions}\n\n${request}` : request,
+    tools: [...tools, { type: 'function', name: ANSWER_TOOL, description, parameters: jsonSchema, strict }],
+  };
+}
+
+export function isAnswerCall(item: InputItem): item is FunctionCall {
+  return item.type === 'function_call' && item.name === ANSWER_TOOL && !item.namespace;
+}
+
+/** The value of a call's `arguments` text. For a call that has none, servers send no text, an empty one or `null`. */
+export function parseArguments(text: string | undefined): unknown {
+  const value = tryParseJson(text?.trim() || '{}');
+  return value === null ? {} : value;
+}
+
+/** Decodes the `arguments` text of any function call. */
+export async function decodeArguments<T>(text: string, schema: PreparedSchema<T>): Promise<Decoded<T>> {
+  const wireValue = parseArguments(text);
+  return wireValue === undefined ? { issues: [{ path: [], message: 'Not valid JSON' }] } : schema.decode(wireValue);
+}
+
+/** The result that tells the model what to correct. */
+export function invalidArgumentsResult({ issues = [] }: Decoded<unknown>): string {
+  return `Error: INVALID_ARGS. ${formatIssues(issues)}. Call the function again with these corrected.`;
+}
+
+/** The error for a finished response that has no call to the answer tool. Prose is never parsed in its place. */
+export function answerToolNotCalledError(response: ModelResponse, maxOutputTokens?: number | null): ResponsesError {
+  // llama.cpp returns a call that was cut inside its name as text.
+  const limit = maxOutputTokens ?? response.max_output_tokens;
+  if (limit && (response.usage?.output_tokens ?? 0) >= limit) {
+    return cutShortError(response, `The model used all ${limit} output tokens before calling ${ANSWER_TOOL}`);
+  }
+  const prose = answerText(response).trim();
+  if (prose === '' || functionCalls(response).length > 0) return noAnswerError(response);
+  const message = `The model wrote "${excerpt(prose, 80)}" instead of calling ${ANSWER_TOOL}. Check that the model can call functions, or pass tool_choice: 'required'.`;
+  return answerError(response, message, { kind: 'invalid_output', issues: [{ path: [], message: 'No answer' }] });
+}

@@ -1,0 +1,70 @@
+import type { WarningHandler } from '../../core/warning.ts';
+import { usageError } from '../../errors.ts';
+import type { StreamEvent } from '../../protocol/events.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import { ResponseStream } from '../../stream/response-stream.ts';
+import { responsePath } from '../resources/responses.ts';
+import type { LookupOptions } from '../settings/options.ts';
+import { type Settings, streamOptions } from '../settings/settings.ts';
+import { Resumer } from './resumer.ts';
+
+/** Where to pick a background stream up. `signal` ends the stream, not the job. */
+export interface ResumeOptions extends LookupOptions {
+  /** The `sequence_number` of the last event that you have. Without it, the stream starts from the beginning. */
+  startingAfter?: number | null;
+}
+
+/**
+ * A background response's stream, picked up by id. It always replays from the start and keeps the earlier events from
+ * the loop: the snapshot, `text()` and a terminal event with no output all need what came before.
+ */
+export class ResumedStream extends ResponseStream {
+  readonly #startingAfter: number;
+  readonly #warn: WarningHandler;
+
+  constructor(settings: Settings, id: string, options?: ResumeOptions) {
+    const startingAfter = options?.startingAfter ?? -1;
+    if (!Number.isInteger(startingAfter) || startingAfter < -1) {
+      throw usageError("startingAfter must be a number: an event's sequence_number. Convert text with Number().");
+    }
+    // A bad id is thrown from the call, as a bad parameter of stream() is.
+    responsePath(id);
+    const resumer = new Resumer(settings, id, options?.include);
+    super(
+      {
+        open: (stop) => resumer.open(stop),
+        recover: (error, progress, stop) => resumer.recover(error, progress, stop),
+        explain: (error) => resumer.redact(error),
+      },
+      streamOptions(settings),
+    );
+    this.#startingAfter = startingAfter;
+    this.#warn = settings.hooks.onWarning;
+  }
+
+  protected override iterate<T>(
+    select: (event: StreamEvent) => T | undefined,
+    finish?: (response: ModelResponse) => T | undefined,
+  ): AsyncIterableIterator<T> {
+    let replaying = this.#startingAfter >= 0;
+    const isNew = ({ type, sequence_number: number }: StreamEvent): boolean => {
+      // The number of a keepalive may be a count of its own, and a failure is never old news.
+      if (!replaying || !type.startsWith('response.')) return !replaying || type === 'error';
+      if (typeof number === 'number') {
+        replaying = number < this.#startingAfter;
+        return number > this.#startingAfter;
+      }
+      replaying = false;
+      this.#warn({
+        code: 'resume_position_lost',
+        message:
+          'The server cannot replay this response by number, so the stream may repeat what came before startingAfter. Replace what you have shown with the text of final().',
+      });
+      return true;
+    };
+    return super.iterate((event) => {
+      const value = select(event);
+      return isNew(event) ? value : undefined;
+    }, finish);
+  }
+}

@@ -1,0 +1,154 @@
+import { masked, redact, secretsIn } from '../../core/secrets.ts';
+import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
+import { exchange, type Reply } from '../../transport/attempt.ts';
+import { wasNeverSent } from '../../transport/connection-error.ts';
+import { httpError } from '../../transport/http-error.ts';
+import { backOff } from '../../transport/retry.ts';
+import { sendWithFetch } from '../../transport/send-fetch.ts';
+import type { HttpRequest, Platform, RawReply, Send } from '../../transport/types.ts';
+import { requestHeaders } from '../settings/headers.ts';
+import type { AttemptInfo } from '../settings/options.ts';
+import type { Settings } from '../settings/settings.ts';
+import { remedyFor } from './remedies.ts';
+
+/** A request in the API's terms. */
+export interface ApiRequest {
+  method: HttpRequest['method'];
+  /** From the base URL on, already encoded. */
+  path: string;
+  /** Arrays are sent as `name[]=a&name[]=b`. */
+  query?: Record<string, string | number | boolean | readonly string[] | null | undefined>;
+  body?: object;
+  stream?: boolean;
+  /** What must not happen twice, as a clause for messages. The request is sent again only if it surely had no effect. */
+  lastingEffect?: string;
+  /** What to add to the message when the server refuses the body. */
+  adviseOnRefusal?: () => string | undefined;
+  /** Sends the request as a WebSocket handshake. */
+  upgrade?: Send;
+}
+
+let platform: Promise<Platform> | undefined;
+
+/** Loads undici, or whatever this runtime has instead, on first use. */
+export function loadPlatform(): Promise<Platform> {
+  platform ??= import('#platform').then((module) => module.platform);
+  return platform;
+}
+
+/** One request, through all of its attempts. */
+export class Call {
+  readonly #settings: Settings;
+  readonly #request: ApiRequest;
+  readonly #body: string | undefined;
+  readonly #query: [string, string][];
+  #headers: Record<string, string> = {};
+  #attempt = 0;
+
+  constructor(settings: Settings, request: ApiRequest) {
+    this.#settings = settings;
+    this.#request = request;
+    this.#body = request.body && serialize(request.body);
+    this.#query = queryPairs({ ...settings.query, ...request.query });
+  }
+
+  /** Makes attempts until one has a 2xx reply that `read` accepts. */
+  async run<T>(read: (reply: Reply) => T | Promise<T>, signal = this.#settings.signal): Promise<T> {
+    for (;;) {
+      let reply: Reply | undefined;
+      try {
+        reply = await this.#send(signal);
+        const { status } = reply.http;
+        if ((status < 200 && status !== 101) || status >= 300) throw await this.#rejection(reply);
+        return await read(reply);
+      } catch (error) {
+        if (!(error instanceof ResponsesError)) throw error;
+        await this.backOff(amendError(error, { http: error.http ?? reply?.http }), signal);
+      }
+    }
+  }
+
+  /** Waits until the next attempt is due, or throws if `failure` is the last word. */
+  backOff(failure: ResponsesError, signal?: AbortSignal): Promise<void> {
+    const error = this.redact(failure);
+    const { lastingEffect } = this.#request;
+    if (lastingEffect && error.retryable && mayHaveStarted(error)) {
+      const note = `${lastingEffect} all the same, so the request was not sent again.`;
+      throw amendError(error, { retryable: false }, `${error.message} ${note}`);
+    }
+    const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
+    return backOff(error, this.#attempt, { maxRetries, maxRetryDelayMs, signal, onRetry: hooks.onRetry });
+  }
+
+  redact(error: ResponsesError): ResponsesError {
+    return redact(error, [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query))]);
+  }
+
+  async #send(signal: AbortSignal | undefined): Promise<Reply> {
+    const { base, hooks, timeoutMs, idleTimeoutMs } = this.#settings;
+    this.#attempt++;
+    const send = async (attempt: AbortSignal): Promise<RawReply> => {
+      const transport = this.#request.upgrade ?? (await transportFor(this.#settings));
+      this.#headers = await requestHeaders(this.#settings, {
+        accept: this.#request.stream ? 'text/event-stream' : 'application/json',
+        ...(this.#body !== undefined && { 'content-type': 'application/json' }),
+      });
+      attempt.throwIfAborted();
+      hooks.onRequest?.(this.#describe());
+      const { method } = this.#request;
+      return transport(
+        { method, origin: base.origin, path: this.#path(this.#query), headers: this.#headers, body: this.#body },
+        attempt,
+      );
+    };
+    const reply = await exchange(base.origin, send, { signal, timeoutMs, idleTimeoutMs });
+    hooks.onReply?.(reply.http, this.#describe());
+    return reply;
+  }
+
+  async #rejection(reply: Reply): Promise<ResponsesError> {
+    const error = await httpError(reply, this.#settings.limits.maxErrorBodySize);
+    if (error.kind !== 'http') return error;
+    const remedy =
+      error.status === 400 || error.status === 422
+        ? this.#request.adviseOnRefusal?.()
+        : remedyFor(error, this.#settings, `${this.#request.method} ${this.#settings.base.origin}${this.#path([])}`);
+    return remedy ? amendError(error, {}, `${error.message.replace(/\.?$/, '.')} ${remedy}`) : error;
+  }
+
+  #path(query: [string, string][]): string {
+    return this.#settings.base.path + this.#request.path + (query.length > 0 ? `?${new URLSearchParams(query)}` : '');
+  }
+
+  #describe(): AttemptInfo {
+    const query = this.#query.flatMap(([name, value]) => Object.entries(masked({ [name]: value })));
+    const url = this.#settings.base.origin + this.#path(query);
+    return { method: this.#request.method, url, headers: masked(this.#headers), attempt: this.#attempt };
+  }
+}
+
+export async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
+  return fetch ? sendWithFetch(fetch, dispatcher) : (await loadPlatform()).createSend(dispatcher);
+}
+
+export function serialize(body: object): string {
+  try {
+    return JSON.stringify(body);
+  } catch (cause) {
+    throw usageError(`The parameters cannot be sent as JSON: ${messageOf(cause)}`, cause);
+  }
+}
+
+export function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][] {
+  return Object.entries(query).flatMap(([name, value]): [string, string][] => {
+    if (value == null) return [];
+    return Array.isArray(value) ? value.map((each) => [`${name}[]`, each]) : [[name, String(value)]];
+  });
+}
+
+/** A server that answers with an error has refused the job. A gateway that lost its upstream cannot know. */
+function mayHaveStarted(error: ResponsesError): boolean {
+  if (error.status !== undefined)
+    return error.status === 502 || error.status === 504 || (error.status >= 520 && error.status <= 524);
+  return error.kind !== 'failed' && !wasNeverSent(error);
+}

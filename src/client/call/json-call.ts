@@ -1,0 +1,42 @@
+import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { ResponsesError } from '../../errors.ts';
+import type { Deletion } from '../../protocol/resources.ts';
+import { withHttp } from '../../stream/accumulate/model-response.ts';
+import { parseJsonBody } from '../../stream/decode/json-body.ts';
+import type { Settings } from '../settings/settings.ts';
+import { type ApiRequest, Call } from './call.ts';
+
+/** Makes a call whose reply is one JSON object. `read` checks the text, so that a cut reply is tried again. */
+export function callForJson<T extends object>(
+  settings: Settings,
+  request: ApiRequest,
+  read: (text: string) => T,
+): Promise<T> {
+  return new Call(settings, request).run(async ({ body, http }) =>
+    withHttp(read(await body.text(settings.limits.maxBodySize, 'maxBodySize')), http),
+  );
+}
+
+/** The object in a reply, if it has what `fits` looks for. `expected` says what that is. */
+export function readJson<T>(text: string, expected: string, fits: (value: JsonObject) => boolean): T {
+  const value = tryParseJson(text.trim());
+  // `fits` has vouched for the fields that callers rely on; the rest are kept as sent.
+  if (isObject(value) && fits(value)) return value as T;
+  // Throws for a reply that is cut short, is not JSON or reports a failure.
+  parseJsonBody(text);
+  throw new ResponsesError(`The reply is not ${expected}. Check that the server has this endpoint.`, {
+    kind: 'protocol',
+  });
+}
+
+/** Deletes what `path` names. Some servers confirm it with a receipt, and some with no body at all. */
+export function callToDelete(settings: Settings, path: string, id: string): Promise<Deletion> {
+  return callForJson(settings, { method: 'DELETE', path }, (text): Deletion => {
+    const isEmpty = ['', 'null', '{}'].includes(text.trim());
+    const receipt = isEmpty
+      ? {}
+      : readJson<JsonObject>(text, 'a receipt', (value) => !value.error && ('deleted' in value || 'id' in value));
+    if (receipt.deleted !== false) return { id, ...receipt, deleted: true };
+    throw new ResponsesError('The server answered that it did not delete it.', { kind: 'failed', code: 'not_deleted' });
+  });
+}

@@ -1,0 +1,86 @@
+import { isObject, type JsonObject } from '../../core/json.ts';
+import { usageError } from '../../errors.ts';
+
+/** Fields of Chat Completions, and what stands for each here. */
+const CHAT_FIELDS = Object.entries({
+  messages: '`input`',
+  max_tokens: '`max_output_tokens`',
+  max_completion_tokens: '`max_output_tokens`',
+  response_format: '`text.format`, or parse() with a schema',
+  reasoning_effort: '`reasoning.effort`',
+  functions: '`tools`',
+});
+
+const CHAT_PARTS = new Map<unknown, string>([
+  ['text', "{ type: 'input_text', text }, or 'output_text' in an assistant message"],
+  ['image_url', "{ type: 'input_image', image_url }, with the URL as a string"],
+  ['file', "{ type: 'input_file', filename, file_data }"],
+]);
+
+/** Refuses what can work on no server, and what some would ignore without a word. Other unknown fields are sent. */
+export function checkParams(params: unknown): void {
+  if (!isObject(params)) throw usageError("The parameters must be an object, such as { model, input: 'Hello' }.");
+  const { messages, input, signal, schema, text, tools } = params;
+  if (messages !== undefined && input === undefined) {
+    throw usageError('`messages` belongs to Chat Completions. Pass the same list as `input`.');
+  }
+  if (signal instanceof AbortSignal) {
+    throw usageError('`signal` is among the parameters, where it stops nothing. Pass { signal } as the last argument.');
+  }
+  if (isValidator(schema) || (isObject(text) && isObject(text.format) && isValidator(text.format.schema))) {
+    throw usageError(
+      "A validator cannot be sent as JSON. Pass it as `schema` to parse(), parseStream() or a thread's send().",
+    );
+  }
+  if (Array.isArray(tools)) tools.forEach(checkTool);
+}
+
+function checkTool(tool: unknown, index: number): void {
+  if (!isObject(tool)) return;
+  if (isObject(tool.function) && tool.name === undefined) {
+    throw usageError(
+      `tools[${index}] has the Chat Completions shape. Drop the \`function\` wrapper: { type: 'function', name, description, parameters }.`,
+    );
+  }
+  if (isObject(tool.definition) && tool.type === undefined) {
+    throw usageError(
+      `tools[${index}] comes from defineTool(), and only a Thread runs those. To answer its calls yourself, pass its \`definition\`.`,
+    );
+  }
+  if (isValidator(tool.parameters)) {
+    throw usageError(
+      `tools[${index}].parameters is a validator, which cannot be sent as JSON. Pass JSON Schema, or use defineTool().`,
+    );
+  }
+}
+
+/** The output of `z.toJSONSchema` can validate too, but is a plain object that hides that from JSON. */
+function isValidator(value: unknown): boolean {
+  if (typeof value === 'function') return '~standard' in value;
+  if (!isObject(value) || !('~standard' in value)) return false;
+  return Object.getPrototypeOf(value) !== Object.prototype || Object.keys(value).includes('~standard');
+}
+
+/** Advice on a Chat Completions field in `params`. It is sent all the same, because some servers take it. */
+export function adviceOnFields(params: object): string | undefined {
+  const given = new Map(Object.entries(params));
+  const found = CHAT_FIELDS.find(([name]) => given.get(name) != null);
+  return found && `\`${found[0]}\` belongs to Chat Completions, and most servers refuse or ignore it. Use ${found[1]}.`;
+}
+
+/** Advice on a Chat Completions message in `input`, which servers refuse in words that do not say so. */
+export function adviceOnInput(input: unknown): string | undefined {
+  if (!Array.isArray(input)) return undefined;
+  for (const [index, item] of input.entries()) {
+    const remedy = isObject(item) ? remedyForMessage(item) : undefined;
+    if (remedy) return `input[${index}] has the Chat Completions shape. ${remedy}.`;
+  }
+  return undefined;
+}
+
+function remedyForMessage({ role, tool_calls: calls, content }: JsonObject): string | undefined {
+  if (role === 'tool') return "Send a result as { type: 'function_call_output', call_id, output }";
+  if (calls) return "Send each call as an item: { type: 'function_call', call_id, name, arguments }";
+  const part = Array.isArray(content) ? content.find((each) => CHAT_PARTS.has(each?.type)) : undefined;
+  return part && `Write its '${part.type}' part as ${CHAT_PARTS.get(part.type)}`;
+}

@@ -1,0 +1,31 @@
+import { isSecretName } from '../../core/secrets.ts';
+import { excerpt, type ResponsesError } from '../../errors.ts';
+import type { Settings } from '../settings/settings.ts';
+
+/** The remedy for an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
+export function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
+  const { status = 0, code, param, message, http } = error;
+  const { base, headers, query, getKey, keyWithheld } = settings;
+  if (status < 400) {
+    const target = http?.headers.location?.split(/[?#]/)[0];
+    return `Redirects are not followed, so that a key stays with its host. Point baseURL at the new place${target ? ` (${excerpt(target)})` : ''}.`;
+  }
+  if (status === 401 && !getKey && ![...Object.keys(headers), ...Object.keys(query)].some(isSecretName)) {
+    return `No key was sent: pass apiKey.${keyWithheld ? ' OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL.' : ''}`;
+  }
+  // A 404 that names a model, an item or an id has come from the right route.
+  const namesSomething = param || /model|item |response_|deployment|\bid\b/i.test(`${code} ${message}`);
+  if ((status === 404 || status === 405) && !namesSomething) {
+    if (route.startsWith('GET') && route.endsWith('/responses')) {
+      return `Nothing answers ${route}. Check baseURL; many servers have no WebSocket, and need client.stream().`;
+    }
+    if (!route.endsWith('/responses')) {
+      return `Nothing answers ${route}. Check baseURL and any id; many servers have no endpoint but POST /responses.`;
+    }
+    const check = base.path.endsWith('/v1')
+      ? 'Check baseURL. If the server has only Chat Completions, reach it through responses-client/bridge.'
+      : `Check baseURL, which usually ends in /v1 (${base.origin}/v1).`;
+    return `Nothing answers ${route}. ${check}`;
+  }
+  return undefined;
+}

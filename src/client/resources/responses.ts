@@ -1,0 +1,55 @@
+import type { JsonObject } from '../../core/json.ts';
+import type { CompactedResponse, CompactParams, CountTokensParams, TokenCount } from '../../protocol/resources.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import { faultOf, readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
+import { parseJsonBody } from '../../stream/decode/json-body.ts';
+import type { Reply } from '../../transport/attempt.ts';
+import { Call } from '../call/call.ts';
+import { callForJson, readJson } from '../call/json-call.ts';
+import { checkParams } from '../call/mistakes.ts';
+import { pathSegment } from '../call/path-segment.ts';
+import type { LookupOptions } from '../settings/options.ts';
+import type { Settings } from '../settings/settings.ts';
+
+export function responsePath(id: string): string {
+  return `/responses/${pathSegment(id, 'response')}`;
+}
+
+/** The call that looks a response up. */
+export function lookup(settings: Settings, id: string, include: LookupOptions['include']): Call {
+  return new Call(settings, { method: 'GET', path: responsePath(id), query: { include } });
+}
+
+/** The response in a reply, whatever its status. */
+export async function responseIn({ body, http }: Reply, { limits, hooks }: Settings): Promise<ModelResponse> {
+  const text = await body.text(limits.maxBodySize, 'maxBodySize');
+  return withHttp(readResponse(parseJsonBody(text), limits, hooks.onWarning), http);
+}
+
+export function retrieveResponse(settings: Settings, id: string, options?: LookupOptions): Promise<ModelResponse> {
+  return lookup(settings, id, options?.include).run((reply) => responseIn(reply, settings));
+}
+
+export function cancelResponse(settings: Settings, id: string): Promise<ModelResponse> {
+  const call = new Call(settings, { method: 'POST', path: `${responsePath(id)}/cancel` });
+  return call.run((reply) => responseIn(reply, settings));
+}
+
+export function countTokens(settings: Settings, params: CountTokensParams): Promise<TokenCount> {
+  checkParams(params);
+  return callForJson(settings, { method: 'POST', path: '/responses/input_tokens', body: params }, (text) =>
+    readJson<TokenCount>(text, 'a token count', (value) => typeof value.input_tokens === 'number'),
+  );
+}
+
+export function compact(settings: Settings, params: CompactParams): Promise<CompactedResponse> {
+  checkParams(params);
+  return callForJson(settings, { method: 'POST', path: '/responses/compact', body: params }, (text) => {
+    const compacted = readJson<CompactedResponse & JsonObject>(text, 'a compacted history', ({ output }) =>
+      Array.isArray(output),
+    );
+    const fault = faultOf(readResponse(compacted, settings.limits, settings.hooks.onWarning));
+    if (fault) throw fault;
+    return compacted;
+  });
+}

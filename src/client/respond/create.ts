@@ -1,0 +1,48 @@
+import { amendError, ResponsesError } from '../../errors.ts';
+import type { ResponseParams } from '../../protocol/request.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import { faultOf, readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
+import { SSE_START } from '../../stream/decode/frame-reader.ts';
+import { parseJsonBody } from '../../stream/decode/json-body.ts';
+import { ResponseStream } from '../../stream/response-stream.ts';
+import type { Reply } from '../../transport/attempt.ts';
+import { bodyOf } from '../../transport/body/from-chunks.ts';
+import { Call } from '../call/call.ts';
+import { type Settings, streamOptions } from '../settings/settings.ts';
+import { warnOfIgnoredParams } from './ignored-params.ts';
+import { responseRequest } from './response-request.ts';
+
+const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
+
+/** `POST /responses`, answered as one object. */
+export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
+  const call = new Call(settings, responseRequest(params, { stream: false }));
+  const startsJob = params.background === true;
+  // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
+  const outcome = await call.run((reply) => readReply(reply, settings));
+  if (outcome instanceof ResponsesError) throw call.redact(outcome);
+
+  const mayBeRunning = (startsJob || outcome.background) && BACKGROUND_STATUSES.includes(outcome.status);
+  const fault = mayBeRunning ? undefined : faultOf(outcome);
+  if (fault) throw call.redact(amendError(fault, { http: outcome.http }));
+  warnOfIgnoredParams(params, outcome, settings.hooks.onWarning);
+  return outcome;
+}
+
+async function readReply(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
+  const { http, body } = reply;
+  const { limits, hooks } = settings;
+  // Some servers stream whether or not they were asked to, and some of those call it JSON.
+  if (http.headers['content-type']?.includes('event-stream')) return fold(reply, settings);
+  const text = await body.text(limits.maxBodySize, 'maxBodySize');
+  if (SSE_START.test(text.trimStart())) return fold({ http, body: bodyOf(text) }, settings);
+  return withHttp(readResponse(parseJsonBody(text), limits, hooks.onWarning), http);
+}
+
+function fold(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
+  const stream = new ResponseStream({ open: async () => reply }, streamOptions(settings));
+  return stream.final().catch((error: ResponsesError) => {
+    if (error.partial?.id || error.partial?.output.length) return error;
+    throw error;
+  });
+}

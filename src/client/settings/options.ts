@@ -1,0 +1,71 @@
+import type { Limits } from '../../core/limits.ts';
+import type { WarningHandler } from '../../core/warning.ts';
+import type { HttpInfo } from '../../protocol/http-info.ts';
+import type { Includable } from '../../protocol/request.ts';
+import type { RetryInfo } from '../../transport/retry.ts';
+import type { Dispatcher, Fetch } from '../../transport/types.ts';
+
+/** Settings that a client gives to all of its calls, and that one call can override. */
+export interface SharedOptions {
+  /** Extra headers. Names are case-insensitive, and `null` removes a header that would be sent otherwise. */
+  headers?: Record<string, string | null | undefined> | Headers;
+  /** Extra query parameters, such as Azure's `api-version`. `null` removes one. */
+  query?: Record<string, string | number | boolean | null | undefined>;
+  /** How often a failed attempt is made again. Default 2. */
+  maxRetries?: number;
+  /** The longest wait between attempts. If the server asks for more, the call fails at once. Default 60,000. */
+  maxRetryDelayMs?: number;
+  /** How long each attempt waits for the reply's headers. Default 600,000; `Infinity` for no deadline. */
+  timeoutMs?: number;
+  /** How long a reply's body may stay silent. Default 600,000; `Infinity` for no deadline. */
+  idleTimeoutMs?: number;
+}
+
+/** The last argument of every call. */
+export interface CallOptions extends SharedOptions {
+  /** Stops the call, its retries and its stream, with an `aborted` error. */
+  signal?: AbortSignal;
+}
+
+/** The last argument of a call that reads something stored. */
+export interface LookupOptions extends CallOptions {
+  /** Extra data to put in the reply. */
+  include?: readonly Includable[] | null;
+}
+
+/** An attempt that is about to be sent. */
+export interface AttemptInfo {
+  /** The HTTP method. */
+  method: string;
+  /** The URL, with credentials masked. */
+  url: string;
+  /** The headers, with credentials masked. */
+  headers: Record<string, string>;
+  /** Which attempt of the call this is, from 1. */
+  attempt: number;
+}
+
+/** The options of `new ResponsesClient()`. */
+export interface ClientOptions extends SharedOptions {
+  /** Where the API lives, such as `http://localhost:8080/v1`. Default `OPENAI_BASE_URL`, else OpenAI. */
+  baseURL?: string | URL;
+  /**
+   * The bearer token, or a function that gives a fresh one for each attempt. A local server needs none.
+   * Default `OPENAI_API_KEY`, which goes only to OpenAI or to `OPENAI_BASE_URL`; `null` sends no key.
+   */
+  apiKey?: string | null | (() => string | Promise<string>);
+  /** Sends requests with this instead of undici. msw intercepts only `fetch`, so pass it when you test with msw. */
+  fetch?: Fetch;
+  /** An undici dispatcher, for your own proxy, TLS or pool settings. */
+  dispatcher?: Dispatcher;
+  /** Caps on what a server can make the client hold. */
+  limits?: Partial<Limits>;
+  /** Called before each attempt. */
+  onRequest?: (request: AttemptInfo) => void;
+  /** Called when an attempt's headers arrive, whatever its status. */
+  onReply?: (reply: HttpInfo, request: AttemptInfo) => void;
+  /** Called before the wait that comes before another attempt. */
+  onRetry?: (retry: RetryInfo) => void;
+  /** Receives every warning. Without it, those that risk a wrong answer go to `console.warn`, once for each kind. */
+  onWarning?: WarningHandler;
+}

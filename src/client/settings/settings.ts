@@ -1,0 +1,133 @@
+import { type Limits, resolveLimits } from '../../core/limits.ts';
+import { usageError } from '../../errors.ts';
+import type { ReadStreamOptions } from '../../stream/event-reader.ts';
+import type { Dispatcher, Fetch } from '../../transport/types.ts';
+import { type BaseUrl, DEFAULT_BASE_URL, parseBaseUrl, sameBase } from './base-url.ts';
+import { bearer, mergeHeaders } from './headers.ts';
+import { guardHooks, type Hooks } from './hooks.ts';
+import { checkCallOptions, checkClientOptions } from './option-names.ts';
+import type { CallOptions, ClientOptions, SharedOptions } from './options.ts';
+
+const NUMBERS = { maxRetries: 2, maxRetryDelayMs: 60_000, timeoutMs: 600_000, idleTimeoutMs: 600_000 };
+
+/** Options after defaults, the environment and checks. */
+export interface Settings extends Readonly<typeof NUMBERS> {
+  base: BaseUrl;
+  headers: Record<string, string | null>;
+  query: NonNullable<SharedOptions['query']>;
+  getKey?: () => string | Promise<string>;
+  /** Whether `OPENAI_API_KEY` is set but may not go to this server. */
+  keyWithheld: boolean;
+  limits: Limits;
+  hooks: Hooks;
+  fetch?: Fetch;
+  dispatcher?: Dispatcher;
+  signal?: AbortSignal;
+}
+
+export function resolveSettings(options: ClientOptions): Settings {
+  checkClientOptions(options);
+  const { apiKey, fetch, dispatcher } = options;
+  const { base, isDefault, isEnvironments } = chooseBase(options.baseURL);
+  const inherited = (name: string): string | undefined => (isDefault || isEnvironments ? environment(name) : undefined);
+  if (apiKey != null && typeof apiKey !== 'string' && typeof apiKey !== 'function') {
+    throw usageError('apiKey must be a string, or a function that returns one.');
+  }
+
+  const given = mergeHeaders({}, options.headers);
+  const hasOwnCredentials = ['authorization', 'api-key'].some((name) => name in given);
+  const inheritsKey = apiKey === undefined && !hasOwnCredentials;
+  const key = typeof apiKey === 'string' ? apiKey.trim() : inheritsKey ? inherited('OPENAI_API_KEY') : undefined;
+  if (isDefault && !key && typeof apiKey !== 'function' && apiKey !== null && !hasOwnCredentials) {
+    throw usageError(
+      'OpenAI needs an API key. Set OPENAI_API_KEY or pass apiKey; for another server, set OPENAI_BASE_URL or pass baseURL.',
+    );
+  }
+  const standard = mergeHeaders(
+    { 'user-agent': 'responses-client' },
+    {
+      authorization: key ? bearer(key, 'The API key') : undefined,
+      'openai-organization': inherited('OPENAI_ORG_ID'),
+      'openai-project': inherited('OPENAI_PROJECT_ID'),
+    },
+  );
+
+  return {
+    ...numbers(options, NUMBERS),
+    base,
+    headers: { ...standard, ...given },
+    query: mergeQuery(base.query, options.query),
+    getKey: typeof apiKey === 'function' ? apiKey : undefined,
+    keyWithheld: inheritsKey && !key && environment('OPENAI_API_KEY') !== undefined,
+    limits: resolveLimits(options.limits),
+    hooks: guardHooks(options),
+    fetch,
+    dispatcher,
+  };
+}
+
+/** The settings for one call. */
+export function overrideSettings(settings: Settings, options: CallOptions | undefined): Settings {
+  if (!options) return settings;
+  checkCallOptions(options);
+  return {
+    ...settings,
+    ...numbers(options, settings),
+    headers: mergeHeaders(settings.headers, options.headers),
+    query: mergeQuery(settings.query, options.query),
+    signal: options.signal ?? undefined,
+  };
+}
+
+export function streamOptions({ limits, signal, hooks }: Settings): ReadStreamOptions {
+  return { limits, signal, onWarning: hooks.onWarning };
+}
+
+function chooseBase(given: ClientOptions['baseURL']): { base: BaseUrl; isDefault: boolean; isEnvironments: boolean } {
+  const standard = parseBaseUrl(DEFAULT_BASE_URL, 'The default URL');
+  const inherited = environment('OPENAI_BASE_URL');
+  if (given == null) {
+    const base = inherited ? parseBaseUrl(inherited, 'OPENAI_BASE_URL') : standard;
+    return { base, isDefault: sameBase(base, standard), isEnvironments: true };
+  }
+  if (!String(given).trim())
+    throw usageError('baseURL is empty. Give the URL of your server, or leave it out to use OpenAI.');
+  const base = parseBaseUrl(given, 'baseURL');
+  return { base, isDefault: sameBase(base, standard), isEnvironments: pointsTo(inherited, base) };
+}
+
+function pointsTo(text: string | undefined, base: BaseUrl): boolean {
+  try {
+    return text !== undefined && sameBase(base, parseBaseUrl(text, 'OPENAI_BASE_URL'));
+  } catch {
+    // A broken variable is no reason to refuse a client that does not use it.
+    return false;
+  }
+}
+
+export function environment(name: string): string | undefined {
+  return globalThis.process?.env?.[name]?.trim() || undefined;
+}
+
+function numbers(options: SharedOptions, defaults: typeof NUMBERS): typeof NUMBERS {
+  const pick = (name: keyof typeof NUMBERS, least: number): number => {
+    const value = options[name] ?? defaults[name];
+    if (typeof value === 'number' && value >= least) return value;
+    throw usageError(`${name} must be a number, at least ${least}. Use Infinity for no limit.`);
+  };
+  return {
+    maxRetries: pick('maxRetries', 0),
+    maxRetryDelayMs: pick('maxRetryDelayMs', 0),
+    timeoutMs: pick('timeoutMs', 1),
+    idleTimeoutMs: pick('idleTimeoutMs', 1),
+  };
+}
+
+function mergeQuery(base: Settings['query'], extra: SharedOptions['query']): Settings['query'] {
+  if (!extra) return base;
+  // A URLSearchParams or a Map has no fields of its own, so it would add nothing.
+  if (typeof extra !== 'object' || Symbol.iterator in extra) {
+    throw usageError("query must be a plain object, such as { 'api-version': 'preview' }.");
+  }
+  return { ...base, ...Object.fromEntries(Object.entries(extra).filter(([, value]) => value !== undefined)) };
+}

@@ -1,0 +1,76 @@
+import type { JsonObject } from '../../core/json.ts';
+import { type ArrayShape, acceptsNull, type Definition, type Shape, WRAPPER_KEY } from './shape.ts';
+
+/** An object schema as strict mode wants it: closed, with every key required. */
+export function closedObject(properties: JsonObject): JsonObject {
+  return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+/** The strict JSON Schema of a shape. `wrapped` puts the root under a key. */
+export function toStrictSchema(root: Definition & { shape: Shape }, wrapped: boolean): JsonObject {
+  const pointers = new Map<Definition, string>(wrapped ? [] : [[root, '#']]);
+  const definitions = new Map<string, JsonObject>();
+
+  function pointerTo(definition: Definition): string {
+    const known = pointers.get(definition);
+    if (known) return known;
+    // Plain names need no escaping in a pointer, which servers undo in different ways.
+    const plainName = definition.name.replace(/[^\w-]/g, '_');
+    const name = plainName === '' || definitions.has(plainName) ? `${plainName}.${definitions.size}` : plainName;
+    pointers.set(definition, `#/$defs/${name}`);
+    definitions.set(name, {});
+    definitions.set(name, render(definition.shape ?? { type: 'null' }));
+    return `#/$defs/${name}`;
+  }
+
+  function render(shape: Shape): JsonObject {
+    const schema = { ...renderType(shape), ...shape.constraints };
+    if (!shape.description) return schema;
+    // Strict mode allows nothing beside a `$ref`.
+    return { ...(shape.type === 'reference' ? { anyOf: [schema] } : schema), description: shape.description };
+  }
+
+  function renderType(shape: Shape): JsonObject {
+    switch (shape.type) {
+      case 'reference':
+        return { $ref: pointerTo(shape.definition) };
+      case 'union':
+        return { anyOf: shape.options.flatMap(optionsOf).map(render) };
+      case 'array':
+        return renderArray(shape);
+      case 'object': {
+        const properties = [...shape.properties].map(([key, { shape: value, required }]) => [
+          key,
+          render(required || acceptsNull(value) ? value : orNull(value)),
+        ]);
+        return closedObject(Object.fromEntries(properties));
+      }
+      default:
+        if (!shape.values) return { type: shape.type };
+        return {
+          type: shape.type,
+          ...(shape.values.length === 1 ? { const: shape.values[0] } : { enum: shape.values }),
+        };
+    }
+  }
+
+  /** Strict mode has no tuples. Their items may each be any member, and local validation checks the order. */
+  function renderArray({ leading, rest }: ArrayShape): JsonObject {
+    const members = [...leading, ...(rest ? [rest] : [])].map(render);
+    const distinct = [...new Map(members.map((member) => [JSON.stringify(member), member])).values()];
+    const items = distinct.length > 1 ? { anyOf: distinct } : (distinct[0] ?? { type: 'null' });
+    return { type: 'array', items, ...(rest ? {} : { maxItems: leading.length }) };
+  }
+
+  const body = render(root.shape);
+  const schema = wrapped ? closedObject({ [WRAPPER_KEY]: body }) : body;
+  return definitions.size > 0 ? { ...schema, $defs: Object.fromEntries(definitions) } : schema;
+}
+
+function orNull({ description, ...shape }: Shape): Shape {
+  return { type: 'union', options: [shape, { type: 'null' }], description };
+}
+
+function optionsOf(shape: Shape): Shape[] {
+  return shape.type === 'union' && !shape.description ? shape.options.flatMap(optionsOf) : [shape];
+}

@@ -1,0 +1,208 @@
+import { asObject, isObject, type JsonObject, sizeOf } from '../../core/json.ts';
+import { type Limits, limitError, resolveLimits } from '../../core/limits.ts';
+import type { WarningHandler } from '../../core/warning.ts';
+import { amendError, ResponsesError, usageError } from '../../errors.ts';
+import { checkEvent } from '../../protocol/check.ts';
+import type { StreamEvent } from '../../protocol/events.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import { failedError, readServerError } from '../../protocol/server-error.ts';
+import type { RawEvent } from '../decode/decoder.ts';
+import { DraftOutput } from './draft-output.ts';
+import type { Fold } from './fold.ts';
+import { asIndex } from './indexed-list.ts';
+import { ITEM_FOLDS } from './item-folds.ts';
+import { faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
+import { PART_FOLDS } from './part-folds.ts';
+import { readRelayedFailure } from './relayed-failure.ts';
+
+const MAX_WARNINGS = 100;
+
+const FOLDS = new Map<string, Fold>(
+  Object.entries({ ...ITEM_FOLDS, ...PART_FOLDS }).map(([name, fold]) => [`response.${name}`, fold]),
+);
+
+const RUNNING = new Set(['response.created', 'response.queued', 'response.in_progress']);
+
+export const TERMINAL = new Set([
+  'response.completed',
+  'response.incomplete',
+  'response.failed',
+  'response.cancelled',
+  'response.done',
+]);
+
+/** Options for reading events without a client. */
+export interface AccumulatorOptions {
+  /** Caps on what the events can make us hold. */
+  limits?: Partial<Limits>;
+  /** Told of each field that has an unexpected type, once. */
+  onWarning?: WarningHandler;
+}
+
+/** Checks stream events and folds them, in the order given, into the response that they describe. */
+export class ResponseAccumulator {
+  readonly #limits: Limits;
+  readonly #onWarning: WarningHandler | undefined;
+  readonly #output: DraftOutput;
+  #fields: JsonObject = {};
+  #finalOutput: JsonObject[] | undefined;
+  #snapshot: ModelResponse | undefined;
+  #terminated = false;
+  #errorEvent: RawEvent | undefined;
+  #highestNumber = -1;
+  #hasUnnumberedOutput = false;
+  #deltaSize = 0;
+  /** By type of event, because the same text comes again in a done event, in a part and in an item. */
+  readonly #otherSizes = new Map<string, number>();
+
+  constructor({ limits, onWarning }: AccumulatorOptions = {}) {
+    this.#limits = resolveLimits(limits);
+    this.#onWarning = onWarning && withoutRepeats(onWarning);
+    this.#output = new DraftOutput(this.#limits.maxItems);
+  }
+
+  /** The response so far. Later events never change a snapshot that has been taken. */
+  get snapshot(): ModelResponse {
+    this.#snapshot ??= modelResponse(this.#fields, this.#finalOutput ?? this.#output.snapshot());
+    return this.#snapshot;
+  }
+
+  /** Whether a terminal event or an `error` event has been added. */
+  get ended(): boolean {
+    return this.#terminated || this.#errorEvent !== undefined;
+  }
+
+  /**
+   * Folds in one event and returns it, as a copy if it lacked an index that had to be filled in.
+   * Throws `protocol` for a malformed event and `limit` for one too many.
+   */
+  add<Event extends { type: string }>(event: Event): StreamEvent {
+    if (!isObject(event) || typeof event.type !== 'string')
+      throw usageError('add() takes an event object with a type.');
+    try {
+      checkEvent(event, this.#onWarning);
+      // Checked just above.
+      return this.#apply(event) as unknown as StreamEvent;
+    } catch (error) {
+      if (!(error instanceof ResponsesError)) throw error;
+      // However badly a failure is written, its reason is what the user needs.
+      if (event.type === 'response.failed') this.#errorEvent ??= { ...event, error: errorOf(event), type: 'error' };
+      throw this.failure() ?? amendError(error, { partial: this.snapshot });
+    }
+  }
+
+  /** The finished response. Throws `failed` if the server reported a failure, and `truncated` if it has not ended. */
+  final(): ModelResponse {
+    const error = this.ended ? this.failure() : this.truncation();
+    if (error) throw error;
+    return this.snapshot;
+  }
+
+  /** @internal The highest number so far, from which a resume goes on. Unnumbered output would come twice. */
+  get cursor(): number | undefined {
+    return this.#highestNumber < 0 || this.#hasUnnumberedOutput ? undefined : this.#highestNumber;
+  }
+
+  /** @internal A failure comes as `error`, as `response.failed`, or as both in either order. */
+  get awaitedEventType(): string | undefined {
+    if (!this.#terminated) return this.#errorEvent && 'response.failed';
+    return this.#fields.status === 'failed' && !this.#fields.error && !this.#errorEvent ? 'error' : undefined;
+  }
+
+  /** @internal The failure that the server has reported, if any. */
+  failure(): ResponsesError | undefined {
+    if (!this.#errorEvent) return this.#terminated ? faultOf(this.snapshot) : undefined;
+    const relayed = readRelayedFailure(this.#errorEvent);
+    if (relayed) return amendError(relayed, { partial: this.snapshot });
+    const reported = readServerError(this.#errorEvent);
+    const other = readServerError({ error: this.#fields.error });
+    const merged = { ...reported, message: reported.message ?? other.message, code: reported.code ?? other.code };
+    return amendError(failedError({ ...merged, retryable: reported.retryable ?? other.retryable }), {
+      partial: this.snapshot,
+    });
+  }
+
+  /** @internal */
+  truncation(): ResponsesError {
+    return new ResponsesError('The stream ended before the response did. The output so far is in error.partial.', {
+      kind: 'truncated',
+      retryable: true,
+      partial: this.snapshot,
+    });
+  }
+
+  #apply(event: RawEvent): RawEvent {
+    const { type } = event;
+    // A keepalive's number may be a count of its own.
+    const number = type === 'keepalive' ? undefined : asIndex(event.sequence_number);
+    const late = number !== undefined && number < this.#highestNumber;
+    if (number !== undefined && !late) this.#highestNumber = number;
+
+    const fold = FOLDS.get(type);
+    if (fold) {
+      this.#count(event);
+      if (number === undefined) this.#hasUnnumberedOutput = true;
+      this.#snapshot = undefined;
+      return fold(this.#output, event, late);
+    }
+    if (type === 'error') this.#errorEvent ??= event;
+    else if (type === 'response.error') this.#errorEvent ??= { ...event, type: 'error' };
+    else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type))) this.#takeResponse(event);
+    return event;
+  }
+
+  #takeResponse(event: RawEvent): void {
+    const response = asObject(event.response);
+    const output = outputOf(response, this.#limits);
+    this.#snapshot = undefined;
+    this.#fields = { ...this.#fields, ...response };
+    if (RUNNING.has(event.type)) {
+      this.#output.seed(output);
+      return;
+    }
+    this.#fields.status = finalStatus(event.type, response);
+    if (event.error) this.#fields.error = errorOf(event);
+    this.#terminated = true;
+    this.#output.settle(this.#fields.status === 'completed' ? 'completed' : 'incomplete');
+    // What a content filter has taken out must stay out.
+    const filtered = asObject(response.incomplete_details).reason === 'content_filter';
+    this.#finalOutput = filtered && output.length > 0 ? output : this.#output.finish(output);
+  }
+
+  #count(event: RawEvent): void {
+    const { type, delta } = event;
+    let size = 0;
+    if (typeof delta === 'string') size = this.#deltaSize += delta.length;
+    // A preview is not kept.
+    else if (type !== 'response.image_generation_call.partial_image') {
+      size = (this.#otherSizes.get(type) ?? 0) + sizeOf(event);
+      this.#otherSizes.set(type, size);
+    }
+    const { maxBodySize } = this.#limits;
+    if (size > maxBodySize) throw limitError('The streamed output', 'maxBodySize', maxBodySize);
+  }
+}
+
+/** The event and the response in it can disagree, and then the worse news is the true one. */
+function finalStatus(type: string, response: JsonObject): unknown {
+  if (type === 'response.done') return statusOf(response);
+  const named = type.slice('response.'.length);
+  const claimed = response.status;
+  const worse = claimed === 'failed' || claimed === 'cancelled' || (claimed === 'incomplete' && named === 'completed');
+  return worse ? claimed : named;
+}
+
+/** Some servers put the reason beside the response. */
+function errorOf({ response, error }: JsonObject): unknown {
+  return asObject(response).error ?? error;
+}
+
+function withoutRepeats(onWarning: WarningHandler): WarningHandler {
+  let seen: Set<string> | undefined;
+  return (warning) => {
+    seen ??= new Set();
+    if (seen.has(warning.message) || seen.size >= MAX_WARNINGS) return;
+    seen.add(warning.message);
+    onWarning(warning);
+  };
+}

@@ -1,0 +1,84 @@
+import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
+import { DEFAULT_LIMITS, type Limits, limitError } from '../../core/limits.ts';
+import type { ResponsesError } from '../../errors.ts';
+
+const SAMPLE_LENGTH = 256;
+/** The parser builds an Error for each line that is no field, which takes as long as reading this many characters. */
+const STRAY_LINE_WEIGHT = 1024;
+
+/** How an event stream begins. */
+export const SSE_START = /^(?::|(?:data|event|id|retry)(?::|$))/;
+
+/** Cuts the text of a reply into server-sent frames. A reply that is one JSON object instead is gathered whole. */
+export class FrameReader {
+  /** The start of the reply, which tells what it is. */
+  sample = '';
+  /** The reply so far, if it is JSON. */
+  json: string | undefined;
+  /** Whether the reply has ended, so that the frame being delivered may have been cut. */
+  flushing = false;
+  readonly #limits: Limits;
+  readonly #parser: EventSourceParser;
+  /** Comments and blank lines are not kept, so a low limit on events is no reason to refuse them. */
+  readonly #maxUnframed: number;
+  #received = 0;
+  #receivedAtLastFrame = 0;
+  #endedInCarriageReturn = false;
+
+  constructor(limits: Limits, onFrame: (frame: EventSourceMessage) => void) {
+    this.#limits = limits;
+    this.#maxUnframed = Math.max(limits.maxEventSize, DEFAULT_LIMITS.maxEventSize);
+    const tooLarge = (): ResponsesError => limitError('An event', 'maxEventSize', limits.maxEventSize);
+    this.#parser = createParser({
+      maxBufferSize: limits.maxEventSize,
+      onEvent: (frame) => {
+        if (frame.data.length > limits.maxEventSize) throw tooLarge();
+        this.#receivedAtLastFrame = this.#received;
+        onFrame(frame);
+      },
+      onError: (error) => {
+        if (error.type === 'max-buffer-size-exceeded') throw tooLarge();
+        this.#received += STRAY_LINE_WEIGHT;
+      },
+    });
+  }
+
+  /** Whether the reply is an event stream, or was cut too soon to be anything else. */
+  get isEventStream(): boolean {
+    const cutField = ['data:', 'event:'].some((field) => field.startsWith(this.sample));
+    return this.#receivedAtLastFrame > 0 || cutField || SSE_START.test(this.sample);
+  }
+
+  feed(chunk: string): void {
+    // Servers pad a slow reply with white space. Trimming also takes a byte order mark.
+    const text = this.sample ? chunk : chunk.trimStart();
+    this.#received += chunk.length;
+    // Content types lie too often to decide by.
+    if (!this.sample && text.startsWith('{')) this.json = '';
+    if (this.#receivedAtLastFrame === 0 && this.sample.length < SAMPLE_LENGTH)
+      this.sample += text.slice(0, SAMPLE_LENGTH);
+
+    if (this.json === undefined) {
+      if (text) this.#feedLines(text);
+      if (this.#received - this.#receivedAtLastFrame > this.#maxUnframed)
+        throw limitError('The text since the last event', 'maxEventSize', this.#limits.maxEventSize);
+    } else {
+      this.json += text;
+      const { maxBodySize } = this.#limits;
+      if (this.json.length > maxBodySize) throw limitError('The reply', 'maxBodySize', maxBodySize);
+    }
+  }
+
+  /** Delivers a last frame that lacks its blank line. */
+  flush(): void {
+    this.flushing = true;
+    this.#parser.feed('\n\n');
+  }
+
+  // The parser sits on a final CR in case an LF follows, which would hold an event back until the next one.
+  #feedLines(text: string): void {
+    const rest = this.#endedInCarriageReturn && text.startsWith('\n') ? text.slice(1) : text;
+    this.#endedInCarriageReturn = text.endsWith('\r');
+    this.#parser.feed(this.#endedInCarriageReturn ? `${rest}\n` : rest);
+  }
+}

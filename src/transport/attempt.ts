@@ -1,0 +1,54 @@
+import { onAbort, startTimer } from '../core/abort.ts';
+import { abortedError, ResponsesError } from '../errors.ts';
+import type { HttpInfo } from '../protocol/http-info.ts';
+import { httpInfo } from '../protocol/reply-headers.ts';
+import type { Body } from './body/body.ts';
+import { connectionError } from './connection-error.ts';
+import type { RawReply } from './types.ts';
+
+export interface Reply {
+  http: HttpInfo;
+  body: Body;
+}
+
+interface Deadlines {
+  signal?: AbortSignal;
+  timeoutMs: number;
+  idleTimeoutMs: number;
+}
+
+/** One attempt under its deadlines. It settles on time even if `send` pays no heed to its signal. */
+export function exchange(
+  origin: string,
+  send: (signal: AbortSignal) => Promise<RawReply>,
+  { signal, timeoutMs, idleTimeoutMs }: Deadlines,
+): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) return reject(abortedError(signal.reason));
+    const attempt = new AbortController();
+    const stopWaiting = (): void => {
+      clearTimeout(timer);
+      stopListening();
+    };
+    const fail = (error: ResponsesError): void => {
+      stopWaiting();
+      reject(error);
+      attempt.abort(error);
+    };
+    const timer = startTimer(timeoutMs, () => {
+      const message = `${origin} did not start its reply within ${timeoutMs} ms. Raise timeoutMs if the model needs longer.`;
+      fail(new ResponsesError(message, { kind: 'timeout', retryable: true }));
+    });
+    const stopListening = onAbort(signal, () => fail(abortedError(signal?.reason)));
+
+    send(attempt.signal).then(
+      ({ status, headers, body }) => {
+        if (attempt.signal.aborted) return body.close();
+        stopWaiting();
+        body.watch(signal, idleTimeoutMs);
+        resolve({ http: httpInfo(status, headers), body });
+      },
+      (cause) => fail(connectionError(cause, origin)),
+    );
+  });
+}

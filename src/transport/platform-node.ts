@@ -1,5 +1,0 @@
-import type { Platform } from './send.ts';
-import { sendWithUndici } from './send-undici.ts';
-import { UndiciSocket } from './socket-undici.ts';
-
-export const platform: Platform = { createSend: sendWithUndici, createSocket: (options) => new UndiciSocket(options) };

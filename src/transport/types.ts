@@ -1,0 +1,52 @@
+import type { ResponsesError } from '../errors.ts';
+import type { Body } from './body/body.ts';
+
+export interface HttpRequest {
+  method: 'GET' | 'POST' | 'DELETE';
+  origin: string;
+  /** The path and the query string. */
+  path: string;
+  headers: Record<string, string>;
+  body?: string;
+}
+
+export interface RawReply {
+  status: number;
+  headers: Record<string, string>;
+  body: Body;
+}
+
+/** Sends one request and resolves at its headers. It follows no redirect, so a key stays with its host. */
+export type Send = (request: HttpRequest, signal: AbortSignal) => Promise<RawReply>;
+
+/** Any function with the shape of the standard `fetch`. */
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/** An undici `Agent`, `ProxyAgent`, `MockAgent` or other dispatcher, from undici 7 or later. */
+export interface Dispatcher {
+  dispatch(options: never, handler: never): boolean;
+}
+
+/** A WebSocket. */
+export interface Socket {
+  /** One attempt at the handshake. Success is a reply with status 101; closing its body closes the socket. */
+  open: Send;
+  send(text: string): void;
+  /** Whether the socket keeps the process alive. It starts out not doing so. */
+  holdProcess(hold: boolean): void;
+  close(): void;
+}
+
+export interface SocketOptions {
+  dispatcher: Dispatcher | undefined;
+  maxEventSize: number;
+  onMessage(text: string): void;
+  /** Called when a socket that was open has closed. */
+  onClose(error: ResponsesError): void;
+}
+
+/** What `#platform` gives, on Node and elsewhere. */
+export interface Platform {
+  createSend(dispatcher?: Dispatcher): Send;
+  createSocket(options: SocketOptions): Socket;
+}

@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { serve } from '../../src/serve/listen.ts';
+
+async function listen(handler, options) {
+  const listener = await serve(handler, options);
+  onTestFinished(() => listener.close());
+  return listener;
+}
+
+test('a request and its reply pass through whole', async () => {
+  const { url } = await listen(async (request) =>
+    Response.json([request.url, request.headers.get('x-a'), await request.text()], { status: 201 }),
+  );
+  const response = await fetch(`${url}//other/v1?q=1`, { method: 'POST', headers: { 'x-a': 'b' }, body: '春' });
+  expect([response.status, await response.json()]).toEqual([201, [`${url}//other/v1?q=1`, 'b', '春']]);
+});
+
+test.each([
+  ['declared', () => 'x'.repeat(11)],
+  ['undeclared', () => new Blob(['x'.repeat(11)]).stream()],
+])('a body past the limit gets a 413 (length %s)', async (_, body) => {
+  const handler = vi.fn();
+  const { url } = await listen(handler, { maxBodyBytes: 10 });
+  expect((await fetch(url, { method: 'POST', body: body(), duplex: 'half' })).status).toBe(413);
+  expect(handler).not.toHaveBeenCalled();
+});
+
+test('a handler that throws gives a 500 without its detail', async () => {
+  const { url } = await listen(() => Promise.reject(new Error('private')));
+  const response = await fetch(url);
+  expect(response.status).toBe(500);
+  expect(await response.text()).not.toContain('private');
+});
+
+test('a body that fails does not pass for a whole one', async () => {
+  const { url } = await listen(() => new Response(new ReadableStream({ pull: (body) => body.error(new Error()) })));
+  await expect((await fetch(url)).text()).rejects.toThrow('terminated');
+});
+
+test('a slow caller holds the body back, and one that leaves aborts the request and cancels the body', async () => {
+  let signal;
+  let megabytes = 0;
+  const cancel = vi.fn();
+  const { url } = await listen((request) => {
+    signal = request.signal;
+    const pull = (body) => (++megabytes < 200 ? body.enqueue(new Uint8Array(2 ** 20)) : body.close());
+    return new Response(new ReadableStream({ pull, cancel }));
+  });
+  const response = await fetch(url);
+  await sleep(100);
+  expect(megabytes).toBeLessThan(100);
+  await response.body.cancel();
+  await vi.waitFor(() => expect([signal.aborted, cancel.mock.calls.length]).toEqual([true, 1]), 10_000);
+});
+
+test('closing lets an exchange finish within the grace period', async () => {
+  let closed;
+  const listener = await listen(async () => {
+    closed = listener.close(60_000);
+    await sleep(20);
+    return new Response('done');
+  });
+  expect(await (await fetch(listener.url)).text()).toBe('done');
+  await closed;
+});
+
+test('a port in use is named', async () => {
+  const port = Number(new URL((await listen(vi.fn())).url).port);
+  await expect(serve(vi.fn(), { port })).rejects.toThrow(`port ${port}`);
+});
