@@ -98,7 +98,7 @@ export class BridgedRequest {
       return true;
     };
     const leave = (): void => {
-      body.close();
+      body.drop();
       this.#end({});
     };
     this.#outcome.status = 200;

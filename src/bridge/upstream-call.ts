@@ -68,7 +68,7 @@ export class UpstreamCall {
   async #rejection({ http, body }: Reply): Promise<ResponsesError> {
     const { status } = http;
     if (status < 400 || status > 599) {
-      body.close();
+      body.drop();
       const message = `The upstream answered ${status}, and redirects are not followed. Point the bridge at its new URL.`;
       return refusal(502, 'upstream_redirected', message);
     }

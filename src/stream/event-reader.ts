@@ -127,7 +127,7 @@ export class EventReader {
     if (this.outcome) return;
     try {
       const { body, http } = await open();
-      if (this.outcome) return body.close();
+      if (this.outcome) return body.drop();
       this.http = http;
       const { limits } = this.#options;
       this.#feed = new EventFeed(body, { limits, cursor, expand: (reply) => this.#expand(reply), wake: this.#wake });

@@ -18,7 +18,7 @@ import type { Connection } from './source.ts';
 export function readStream(source: Response | Chunks, options: ReadStreamOptions = {}): ResponseStream {
   const { maxErrorBodySize } = resolveLimits(options.limits);
   const connection = connect(source);
-  if (options.signal?.aborted) connection.body.close();
+  if (options.signal?.aborted) connection.body.drop();
   const open = async (signal: AbortSignal): Promise<Connection> => {
     const { body, http } = connection;
     if (!http || http.status < 300) return connection;

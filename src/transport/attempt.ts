@@ -43,7 +43,7 @@ export function exchange(
 
     send(attempt.signal).then(
       ({ status, headers, body }) => {
-        if (attempt.signal.aborted) return body.close();
+        if (attempt.signal.aborted) return body.drop();
         stopWaiting();
         body.watch(signal, idleTimeoutMs);
         resolve({ http: httpInfo(status, headers), body });

@@ -10,19 +10,9 @@ const BODY_WAIT_MS = 1500;
 /** Reads a reply whose status is not 2xx, and gives its error. */
 export async function httpError({ http, body }: Reply, maxErrorBodySize: number): Promise<ResponsesError> {
   const { status, headers } = http;
-  const timer = setTimeout(() => body.cancel(null), BODY_WAIT_MS);
-  let unread: ResponsesError | undefined;
-  try {
-    await body.text(maxErrorBodySize, 'maxErrorBodySize');
-  } catch (error) {
-    // A body fails with nothing else.
-    unread = error as ResponsesError;
-    if (unread.kind === 'aborted') return amendError(unread, { http });
-  } finally {
-    clearTimeout(timer);
-  }
+  const { text, error: unread } = await body.gather(maxErrorBodySize, 'maxErrorBodySize', BODY_WAIT_MS);
+  if (unread?.kind === 'aborted') return amendError(unread, { http });
 
-  const text = body.gathered;
   // A server that was asked for a stream may write its refusal as an event.
   const server = readServerError(tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? ''));
   const reason = server.message ?? unread?.message ?? describeText(text);

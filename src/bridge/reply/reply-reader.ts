@@ -33,17 +33,17 @@ export class ReplyReader {
     try {
       const text = await this.#read();
       if (text === null) {
-        this.#body.close();
+        this.#body.drop();
         return this.#end();
       }
       this.#size += text.length;
       if (this.#size > this.#maxSize) throw limitError('The reply', 'maxBodySize', this.#maxSize);
       this.#frames.feed(text);
       if (!this.#sawDone) return undefined;
-      this.#body.release();
+      this.#body.drain();
       return this.#converter.finish(true);
     } catch (error) {
-      this.#body.close();
+      this.#body.drop();
       throw error;
     }
   }

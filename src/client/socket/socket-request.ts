@@ -69,7 +69,7 @@ export class SocketRequest {
     this.#flush();
     this.abandon();
     this.#reject(error);
-    this.#body.fail(error);
+    this.#body.end(error);
   }
 
   /** Drops whatever else comes. If it has been sent, its lane stays busy: the protocol cannot cancel a response. */

@@ -41,7 +41,7 @@ export async function connect(settings: Settings): Promise<ResponsesSocket> {
   });
   const http = await handshake.run(({ http, body }) => {
     if (http.status !== 101) {
-      body.close();
+      body.drop();
       throw new ResponsesError('The server does not take WebSocket connections. Use client.stream().', {
         kind: 'protocol',
       });

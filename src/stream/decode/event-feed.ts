@@ -66,8 +66,8 @@ export class EventFeed {
   /** `finished` says that the server has nothing more to send, so that the connection is worth keeping. */
   close(finished: boolean): void {
     this.#clearHoldTimer();
-    if (finished) this.#body.release();
-    else this.#body.close();
+    if (finished) this.#body.drain();
+    else this.#body.drop();
   }
 
   /** Takes one step through the body. Returns false when it has to wait. */

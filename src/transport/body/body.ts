@@ -1,4 +1,4 @@
-import { onAbort } from '../../core/abort.ts';
+import { onAbort, startTimer } from '../../core/abort.ts';
 import { limitError } from '../../core/limits.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import { connectionError } from '../connection-error.ts';
@@ -6,6 +6,13 @@ import { IdleTimer } from './idle-timer.ts';
 
 const HIGH_WATER_MARK = 64 * 1024;
 const DRAIN_MS = 250;
+
+type SizeLimit = 'maxBodySize' | 'maxErrorBodySize';
+
+interface Gathered {
+  text: string;
+  error?: ResponsesError;
+}
 
 /** Whatever fills a `Body`. */
 interface Producer {
@@ -20,8 +27,6 @@ interface Producer {
  * Reading is synchronous, so that a chunk reaches the user through one promise rather than one per layer.
  */
 export class Body {
-  /** What `text()` has read, which after a failure is all there is. */
-  gathered = '';
   readonly #producer: Producer;
   #unread = '';
   /** `null` after a clean end, the error after any other. */
@@ -42,22 +47,21 @@ export class Body {
     return this.#unread.length < HIGH_WATER_MARK;
   }
 
-  end(): void {
-    this.#finish(null);
-  }
-
-  /** Ends the body with an error, which the reader meets after the text that came before it. */
-  fail(cause: unknown): void {
-    if (this.#ending === undefined) this.#finish(connectionError(cause));
+  /** For the producer: there is no more. The reader meets `error` after the text that came before it. */
+  end(error?: ResponsesError): void {
+    if (this.#ending !== undefined) return;
+    this.#ending = error ?? null;
+    this.#unwatch();
+    this.#notify();
   }
 
   /** Fails the body when `signal` aborts, or when a read has waited `idleTimeoutMs` for any bytes at all. */
   watch(signal: AbortSignal | undefined, idleTimeoutMs: number): void {
     if (this.#ending !== undefined) return;
-    this.#stopListening = onAbort(signal, () => this.cancel(abortedError(signal?.reason)));
+    this.#stopListening = onAbort(signal, () => this.#interrupt(abortedError(signal?.reason)));
     this.#idle = new IdleTimer(idleTimeoutMs, () => {
       const message = `The server sent nothing for ${idleTimeoutMs} ms. Raise idleTimeoutMs if the model needs longer.`;
-      this.cancel(new ResponsesError(message, { kind: 'timeout', retryable: true }));
+      this.#interrupt(new ResponsesError(message, { kind: 'timeout', retryable: true }));
     });
   }
 
@@ -76,63 +80,67 @@ export class Body {
   }
 
   /** All of the text, or a `limit` error naming `limitName` as soon as there is more than `maxSize`. */
-  text(maxSize: number, limitName: 'maxBodySize' | 'maxErrorBodySize'): Promise<string> {
-    return new Promise((resolve, reject) => {
+  async text(maxSize: number, limitName: SizeLimit): Promise<string> {
+    const { text, error } = await this.gather(maxSize, limitName);
+    if (error) throw error;
+    return text;
+  }
+
+  /** As much of the text as comes within `waitMs`, and the error that cut it short, if one did. */
+  gather(maxSize: number, limitName: SizeLimit, waitMs = Number.POSITIVE_INFINITY): Promise<Gathered> {
+    return new Promise((resolve) => {
+      const timer = startTimer(waitMs, () => this.#interrupt());
+      let text = '';
       const readOn = (): void => {
         try {
-          for (let chunk = this.read(readOn); chunk !== undefined; chunk = this.read(readOn)) {
-            if (chunk === null) return void resolve(this.gathered);
-            this.gathered += chunk;
-            if (this.gathered.length > maxSize) throw limitError('The reply', limitName, maxSize);
+          for (let chunk = this.read(readOn); chunk !== null; chunk = this.read(readOn)) {
+            if (chunk === undefined) return;
+            text += chunk;
+            if (text.length > maxSize) throw limitError('The reply', limitName, maxSize);
           }
+          resolve({ text });
         } catch (error) {
-          this.close();
-          reject(error);
+          this.drop();
+          resolve({ text, error: connectionError(error) });
         }
+        clearTimeout(timer);
       };
       readOn();
     });
   }
 
-  /** Stops reading and drops the connection. */
-  close(): void {
+  /** For the reader: stops reading, and drops the connection. */
+  drop(): void {
     this.#wake = undefined;
     this.#unread = '';
-    this.cancel(null);
+    this.#interrupt();
   }
 
-  /** Stops reading, but gives the server a moment to end the body, so that the connection can be used again. */
-  release(): void {
+  /** For the reader: throws the rest away, and waits a moment for its end so that the connection can be used again. */
+  drain(): void {
     if (this.#ending !== undefined) return;
     this.#unwatch();
-    const timer = setTimeout(() => this.close(), DRAIN_MS);
+    const timer = setTimeout(() => this.drop(), DRAIN_MS);
     timer.unref?.();
     // A source that always has more would never let the timer run.
     let allowance = HIGH_WATER_MARK;
-    const drain = (): void => {
+    const discard = (): void => {
       while (this.#ending === undefined) {
-        const text = this.read(drain);
+        const text = this.read(discard);
         if (text === undefined) return;
         allowance -= text?.length ?? 0;
-        if (allowance < 0) this.close();
+        if (allowance < 0) this.drop();
       }
       clearTimeout(timer);
     };
-    drain();
+    discard();
   }
 
-  /** Drops the connection. The reader gets what has come, and then `error` or a clean end. */
-  cancel(error: ResponsesError | null): void {
+  /** Ends the body before its producer has, and lets go of the connection. */
+  #interrupt(error?: ResponsesError): void {
     if (this.#ending !== undefined) return;
-    this.#finish(error);
+    this.end(error);
     this.#producer.cancel();
-  }
-
-  #finish(ending: ResponsesError | null): void {
-    if (this.#ending !== undefined) return;
-    this.#ending = ending;
-    this.#unwatch();
-    this.#notify();
   }
 
   #unwatch(): void {

@@ -1,4 +1,5 @@
 import { usageError } from '../../errors.ts';
+import { connectionError } from '../connection-error.ts';
 import { Body } from './body.ts';
 
 type Chunk = Uint8Array | string;
@@ -23,7 +24,7 @@ export function bodyOf(chunks: Chunks, onCancel?: () => void): Body {
           if (done) body.end();
           else body.push(typeof value === 'string' ? value : decoder.decode(value, { stream: true }));
         })
-        .catch((error) => body.fail(error));
+        .catch((error) => body.end(connectionError(error)));
     },
     cancel() {
       reader.cancel().catch(() => {});

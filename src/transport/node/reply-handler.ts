@@ -2,6 +2,7 @@ import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip, type Zlib } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { Body } from '../body/body.ts';
+import { connectionError } from '../connection-error.ts';
 import type { RawReply } from '../types.ts';
 
 type Controller = Dispatcher.DispatchController;
@@ -52,7 +53,7 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
       .on('drain', () => controller.resume())
       .on('end', () => body.end())
       .on('error', (error) => {
-        body.fail(error);
+        body.end(connectionError(error));
         cancel();
       });
     this.#body = body;
@@ -73,7 +74,7 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
     this.#reject(error);
     // What was received before the break is still unpacked, and reaches the reader first.
     if (this.#decompressor?.writable) this.#decompressor.flush(() => this.#decompressor?.destroy(error));
-    else this.#body?.fail(error);
+    else this.#body?.end(connectionError(error));
   }
 
   #push(bytes: Buffer): boolean | undefined {
