@@ -5,7 +5,7 @@ import type { ModelResponse } from './protocol/response.ts';
  * Why a call failed.
  *
  * - `usage`: the caller's mistake, found before anything was sent.
- * - `http`, `connection`, `timeout`, `aborted`: the exchange failed.
+ * - `http`, `connection`, `timeout`, `aborted`: the request failed.
  * - `failed`: the server reported a failure under a 200.
  * - `truncated`: the reply ended before the response did.
  * - `protocol`, `limit`: the reply is not the Responses API, or is past a stated size or depth.

@@ -1,10 +1,10 @@
-import { queryPairs, transportFor } from '../client/call/call.ts';
+import { queryPairs, transportFor } from '../client/call/http-call.ts';
 import { requestHeaders } from '../client/settings/headers.ts';
 import type { Settings } from '../client/settings/settings.ts';
 import { tryParseJson } from '../core/json.ts';
 import { secretsIn, withoutSecrets } from '../core/secrets.ts';
 import { amendError, type ResponsesError } from '../errors.ts';
-import { exchange, type Reply } from '../transport/attempt.ts';
+import { attempt, type Reply } from '../transport/attempt.ts';
 import { describeText } from '../transport/http-error.ts';
 import type { RawReply } from '../transport/types.ts';
 import { refusal, reportedError } from './failures.ts';
@@ -33,7 +33,7 @@ export class UpstreamCall {
   async send(chat: ChatRequest, warn: (message: string) => void, resends = 0): Promise<Reply> {
     const { base, timeoutMs, idleTimeoutMs } = this.#settings;
     const deadlines = { signal: this.#signal, timeoutMs, idleTimeoutMs };
-    const reply = await exchange(base.origin, (signal) => this.#post(chat, signal), deadlines);
+    const reply = await attempt(base.origin, (signal) => this.#post(chat, signal), deadlines);
     const { status } = reply.http;
     if (status >= 200 && status < 300) return reply;
 

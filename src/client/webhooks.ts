@@ -73,13 +73,13 @@ export async function verifyWebhook(
   // The DOM's types leave out views of shared memory, which Blob takes all the same.
   const content = new Blob([body as BlobPart]);
   if (!(await isSigned(await new Blob([prefix, content]).arrayBuffer(), signatures, keys))) {
-    throw refusal(
+    throw webhookError(
       'invalid_signature',
       "The webhook's signature does not match. Check the secret, and that the body is unchanged.",
     );
   }
   if (!(Math.abs(Date.now() - Number(timestamp) * 1000) <= toleranceMs)) {
-    throw refusal(
+    throw webhookError(
       'stale_timestamp',
       `The webhook's timestamp is over ${toleranceMs} ms from now. It is a replay, or this machine's clock is wrong.`,
     );
@@ -92,7 +92,7 @@ export async function verifyWebhook(
 async function isSigned(content: ArrayBuffer, signatures: string, keys: CryptoKey[]): Promise<boolean> {
   const candidates = [...signatures.matchAll(SIGNATURE)];
   if (candidates.length > MAX_SIGNATURES) {
-    throw refusal('invalid_signature', `The webhook carries over ${MAX_SIGNATURES} signatures.`);
+    throw webhookError('invalid_signature', `The webhook carries over ${MAX_SIGNATURES} signatures.`);
   }
   for (const [, signature = ''] of candidates) {
     for (const key of keys) if (await crypto.subtle.verify('HMAC', key, fromBase64(signature), content)) return true;
@@ -117,7 +117,7 @@ function header(headers: WebhookHeaders, name: string): string {
   const entries = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
   const value = [entries.find(([key]) => key.toLowerCase() === name)?.[1]].flat().join(' ').trim();
   if (value) return value;
-  throw refusal('invalid_signature', `The request has no ${name} header, so it is not a signed webhook.`);
+  throw webhookError('invalid_signature', `The request has no ${name} header, so it is not a signed webhook.`);
 }
 
 function readEvent(text: string): WebhookEvent {
@@ -127,13 +127,13 @@ function readEvent(text: string): WebhookEvent {
     // These are all the fields that the type promises.
     if (namesResponse || !event.type.startsWith('response.')) return event as WebhookEvent;
   }
-  throw refusal('invalid_event', 'The webhook is signed, but its body is not an event with a type and an id.');
+  throw webhookError('invalid_event', 'The webhook is signed, but its body is not an event with a type and an id.');
 }
 
 function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 }
 
-function refusal(code: string, message: string): ResponsesError {
+function webhookError(code: string, message: string): ResponsesError {
   return new ResponsesError(message, { kind: 'protocol', code });
 }

@@ -20,7 +20,7 @@ interface ServeOptions {
 export interface Listener {
   /** The origin, such as `http://127.0.0.1:8080`. */
   url: string;
-  /** Stops listening, gives open exchanges `graceMs` to finish, then drops them. */
+  /** Stops listening, gives open requests `graceMs` to finish, then drops them. */
   close(graceMs?: number): Promise<void>;
 }
 
@@ -47,7 +47,7 @@ export async function serve(handler: RequestHandler, options: ServeOptions = {})
     try {
       const body = await readBody(incoming, maxBodyBytes);
       const request = toRequest(incoming, url, body ?? Buffer.alloc(0), departure.signal);
-      // A Request follows its signal only until it is collected, so hold it for the whole exchange.
+      // A Request follows its signal only until it is collected, so hold it until the reply has ended.
       outgoing.on('close', () => request);
       await writeResponse(await answer(body ? handler : tooLarge, request), outgoing, departure.signal);
     } catch {

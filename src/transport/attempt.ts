@@ -18,14 +18,14 @@ interface Deadlines {
 }
 
 /** One attempt under its deadlines. It settles on time even if `send` pays no heed to its signal. */
-export function exchange(
+export function attempt(
   origin: string,
   send: (signal: AbortSignal) => Promise<RawReply>,
   { signal, timeoutMs, idleTimeoutMs }: Deadlines,
 ): Promise<Reply> {
   return new Promise((resolve, reject) => {
     if (signal?.aborted) return reject(abortedError(signal.reason));
-    const attempt = new AbortController();
+    const controller = new AbortController();
     const stopWaiting = (): void => {
       clearTimeout(timer);
       stopListening();
@@ -33,7 +33,7 @@ export function exchange(
     const fail = (error: ResponsesError): void => {
       stopWaiting();
       reject(error);
-      attempt.abort(error);
+      controller.abort(error);
     };
     const timer = startTimer(timeoutMs, () => {
       const message = `${origin} did not start its reply within ${timeoutMs} ms. Raise timeoutMs if the model needs longer.`;
@@ -41,9 +41,9 @@ export function exchange(
     });
     const stopListening = onAbort(signal, () => fail(abortedError(signal?.reason)));
 
-    send(attempt.signal).then(
+    send(controller.signal).then(
       ({ status, headers, body }) => {
-        if (attempt.signal.aborted) return body.drop();
+        if (controller.signal.aborted) return body.drop();
         stopWaiting();
         body.watch(signal, idleTimeoutMs);
         resolve({ http: httpInfo(status, headers), body });

@@ -4,13 +4,13 @@ import { amendError, ResponsesError } from '../../errors.ts';
 import type { Connection, Progress } from '../../stream/source.ts';
 import { bodyOf } from '../../transport/body/from-chunks.ts';
 import { backOff } from '../../transport/retry.ts';
-import { Call } from '../call/call.ts';
+import { HttpCall } from '../call/http-call.ts';
 import { responsePath } from '../resources/responses.ts';
 import type { LookupOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
 import { Poller } from './wait.ts';
 
-/** Failures of an exchange, which say nothing of the job. `failed` gets here only when it refuses a resume. */
+/** Failures of an attempt, which say nothing of the job. `failed` gets here only when it refuses a resume. */
 const INTERRUPTIONS = ['connection', 'timeout', 'truncated', 'failed'];
 
 /** Follows a background response by its id: as a stream while the server allows it, and then by polling. */
@@ -18,7 +18,7 @@ export class Resumer {
   readonly #settings: Settings;
   readonly #id: string;
   readonly #include: LookupOptions['include'];
-  #call: Call | undefined;
+  #call: HttpCall | undefined;
   #poller: Poller | undefined;
   #lastCursor: number | 'none yet' | undefined = 'none yet';
   #fruitlessAttempts = 0;
@@ -31,7 +31,7 @@ export class Resumer {
 
   /** The events after `cursor`, or all of them. If the server will not stream them, the finished response. */
   async open(signal: AbortSignal, progress?: Progress): Promise<Connection> {
-    this.#call = new Call(this.#settings, {
+    this.#call = new HttpCall(this.#settings, {
       method: 'GET',
       path: responsePath(this.#id),
       query: { stream: true, starting_after: progress?.cursor, include: this.#include },

@@ -2,7 +2,7 @@ import { sleep } from '../../core/abort.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { faultOf } from '../../stream/accumulate/model-response.ts';
-import type { Call } from '../call/call.ts';
+import type { HttpCall } from '../call/http-call.ts';
 import { lookup, responseIn } from '../resources/responses.ts';
 import type { LookupOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -29,8 +29,8 @@ export async function waitForResponse(settings: Settings, id: string, options?: 
 export class Poller {
   readonly #settings: Settings;
   readonly #maxIntervalMs: number;
-  readonly #nextCall: () => Call;
-  #call: Call | undefined;
+  readonly #nextCall: () => HttpCall;
+  #call: HttpCall | undefined;
 
   constructor(settings: Settings, id: string, options?: WaitOptions) {
     const maxIntervalMs = options?.maxIntervalMs ?? 5000;

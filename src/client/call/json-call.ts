@@ -4,7 +4,7 @@ import type { Deletion } from '../../protocol/resources.ts';
 import { withHttp } from '../../stream/accumulate/model-response.ts';
 import { parseJsonBody } from '../../stream/decode/json-body.ts';
 import type { Settings } from '../settings/settings.ts';
-import { type ApiRequest, Call } from './call.ts';
+import { type ApiRequest, HttpCall } from './http-call.ts';
 
 /** Makes a call whose reply is one JSON object. `read` checks the text, so that a cut reply is tried again. */
 export function callForJson<T extends object>(
@@ -12,7 +12,7 @@ export function callForJson<T extends object>(
   request: ApiRequest,
   read: (text: string) => T,
 ): Promise<T> {
-  return new Call(settings, request).run(async ({ body, http }) =>
+  return new HttpCall(settings, request).run(async ({ body, http }) =>
     withHttp(read(await body.text(settings.limits.maxBodySize, 'maxBodySize')), http),
   );
 }

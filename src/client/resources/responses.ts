@@ -4,7 +4,7 @@ import type { ModelResponse } from '../../protocol/response.ts';
 import { faultOf, readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
 import { parseJsonBody } from '../../stream/decode/json-body.ts';
 import type { Reply } from '../../transport/attempt.ts';
-import { Call } from '../call/call.ts';
+import { HttpCall } from '../call/http-call.ts';
 import { callForJson, readJson } from '../call/json-call.ts';
 import { checkParams } from '../call/mistakes.ts';
 import { pathSegment } from '../call/path-segment.ts';
@@ -16,8 +16,8 @@ export function responsePath(id: string): string {
 }
 
 /** The call that looks a response up. */
-export function lookup(settings: Settings, id: string, include: LookupOptions['include']): Call {
-  return new Call(settings, { method: 'GET', path: responsePath(id), query: { include } });
+export function lookup(settings: Settings, id: string, include: LookupOptions['include']): HttpCall {
+  return new HttpCall(settings, { method: 'GET', path: responsePath(id), query: { include } });
 }
 
 /** The response in a reply, whatever its status. */
@@ -31,7 +31,7 @@ export function retrieveResponse(settings: Settings, id: string, options?: Looku
 }
 
 export function cancelResponse(settings: Settings, id: string): Promise<ModelResponse> {
-  const call = new Call(settings, { method: 'POST', path: `${responsePath(id)}/cancel` });
+  const call = new HttpCall(settings, { method: 'POST', path: `${responsePath(id)}/cancel` });
   return call.run((reply) => responseIn(reply, settings));
 }
 

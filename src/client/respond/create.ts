@@ -7,7 +7,7 @@ import { parseJsonBody } from '../../stream/decode/json-body.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Reply } from '../../transport/attempt.ts';
 import { bodyOf } from '../../transport/body/from-chunks.ts';
-import { Call } from '../call/call.ts';
+import { HttpCall } from '../call/http-call.ts';
 import { type Settings, streamOptions } from '../settings/settings.ts';
 import { warnOfIgnoredParams } from './ignored-params.ts';
 import { responseRequest } from './response-request.ts';
@@ -16,7 +16,7 @@ const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
 
 /** `POST /responses`, answered as one object. */
 export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
-  const call = new Call(settings, responseRequest(params, { stream: false }));
+  const call = new HttpCall(settings, responseRequest(params, { stream: false }));
   const startsJob = params.background === true;
   // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
   const outcome = await call.run((reply) => readReply(reply, settings));

@@ -1,6 +1,6 @@
 import { isObject } from '../../core/json.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
-import type { ApiRequest } from '../call/call.ts';
+import type { ApiRequest } from '../call/http-call.ts';
 import { adviceOnFields, adviceOnInput, checkParams } from '../call/mistakes.ts';
 
 /** `POST /responses` with these parameters. */

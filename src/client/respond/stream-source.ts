@@ -3,14 +3,14 @@ import type { ResponsesError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { Connection, Progress, StreamSource } from '../../stream/source.ts';
 import { Resumer } from '../background/resumer.ts';
-import { Call } from '../call/call.ts';
+import { HttpCall } from '../call/http-call.ts';
 import type { Settings } from '../settings/settings.ts';
 import { warnOfIgnoredParams } from './ignored-params.ts';
 import { responseRequest } from './response-request.ts';
 
 /** `POST /responses` as a stream. It is retried until the first event, and after that only a background one goes on. */
 export function createSource(settings: Settings, params: ResponseParams): StreamSource {
-  const call = new Call(settings, responseRequest(params, { stream: true }));
+  const call = new HttpCall(settings, responseRequest(params, { stream: true }));
   let resumer: Resumer | undefined;
   const open = (signal: AbortSignal): Promise<Connection> => call.run((reply) => reply, signal);
   return {

@@ -5,9 +5,9 @@ import type { ModelResponse } from '../../protocol/response.ts';
 import { isRetryableStatus, readServerError } from '../../protocol/server-error.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Connection } from '../../stream/source.ts';
-import { exchange } from '../../transport/attempt.ts';
+import { attempt } from '../../transport/attempt.ts';
 import type { RawReply } from '../../transport/types.ts';
-import { Call, loadPlatform, serialize } from '../call/call.ts';
+import { HttpCall, loadPlatform, serialize } from '../call/http-call.ts';
 import { checkParams } from '../call/mistakes.ts';
 import { warnOfIgnoredParams } from '../respond/ignored-params.ts';
 import type { CallOptions } from '../settings/options.ts';
@@ -34,7 +34,7 @@ export async function connect(settings: Settings): Promise<ResponsesSocket> {
   const multiplexer = new Multiplexer((listeners) =>
     platform.createSocket({ ...listeners, dispatcher, maxEventSize: limits.maxEventSize }),
   );
-  const handshake = new Call(settings, {
+  const handshake = new HttpCall(settings, {
     method: 'GET',
     path: '/responses',
     upgrade: (request, signal) => multiplexer.socket.open(request, signal),
@@ -60,11 +60,11 @@ export async function connect(settings: Settings): Promise<ResponsesSocket> {
 export class ResponsesSocket {
   readonly #settings: Settings;
   readonly #multiplexer: Multiplexer;
-  readonly #handshake: Call;
+  readonly #handshake: HttpCall;
   readonly #http: HttpInfo;
 
   /** @internal */
-  constructor(settings: Settings, multiplexer: Multiplexer, handshake: Call, http: HttpInfo) {
+  constructor(settings: Settings, multiplexer: Multiplexer, handshake: HttpCall, http: HttpInfo) {
     this.#settings = settings;
     this.#multiplexer = multiplexer;
     this.#handshake = handshake;
@@ -118,7 +118,7 @@ export class ResponsesSocket {
       return { ...this.#http, body: await request.reply };
     };
     try {
-      return await exchange(settings.base.origin, send, settings);
+      return await attempt(settings.base.origin, send, settings);
     } catch (error) {
       request.abandon();
       if (request.sent || !(error instanceof ResponsesError) || error.kind !== 'timeout') throw error;

@@ -1,6 +1,6 @@
 import { masked, redact, secretsIn } from '../../core/secrets.ts';
 import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
-import { exchange, type Reply } from '../../transport/attempt.ts';
+import { attempt, type Reply } from '../../transport/attempt.ts';
 import { wasNeverSent } from '../../transport/connection-error.ts';
 import { httpError } from '../../transport/http-error.ts';
 import { backOff } from '../../transport/retry.ts';
@@ -37,7 +37,7 @@ export function loadPlatform(): Promise<Platform> {
 }
 
 /** One request, through all of its attempts. */
-export class Call {
+export class HttpCall {
   readonly #settings: Settings;
   readonly #request: ApiRequest;
   readonly #body: string | undefined;
@@ -87,21 +87,21 @@ export class Call {
   async #send(signal: AbortSignal | undefined): Promise<Reply> {
     const { base, hooks, timeoutMs, idleTimeoutMs } = this.#settings;
     this.#attempt++;
-    const send = async (attempt: AbortSignal): Promise<RawReply> => {
+    const send = async (stop: AbortSignal): Promise<RawReply> => {
       const transport = this.#request.upgrade ?? (await transportFor(this.#settings));
       this.#headers = await requestHeaders(this.#settings, {
         accept: this.#request.stream ? 'text/event-stream' : 'application/json',
         ...(this.#body !== undefined && { 'content-type': 'application/json' }),
       });
-      attempt.throwIfAborted();
+      stop.throwIfAborted();
       hooks.onRequest?.(this.#describe());
       const { method } = this.#request;
       return transport(
         { method, origin: base.origin, path: this.#path(this.#query), headers: this.#headers, body: this.#body },
-        attempt,
+        stop,
       );
     };
-    const reply = await exchange(base.origin, send, { signal, timeoutMs, idleTimeoutMs });
+    const reply = await attempt(base.origin, send, { signal, timeoutMs, idleTimeoutMs });
     hooks.onReply?.(reply.http, this.#describe());
     return reply;
   }
