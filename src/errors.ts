@@ -37,6 +37,8 @@ export interface ValidationIssue {
 export type ErrorDetails = Pick<ResponsesError, 'kind'> &
   Partial<Omit<ResponsesError, 'kind' | 'name' | 'message' | 'stack'>>;
 
+const BRAND = Symbol.for('responses-client.error');
+
 /** The one error that this package throws. Branch on `kind` and `code`; the message is for people. */
 export class ResponsesError extends Error {
   /** Why the call failed. */
@@ -62,6 +64,15 @@ export class ResponsesError extends Error {
 
   static {
     ResponsesError.prototype.name = 'ResponsesError';
+    // A program that both imports and requires this package has two copies of this class. The brand lets `instanceof`
+    // hold across them. A user's subclass keeps the ordinary test.
+    Object.defineProperty(ResponsesError.prototype, BRAND, { value: true });
+    Object.defineProperty(ResponsesError, Symbol.hasInstance, {
+      value(this: { prototype: object }, value: unknown): boolean {
+        if (typeof value !== 'object' || value === null) return false;
+        return this === ResponsesError ? BRAND in value : Object.prototype.isPrototypeOf.call(this.prototype, value);
+      },
+    });
   }
 
   constructor(message: string, { cause, http, ...details }: ErrorDetails) {
