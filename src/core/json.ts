@@ -22,6 +22,11 @@ export function asObjects(value: unknown): JsonObject[] {
   return asList(value).filter(isObject);
 }
 
+/** `value` if it can serve as an index. */
+export function asIndex(value: unknown): number | undefined {
+  return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
+}
+
 /** Roughly how long the value is as JSON, never more. It does not recurse, since a server chooses the depth. */
 export function sizeOf(value: unknown): number {
   let size = 0;

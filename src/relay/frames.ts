@@ -1,8 +1,8 @@
 import { sseFrame } from '../emit/sse.ts';
 import { messageOf, ResponsesError } from '../errors.ts';
+import { ERROR_EVENTS, TERMINAL } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { TERMINAL } from '../stream/accumulate/accumulator.ts';
 import { RELAY_ERROR, RELAYED_MESSAGES } from '../stream/accumulate/relayed-failure.ts';
 import { ERROR_CODES } from './allowed.ts';
 import { Filter } from './filter.ts';
@@ -22,7 +22,7 @@ export async function* framesOf<Result extends ModelResponse>(
   try {
     for await (const event of events) {
       // An ending is written from the outcome, since even `response.completed` can turn out to be a failure.
-      const text = event.type === 'error' || TERMINAL.has(event.type) ? '' : frame(event);
+      const text = ERROR_EVENTS.has(event.type) || TERMINAL.has(event.type) ? '' : frame(event);
       if (text) yield text;
     }
     // Only now: during the loop, `final()` would read ahead of the browser.

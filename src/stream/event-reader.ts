@@ -2,6 +2,7 @@ import { onAbort, type Timer } from '../core/abort.ts';
 import type { JsonObject } from '../core/json.ts';
 import { type Limits, resolveLimits } from '../core/limits.ts';
 import { abortedError, amendError, messageOf, ResponsesError } from '../errors.ts';
+import { FAILURE_GRACE_MS } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { ModelResponse } from '../protocol/response.ts';
@@ -10,9 +11,6 @@ import { readResponse, withHttp } from './accumulate/model-response.ts';
 import type { RawEvent } from './decode/decoder.ts';
 import { EventFeed } from './decode/event-feed.ts';
 import type { Connection, StreamSource } from './source.ts';
-
-/** How long to wait for the second half of a failure that comes as two events. */
-const FAILURE_GRACE_MS = 250;
 
 /** Options for reading a stream without a client. */
 export interface ReadStreamOptions extends AccumulatorOptions {

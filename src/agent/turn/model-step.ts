@@ -1,6 +1,7 @@
 import { ignoredPreviousResponse } from '../../client/respond/ignored-params.ts';
 import type { CallOptions } from '../../client/settings/options.ts';
 import { ResponsesError } from '../../errors.ts';
+import { TERMINAL } from '../../protocol/endings.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import type { ResponseStream } from '../../stream/response-stream.ts';
@@ -52,7 +53,7 @@ export class Exchange {
       let ignored = false;
       try {
         for await (const event of stream) {
-          const ends = event.type === 'response.completed' || event.type === 'response.incomplete';
+          const ends = TERMINAL.has(event.type) && stream.snapshot.status !== 'failed';
           // Most servers give themselves away in their first event, before any of the wrong answer is shown.
           ignored =
             (ends || event.type === 'response.created') && ignoredPreviousResponse(plan.request, stream.snapshot);

@@ -1,10 +1,7 @@
 import type { Timer } from '../../core/abort.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
+import { FAILURE_GRACE_MS, isFailureEvent, TERMINAL } from '../../protocol/endings.ts';
 import type { SocketRequest } from './socket-request.ts';
-
-/** How long a lane waits for the second half of a failure that comes as two frames. */
-const FAILURE_GRACE_MS = 250;
-const ENDINGS = new Set(['response.completed', 'response.incomplete', 'response.cancelled', 'response.done']);
 
 /** A frame from the server. */
 export type Frame = JsonObject & { type: string };
@@ -39,8 +36,8 @@ export class Lane {
     if (refused) request.status = status;
     request.deliver(json);
 
-    const failed = type === 'error' || type === 'response.error' || type === 'response.failed';
-    if (refused || ENDINGS.has(type) || (failed && this.#graceTimer)) this.#free();
+    const failed = isFailureEvent(type);
+    if (refused || (failed ? this.#graceTimer : TERMINAL.has(type))) this.#free();
     else if (failed) {
       this.#graceTimer = setTimeout(() => {
         this.#expectsStragglers ||= this.#started;

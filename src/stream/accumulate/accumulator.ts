@@ -1,15 +1,15 @@
-import { asObject, isObject, type JsonObject, sizeOf } from '../../core/json.ts';
+import { asIndex, asObject, isObject, type JsonObject, sizeOf } from '../../core/json.ts';
 import { type Limits, limitError, resolveLimits } from '../../core/limits.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
 import { checkEvent } from '../../protocol/check.ts';
+import { ERROR_EVENTS, TERMINAL } from '../../protocol/endings.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { failedError, readServerError } from '../../protocol/server-error.ts';
 import type { RawEvent } from '../decode/decoder.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
-import { asIndex } from './indexed-list.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
 import { faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
 import { PART_FOLDS } from './part-folds.ts';
@@ -22,14 +22,6 @@ const FOLDS = new Map<string, Fold>(
 );
 
 const RUNNING = new Set(['response.created', 'response.queued', 'response.in_progress']);
-
-export const TERMINAL = new Set([
-  'response.completed',
-  'response.incomplete',
-  'response.failed',
-  'response.cancelled',
-  'response.done',
-]);
 
 /** Options for reading events without a client. */
 export interface AccumulatorOptions {
@@ -145,8 +137,7 @@ export class ResponseAccumulator {
       this.#snapshot = undefined;
       return fold(this.#output, event, late);
     }
-    if (type === 'error') this.#errorEvent ??= event;
-    else if (type === 'response.error') this.#errorEvent ??= { ...event, type: 'error' };
+    if (ERROR_EVENTS.has(type)) this.#errorEvent ??= { ...event, type: 'error' };
     else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type))) this.#takeResponse(event);
     return event;
   }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../core/json.ts';
+import { asIndex } from '../../core/json.ts';
 import { limitError } from '../../core/limits.ts';
 import { DraftItem } from './draft-item.ts';
-import { asIndex } from './indexed-list.ts';
 import { isHollow, isOtherCall, streamedFields, withOmitted } from './item-fields.ts';
 
 /** How many calls are searched for the one that a done event means. */

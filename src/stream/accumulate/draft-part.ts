@@ -1,5 +1,5 @@
-import { asList, type JsonObject } from '../../core/json.ts';
-import { asIndex, IndexedList } from './indexed-list.ts';
+import { asIndex, asList, type JsonObject } from '../../core/json.ts';
+import { IndexedList } from './indexed-list.ts';
 
 /** A content or summary part that is still being built. It copies what it changes, so events stay as delivered. */
 export class DraftPart {

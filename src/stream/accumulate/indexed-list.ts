@@ -44,8 +44,3 @@ export class IndexedList<T> {
     return low;
   }
 }
-
-/** `value` if it can serve as an index. */
-export function asIndex(value: unknown): number | undefined {
-  return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
-}

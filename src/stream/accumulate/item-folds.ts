@@ -1,8 +1,8 @@
-import { asList, asObject } from '../../core/json.ts';
+import { asIndex, asList, asObject } from '../../core/json.ts';
 import type { RawEvent } from '../decode/decoder.ts';
 import type { DraftItem } from './draft-item.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
-import { asIndex, type IndexedList } from './indexed-list.ts';
+import type { IndexedList } from './indexed-list.ts';
 import { withParts } from './item-fields.ts';
 
 /** The effects of the events that build whole items and tool calls. */

@@ -1,10 +1,10 @@
-import { asObject, isObject, type JsonObject } from '../../core/json.ts';
+import { asIndex, asObject, isObject, type JsonObject } from '../../core/json.ts';
 import type { RawEvent } from '../decode/decoder.ts';
 import type { DraftItem, PartListName } from './draft-item.ts';
 import type { DraftOutput } from './draft-output.ts';
 import { DraftPart } from './draft-part.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
-import { asIndex, type IndexedList } from './indexed-list.ts';
+import type { IndexedList } from './indexed-list.ts';
 
 /** Where one kind of streamed text lives. */
 interface PartKind {

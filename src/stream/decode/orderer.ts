@@ -1,4 +1,4 @@
-import { asIndex } from '../accumulate/indexed-list.ts';
+import { asIndex } from '../../core/json.ts';
 import type { RawEvent } from './decoder.ts';
 
 /** How many events can be held, and how many are remembered to tell a repeat from a reused number. */

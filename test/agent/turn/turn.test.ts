@@ -4,6 +4,8 @@ import { defineTool, Thread } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { loopback, sse } from '../../support/loopback.ts';
+import { textEvents } from '../../support/wire.ts';
 import { askWeather, collect, deferred, failureOf, kinds, ofType, outputs, setup, usage, weather } from '../setup.ts';
 
 const script = () => [[reply.text('Let me look.', { phase: 'commentary' }), askWeather()], 'It is sunny.'];
@@ -393,3 +395,15 @@ describe('a typed answer', () => {
     expect(done.output_parsed).toEqual({ sky: 'clear' });
   });
 });
+
+test.each(['response.completed', 'response.done'])(
+  'the thread holds a response by the time %s is seen',
+  async (type) => {
+    const events = textEvents(['Hel', 'lo']);
+    const { client } = await loopback(sse(events.with(-1, { ...events.at(-1), type })));
+    const thread = new Thread(client(), { model: 'test' });
+    const seen = [];
+    for await (const event of thread.send('Hi')) if (event.type === type) seen.push(kinds(thread.history));
+    expect(seen).toEqual([['user', 'assistant']]);
+  },
+);
