@@ -6,6 +6,7 @@ import type { ModelResponse } from '../protocol/response.ts';
 import type { PartialReader } from '../schema/partial/partial-reader.ts';
 import type { PreparedSchema } from '../schema/prepare.ts';
 import type { AnswerMode, DeepPartial } from '../schema/types.ts';
+import { GrowingText, isArgumentsDelta, isTextDelta } from '../stream/growing-text.ts';
 import { finalText } from './read.ts';
 import { isAnswerCall } from './tool-mode.ts';
 
@@ -16,7 +17,7 @@ export class AnswerPartials<Input> {
   /** Whether each item announced so far could be the answer, by its index. */
   readonly #eligible = new Map<number, boolean>();
   #index = -1;
-  #text = '';
+  #text = new GrowingText();
   #reader: PartialReader<DeepPartial<Input>>;
 
   constructor(schema: PreparedSchema<unknown, Input>, mode: AnswerMode) {
@@ -27,18 +28,18 @@ export class AnswerPartials<Input> {
 
   /** The new partial that `event` brings, if any. */
   next(event: StreamEvent): DeepPartial<Input> | undefined {
+    if (isTextDelta(event) || isArgumentsDelta(event)) {
+      const isAnswer = isTextDelta(event) === (this.#mode === 'text') && this.#follows(event.output_index);
+      return isAnswer ? this.#reader.push(this.#text.append(event.delta, event)) : undefined;
+    }
     switch (event.type) {
-      case 'response.output_text.delta':
-        return this.#mode === 'text' && this.#follows(event.output_index) ? this.#push(event.delta) : undefined;
-      case 'response.function_call_arguments.delta':
-        return this.#mode === 'tool' && this.#follows(event.output_index) ? this.#push(event.delta) : undefined;
       case 'response.output_item.added':
         this.#eligible.set(event.output_index, this.#textOf(event.item) !== undefined);
         return undefined;
       case 'response.output_item.done': {
         const text = this.#textOf(event.item);
         this.#eligible.set(event.output_index, text !== undefined);
-        return text && this.#follows(event.output_index) ? this.#catchUp(text) : undefined;
+        return text && this.#follows(event.output_index) ? this.#catchUp(text, event) : undefined;
       }
       default:
         return undefined;
@@ -50,7 +51,7 @@ export class AnswerPartials<Input> {
     if (this.#mode === 'text') return this.#catchUp(finalText(response));
     const texts = response.output.filter(isAnswerCall).map((call) => call.arguments ?? '');
     const isValid = (text: string): boolean => !this.#schema.decodeSync(tryParseJson(text))?.issues;
-    return this.#catchUp((texts.length > 1 ? texts.find(isValid) : texts[0]) ?? this.#text);
+    return this.#catchUp(texts.length > 1 ? texts.find(isValid) : texts[0]);
   }
 
   #textOf(item: OutputItem): string | undefined {
@@ -65,23 +66,15 @@ export class AnswerPartials<Input> {
     // Text can come with no item announced. A call cannot, or its name would be unknown.
     if (!isNext || !(this.#eligible.get(index) ?? this.#mode === 'text')) return false;
     this.#index = index;
-    this.#restart();
+    this.#text = new GrowingText();
+    this.#reader = this.#schema.partialReader();
     return true;
   }
 
-  #restart(): void {
-    this.#text = '';
-    this.#reader = this.#schema.partialReader();
-  }
-
-  #push(delta: string): DeepPartial<Input> | undefined {
-    this.#text += delta;
-    return this.#reader.push(delta);
-  }
-
-  #catchUp(whole: string): DeepPartial<Input> | undefined {
-    if (!whole.startsWith(this.#text)) this.#restart();
-    const pushed = this.#push(whole.slice(this.#text.length));
+  #catchUp(whole: string | undefined, event?: StreamEvent): DeepPartial<Input> | undefined {
+    const { added, restarted } = this.#text.finish(whole, event);
+    if (restarted) this.#reader = this.#schema.partialReader();
+    const pushed = this.#reader.push(added);
     const last = this.#reader.end();
     return last === undefined ? pushed : last;
   }

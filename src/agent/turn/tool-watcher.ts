@@ -2,6 +2,7 @@ import { hostedCard } from '../../cards/hosted.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { OutputItem } from '../../protocol/items.ts';
 import { createPartialReader, type PartialReader } from '../../schema/partial/partial-reader.ts';
+import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
 import {
   argumentsOf,
   callIdOf,
@@ -24,7 +25,7 @@ interface Watched {
   index: number;
   item?: OutputItem;
   done?: boolean;
-  text: string;
+  text: GrowingText;
   reader?: PartialReader;
 }
 
@@ -54,22 +55,18 @@ export class ToolWatcher {
     if (!('output_index' in event) || typeof event.output_index !== 'number') return NONE;
     let watched = this.#items.get(event.output_index);
     if (!watched) {
-      watched = { index: this.#items.size, text: '' };
+      watched = { index: this.#items.size, text: new GrowingText() };
       this.#items.set(event.output_index, watched);
     }
-    switch (event.type) {
-      case 'response.function_call_arguments.delta':
-      case 'response.custom_tool_call_input.delta':
-        return this.#read(watched, event.delta);
-      case 'response.output_item.added':
-      case 'response.output_item.done':
-        watched.item = event.item;
-        watched.done = event.type === 'response.output_item.done';
-        if (!isNamedCall(event.item)) return this.#hosted(watched, event.item);
-        return watched.done ? this.#read(watched, argumentsOf(event.item).slice(watched.text.length)) : NONE;
-      default:
-        return NONE;
-    }
+    if (isArgumentsDelta(event)) return this.#read(watched, watched.text.append(event.delta, event));
+    if (event.type !== 'response.output_item.added' && event.type !== 'response.output_item.done') return NONE;
+    watched.item = event.item;
+    watched.done = event.type === 'response.output_item.done';
+    if (!isNamedCall(event.item)) return this.#hosted(watched, event.item);
+    if (!watched.done) return NONE;
+    const { added, restarted } = watched.text.finish(argumentsOf(event.item), event);
+    if (restarted) watched.reader = undefined;
+    return this.#read(watched, added);
   }
 
   /** Events for whatever the recorded response holds that its stream did not show. */
@@ -80,9 +77,8 @@ export class ToolWatcher {
   #read(watched: Watched, delta: string): readonly ToolArgumentsEvent[] {
     const { item } = watched;
     if (!item || !isNamedCall(item)) return [];
-    watched.text += delta;
     const partial =
-      item.type === 'function_call' ? this.#parse(watched, item, delta) : delta ? watched.text : undefined;
+      item.type === 'function_call' ? this.#parse(watched, item, delta) : delta ? watched.text.text : undefined;
     if (partial === undefined) return [];
     const key = itemKey(this.#stepKey, watched.index);
     return [{ type: 'tool.arguments', key, call_id: callIdOf(item), name: nameOf(item), partial }];
