@@ -8,7 +8,7 @@ import { verdictsOf } from './approvals/decision.ts';
 import { importItems, itemsOfInput } from './history/import-items.ts';
 import { repairWarning } from './history/planner.ts';
 import { readSave, writeSave } from './history/save.ts';
-import { itemsOf, jsonCopy, openStep, type SavedThread, waitingRecords } from './history/steps.ts';
+import { itemsWithResults, jsonCopy, openStep, type SavedThread, waitingRecords } from './history/steps.ts';
 import { restoreSecrets } from './history/tool-secrets.ts';
 import type { AnswerOptions, Decision, ThreadClient, ThreadInput, ThreadOptions } from './options.ts';
 import { pendingCalls, stepCards } from './turn/cards.ts';
@@ -61,7 +61,7 @@ export class Thread {
 
   /** A copy of every item so far, each response followed by the results of its calls. */
   get history(): InputItem[] {
-    return jsonCopy(this.#state.steps.flatMap(itemsOf));
+    return jsonCopy(this.#state.steps.flatMap(itemsWithResults));
   }
 
   /** The calls that wait for `decide()`. */

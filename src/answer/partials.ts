@@ -34,10 +34,10 @@ export class AnswerPartials<Input> {
     }
     switch (event.type) {
       case 'response.output_item.added':
-        this.#eligible.set(event.output_index, this.#textOf(event.item) !== undefined);
+        this.#eligible.set(event.output_index, this.#answerIn(event.item) !== undefined);
         return undefined;
       case 'response.output_item.done': {
-        const text = this.#textOf(event.item);
+        const text = this.#answerIn(event.item);
         this.#eligible.set(event.output_index, text !== undefined);
         return text && this.#follows(event.output_index) ? this.#catchUp(text, event) : undefined;
       }
@@ -54,7 +54,7 @@ export class AnswerPartials<Input> {
     return this.#catchUp(texts.length > 1 ? texts.find(isValid) : texts[0]);
   }
 
-  #textOf(item: OutputItem): string | undefined {
+  #answerIn(item: OutputItem): string | undefined {
     if (this.#mode === 'tool') return isAnswerCall(item) ? (item.arguments ?? '') : undefined;
     return item.type === 'message' && item.phase !== 'commentary' ? outputText([item]) : undefined;
   }

@@ -1,5 +1,5 @@
-import { tryParseJson } from '../core/json.ts';
 import { excerpt, type ResponsesError, usageError } from '../errors.ts';
+import { parseArguments } from '../protocol/calls.ts';
 import type { FunctionCall, InputItem } from '../protocol/items.ts';
 import { answerText, functionCalls } from '../protocol/output.ts';
 import type { ResponseParams } from '../protocol/request.ts';
@@ -31,12 +31,6 @@ export function withAnswerTool(params: ResponseParams, { jsonSchema, strict }: P
 
 export function isAnswerCall(item: InputItem): item is FunctionCall {
   return item.type === 'function_call' && item.name === ANSWER_TOOL && !item.namespace;
-}
-
-/** The value of a call's `arguments` text. For a call that has none, servers send no text, an empty one or `null`. */
-export function parseArguments(text: string | undefined): unknown {
-  const value = tryParseJson(text?.trim() || '{}');
-  return value === null ? {} : value;
 }
 
 /** Decodes the `arguments` text of any function call. */

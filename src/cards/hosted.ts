@@ -1,3 +1,4 @@
+import { resultsByCall } from '../protocol/calls.ts';
 import type { InputItem } from '../protocol/items.ts';
 import { isTyped } from '../protocol/schemas/fields.ts';
 import { hostedCallView, hostedResultView } from './hosted-views.ts';
@@ -10,11 +11,6 @@ export interface HostedCard extends ToolCard {
   /** The call that it draws. */
   item: InputItem;
 }
-
-const IRREGULAR_OUTPUTS = new Map([
-  ['mcp_approval_request', 'mcp_approval_response'],
-  ['tool_search_call', 'tool_search_output'],
-]);
 
 function isBuiltInCall(item: unknown): item is { type: string } {
   if (!isTyped(item) || item.type === 'function_call' || item.type === 'custom_tool_call') return false;
@@ -40,30 +36,9 @@ export function hostedCard(item: InputItem, output?: InputItem): ToolCard | unde
 
 /** The cards of the built-in tools' calls in a response's `output` or a history, in order, each with its result. */
 export function hostedCards(items: readonly InputItem[]): HostedCard[] {
-  const calls: { item: InputItem; output?: InputItem }[] = [];
-  // Some servers reuse a call_id in every response, so a result belongs to the latest call that has it.
-  const latest = new Map<string, (typeof calls)[number]>();
-  for (const item of items) {
-    if (isBuiltInCall(item)) {
-      const call = { item };
-      calls.push(call);
-      const outputType = IRREGULAR_OUTPUTS.get(item.type) ?? `${item.type}_output`;
-      for (const id of idsOf(item)) latest.set(`${outputType} ${id}`, call);
-    } else {
-      const [id] = idsOf(item);
-      const call = id === undefined ? undefined : latest.get(`${item.type} ${id}`);
-      if (call) call.output = item;
-    }
-  }
-  return calls.flatMap(({ item, output }) => {
-    const card = hostedCard(item, output);
+  const results = resultsByCall(items);
+  return items.flatMap((item) => {
+    const card = hostedCard(item, results.get(item));
     return card ? [{ item, ...card }] : [];
   });
-}
-
-/** What can tie a result to its call, best first. A local shell's result quotes the call in its `id`. */
-function idsOf(item: unknown): string[] {
-  if (!isTyped(item)) return [];
-  const quoted = item.type === 'mcp_approval_response' ? item.approval_request_id : item.call_id;
-  return [quoted, item.id].filter((id): id is string => typeof id === 'string' && id !== '');
 }

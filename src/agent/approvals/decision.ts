@@ -1,5 +1,6 @@
 import { excerpt, usageError } from '../../errors.ts';
-import { callAt, callIdOf } from '../history/calls.ts';
+import { callIdOf } from '../../protocol/calls.ts';
+import { callAt } from '../history/calls.ts';
 import { type CallRecord, type ResponseStep, waitingRecords } from '../history/steps.ts';
 import type { Decision } from '../options.ts';
 

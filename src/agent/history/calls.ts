@@ -1,83 +1,17 @@
+import { isObject, tryParseJson } from '../../core/json.ts';
+import type { Call, NamedCall } from '../../protocol/calls.ts';
+import { argumentsOf, callIdOf, isCall } from '../../protocol/calls.ts';
 import type { InputPart } from '../../protocol/content.ts';
-import type {
-  ApplyPatchCall,
-  ComputerCall,
-  CustomToolCall,
-  FunctionCall,
-  InputItem,
-  LocalShellCall,
-  McpApprovalRequest,
-  ShellCall,
-  ToolSearchCall,
-} from '../../protocol/items.ts';
+import type { ApplyPatchCall, InputItem, ShellCall } from '../../protocol/items.ts';
 import { isTyped } from '../../protocol/schemas/fields.ts';
+import { JsonParser } from '../../schema/partial/json-parser.ts';
 import type { CallRecord, CallResult, ResponseStep } from './steps.ts';
 
-/** A call to a tool that `defineTool` can make. */
-export type NamedCall = FunctionCall | CustomToolCall;
-
-/** An item that a server can expect an answer to. */
-export type Call =
-  NamedCall | McpApprovalRequest | ShellCall | LocalShellCall | ApplyPatchCall | ToolSearchCall | ComputerCall;
-
 export type ToolOutput = string | readonly InputPart[];
-
-/** The type of the item that answers each type of call. */
-const RESULT_TYPES: Record<Call['type'], string> = {
-  function_call: 'function_call_output',
-  custom_tool_call: 'custom_tool_call_output',
-  mcp_approval_request: 'mcp_approval_response',
-  shell_call: 'shell_call_output',
-  local_shell_call: 'local_shell_call_output',
-  apply_patch_call: 'apply_patch_call_output',
-  tool_search_call: 'tool_search_output',
-  computer_call: 'computer_call_output',
-};
 
 export const MAX_CALL_ID_LENGTH = 64;
 
 export const CANCELLED = 'The call was cancelled before it returned a result. It may or may not have taken effect.';
-
-export function isNamedCall(item: InputItem): item is NamedCall {
-  return item.type === 'function_call' || item.type === 'custom_tool_call';
-}
-
-export function isCall(item: InputItem): item is Call {
-  return Object.hasOwn(RESULT_TYPES, String(item.type));
-}
-
-export function isResult(item: InputItem): boolean {
-  return Object.values(RESULT_TYPES).includes(String(item.type));
-}
-
-/** Whether the item itself shows that the server ran the tool. */
-export function ranOnServer(item: InputItem): boolean {
-  if (item.type === 'tool_search_call' || item.type === 'tool_search_output') return item.execution !== 'client';
-  if (item.type === 'shell_call') return (item.environment?.type ?? 'local') !== 'local';
-  // xAI reports its own searches of X as custom tool calls.
-  return item.type === 'custom_tool_call' && callIdOf(item).startsWith('xs_call');
-}
-
-/** The id that a call and its result share. */
-export function callIdOf(item: InputItem): string {
-  if (item.type === 'mcp_approval_response') return idText(item.approval_request_id);
-  return idText(item.type !== 'mcp_approval_request' && 'call_id' in item ? item.call_id : item.id);
-}
-
-/** An id is kept as the server or the save had it, whatever its type. */
-function idText(id: unknown): string {
-  return typeof id === 'string' || typeof id === 'number' ? String(id) : '';
-}
-
-/** The tool's name, or the type of an item that has none. */
-export function nameOf(item: InputItem): string {
-  return 'name' in item && typeof item.name === 'string' ? item.name : String(item.type);
-}
-
-/** The same for a call as for its result, and for nothing else in one response. */
-export function pairKey(item: InputItem): string {
-  return `${isCall(item) ? RESULT_TYPES[item.type] : item.type} ${callIdOf(item)}`;
-}
 
 /** A stand-in for a `call_id` that is too long, empty or taken. It depends only on the call's place in the thread. */
 export function aliasOf(callId: string, position: number, index: number): string {
@@ -87,11 +21,6 @@ export function aliasOf(callId: string, position: number, index: number): string
 export function callAt(step: ResponseStep, { index }: CallRecord): Call {
   // A record is made only for a call, and a restored one is checked.
   return step.items[index] as Call;
-}
-
-/** A call's input as the model wrote it. */
-export function argumentsOf(call: NamedCall | McpApprovalRequest): string {
-  return (call.type === 'custom_tool_call' ? call.input : call.arguments) ?? '';
 }
 
 export function outputItem(call: NamedCall, output: ToolOutput): InputItem {
@@ -138,7 +67,7 @@ export function wellFormed(text: string): string {
 }
 
 /** The text of a result, with a note in the place of each image or file. */
-export function textOf(output: unknown): string {
+export function resultText(output: unknown): string {
   if (!Array.isArray(output)) return typeof output === 'string' ? output : '';
   return output.map(textOfPart).join('\n');
 }
@@ -146,4 +75,31 @@ export function textOf(output: unknown): string {
 function textOfPart(part: unknown): string {
   if (!isTyped(part)) return '';
   return typeof part.text === 'string' ? part.text : `[${part.type.replace('input_', '')}]`;
+}
+
+/** Whether a call stops before its arguments do. */
+export function isHalfWritten(item: InputItem): boolean {
+  if (!isCall(item)) return false;
+  if (item.status === 'incomplete') return true;
+  if (item.type !== 'function_call' || tryParseJson(argumentsOf(item)) !== undefined) return false;
+  const parser = new JsonParser();
+  try {
+    parser.write(argumentsOf(item));
+  } catch {
+    // Too deep to read, which the check of its arguments reports.
+    return false;
+  }
+  return parser.unfinished;
+}
+
+function isInputPart(value: unknown): value is InputPart {
+  return isObject(value) && /^input_(text|image|file|audio|video_reference)$/.test(String(value.type));
+}
+
+/** Parts, among which plain strings stand for text; `undefined` for a list of anything else. */
+export function partsOf(list: readonly unknown[]): InputPart[] | undefined {
+  if (!list.some(isInputPart) || !list.every((entry) => typeof entry === 'string' || isInputPart(entry))) {
+    return undefined;
+  }
+  return list.map((entry) => (isInputPart(entry) ? entry : { type: 'input_text', text: wellFormed(String(entry)) }));
 }

@@ -1,21 +1,9 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { excerpt, messageOf, usageError } from '../../errors.ts';
+import type { Call } from '../../protocol/calls.ts';
+import { callIdOf, isCall, isResult, pairKey, ranOnServer } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
-import { partsOf } from '../tools/tool-output.ts';
-import {
-  aliasOf,
-  CANCELLED,
-  type Call,
-  callAt,
-  callIdOf,
-  errorResult,
-  isCall,
-  isResult,
-  MAX_CALL_ID_LENGTH,
-  pairKey,
-  ranOnServer,
-  wellFormed,
-} from './calls.ts';
+import { aliasOf, CANCELLED, callAt, errorResult, MAX_CALL_ID_LENGTH, partsOf, wellFormed } from './calls.ts';
 import { type CallRecord, jsonCopy, type ResponseStep, type Step } from './steps.ts';
 
 /** The items of whatever was passed to `send()`. */

@@ -1,5 +1,6 @@
+import { callIdOf, isNamedCall } from '../../protocol/calls.ts';
 import type { InputItem, ReasoningItem } from '../../protocol/items.ts';
-import { aliasOf, callIdOf, isNamedCall, MAX_CALL_ID_LENGTH } from './calls.ts';
+import { aliasOf, MAX_CALL_ID_LENGTH } from './calls.ts';
 import { edited, portable, sendable, withoutMedia } from './sendable.ts';
 import { type CallResult, type InputStep, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
 

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { messageOf, ResponsesError } from '../../errors.ts';
+import { isCall, isNamedCall, pairKey } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { nestsDeeperThan } from '../../schema/json-value.ts';
-import { isCall, isNamedCall, pairKey } from './calls.ts';
 import { jsonCopy, type SavedThread, type Step } from './steps.ts';
 import { removeSecrets } from './tool-secrets.ts';
 
@@ -22,14 +22,14 @@ export function writeSave(id: string, steps: Step[]): SavedThread {
 export function readSave(given: unknown): SavedThread {
   const saved = parse(given);
   if (!isObject(saved) || saved.format !== FORMAT) {
-    throw refusal(
+    throw saveError(
       'This is not a saved thread. Pass what JSON.stringify(thread) gave; for a list of items, use the history option.',
     );
   }
   const { version, id, steps } = saved;
   if (typeof version === 'number' && version > VERSION) {
     const message = `The thread was saved in format version ${version}, which is newer than this release reads (${VERSION}). Upgrade responses-client.`;
-    throw refusal(message, 'newer_save');
+    throw saveError(message, 'newer_save');
   }
   need(version === VERSION, 'version', `${VERSION}`);
   need(!nestsDeeperThan(MAX_DEPTH, steps), 'steps', `no more than ${MAX_DEPTH} levels deep`);
@@ -54,7 +54,7 @@ function parse(given: unknown): unknown {
   try {
     return typeof given === 'string' ? JSON.parse(given) : jsonCopy(given ?? null);
   } catch (cause) {
-    throw refusal(`The saved thread is damaged: it is not JSON (${messageOf(cause)}). Restore an earlier save.`);
+    throw saveError(`The saved thread is damaged: it is not JSON (${messageOf(cause)}). Restore an earlier save.`);
   }
 }
 
@@ -107,9 +107,9 @@ const isName = (value: unknown): value is string => typeof value === 'string' &&
 const isFlag = (value: unknown): boolean => value === undefined || typeof value === 'boolean';
 
 function need(holds: boolean, path: string, expected: string): asserts holds {
-  if (!holds) throw refusal(`The saved thread is damaged: ${path} should be ${expected}. Restore an earlier save.`);
+  if (!holds) throw saveError(`The saved thread is damaged: ${path} should be ${expected}. Restore an earlier save.`);
 }
 
-function refusal(message: string, code = 'damaged_save'): ResponsesError {
+function saveError(message: string, code = 'damaged_save'): ResponsesError {
   return new ResponsesError(message, { kind: 'usage', code });
 }

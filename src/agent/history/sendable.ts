@@ -1,7 +1,7 @@
-import { parseArguments } from '../../answer/tool-mode.ts';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { argumentsOf, isCall, parseArguments } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
-import { argumentsOf, isCall, textOf } from './calls.ts';
+import { resultText } from './calls.ts';
 
 /** The fields that every server takes back, for the items that every server knows. */
 const PORTABLE_FIELDS = new Map<unknown, string[]>([
@@ -41,7 +41,7 @@ export function portable(item: InputItem): InputItem {
 
 export function withoutMedia(item: InputItem): InputItem {
   const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
-  return hasParts ? { ...item, output: textOf(item.output) } : item;
+  return hasParts ? { ...item, output: resultText(item.output) } : item;
 }
 
 /** A field that is changed to `undefined` is left out of the request. */

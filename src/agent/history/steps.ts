@@ -71,7 +71,7 @@ export function waitingRecords(step: ResponseStep | undefined): CallRecord[] {
 }
 
 /** A step's items, then the results of its calls in the order of the calls. */
-export function itemsOf(step: Step): InputItem[] {
+export function itemsWithResults(step: Step): InputItem[] {
   return step.type === 'input' ? step.items : step.items.concat(resultsOf(step));
 }
 

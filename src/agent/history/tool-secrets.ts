@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import type { Tool } from '../../protocol/tools.ts';
-import { itemsOf, type Step } from './steps.ts';
+import { itemsWithResults, type Step } from './steps.ts';
 
 /** The tool definitions that items such as `additional_tools` and `tool_search_output` carry. */
 function definitionsIn(steps: readonly Step[]): JsonObject[] {
@@ -8,7 +8,7 @@ function definitionsIn(steps: readonly Step[]): JsonObject[] {
     isObject(owner) && Array.isArray(owner.tools)
       ? owner.tools.filter(isObject).flatMap((tool) => [tool, ...within(tool)])
       : [];
-  return steps.flatMap(itemsOf).flatMap(within);
+  return steps.flatMap(itemsWithResults).flatMap(within);
 }
 
 /** Takes the credentials of hosted tools out of steps that are about to be saved. */
@@ -21,7 +21,7 @@ export function removeSecrets(steps: readonly Step[]): void {
     if (typeof tool.server_url === 'string')
       tool.server_url = URL.canParse(tool.server_url) ? new URL(tool.server_url).origin : '';
   }
-  for (const owner of [...definitions, ...steps.flatMap<unknown>(itemsOf).filter(isObject)]) {
+  for (const owner of [...definitions, ...steps.flatMap<unknown>(itemsWithResults).filter(isObject)]) {
     for (const place of [owner.container, owner.environment]) {
       if (isObject(place) && isObject(place.network_policy)) delete place.network_policy.domain_secrets;
     }

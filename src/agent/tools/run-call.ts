@@ -1,18 +1,11 @@
 import { decodeArguments, invalidArgumentsResult } from '../../answer/tool-mode.ts';
 import { onAbort, startTimer } from '../../core/abort.ts';
 import { excerpt, messageOf, ResponsesError, usageError } from '../../errors.ts';
+import type { Call, NamedCall } from '../../protocol/calls.ts';
+import { argumentsOf, isNamedCall, nameOf } from '../../protocol/calls.ts';
 import { formatIssues } from '../../schema/json-value.ts';
-import {
-  argumentsOf,
-  type Call,
-  errorResult,
-  isNamedCall,
-  type NamedCall,
-  nameOf,
-  outputItem,
-} from '../history/calls.ts';
+import { errorResult, isHalfWritten, outputItem } from '../history/calls.ts';
 import type { CallResult } from '../history/steps.ts';
-import { isHalfWritten } from '../turn/record.ts';
 import type { DefinedTool, ToolContext } from './define-tool.ts';
 import { toolMeta, toolOutput } from './tool-output.ts';
 import type { Toolbox } from './toolbox.ts';

@@ -1,25 +1,12 @@
 import type { JsonValue } from '../../cards/types.ts';
 import { isObject } from '../../core/json.ts';
 import { usageError } from '../../errors.ts';
-import type { InputPart } from '../../protocol/content.ts';
-import { type ToolOutput, wellFormed } from '../history/calls.ts';
+import { partsOf, type ToolOutput, wellFormed } from '../history/calls.ts';
 import { jsonCopy } from '../history/steps.ts';
 
 /** OpenAI refuses a longer result, and with it every later request of the thread. */
 const MAX_OUTPUT_LENGTH = 10_485_760;
 const MAX_SEARCH_META_BYTES = 65_536;
-
-function isInputPart(value: unknown): value is InputPart {
-  return isObject(value) && /^input_(text|image|file|audio|video_reference)$/.test(String(value.type));
-}
-
-/** Parts, among which plain strings stand for text; `undefined` for a list of anything else. */
-export function partsOf(list: readonly unknown[]): InputPart[] | undefined {
-  if (!list.some(isInputPart) || !list.every((entry) => typeof entry === 'string' || isInputPart(entry))) {
-    return undefined;
-  }
-  return list.map((entry) => (isInputPart(entry) ? entry : { type: 'input_text', text: wellFormed(String(entry)) }));
-}
 
 /** What the model reads for a tool's value. Throws for a value that cannot be sent. */
 export function toolOutput(value: unknown): ToolOutput {

@@ -1,7 +1,7 @@
 import { isObject } from '../../core/json.ts';
 import { excerpt, usageError } from '../../errors.ts';
+import type { NamedCall } from '../../protocol/calls.ts';
 import type { Tool } from '../../protocol/tools.ts';
-import type { NamedCall } from '../history/calls.ts';
 import type { DefinedTool } from './define-tool.ts';
 
 /** A thread's tools: those that it runs, and those that it only declares. */

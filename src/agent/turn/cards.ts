@@ -1,9 +1,10 @@
-import { parseArguments } from '../../answer/tool-mode.ts';
 import { hostedCard, hostedCards } from '../../cards/hosted.ts';
 import { callView, type PresentableCall, resultView } from '../../cards/present.ts';
 import type { ToolCard, ToolResult } from '../../cards/types.ts';
+import type { NamedCall } from '../../protocol/calls.ts';
+import { argumentsOf, callIdOf, isNamedCall, nameOf, parseArguments } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
-import { argumentsOf, callAt, callIdOf, isNamedCall, type NamedCall, nameOf, textOf } from '../history/calls.ts';
+import { callAt, resultText } from '../history/calls.ts';
 import { type CallRecord, type CallResult, itemKey, jsonCopy, type ResponseStep } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { PendingCall, ThreadCard } from './events.ts';
@@ -69,6 +70,6 @@ function builtInCard(call: InputItem, result: CallResult | undefined): ToolCard 
 }
 
 function toolResult({ item, isError = false, meta }: CallResult): ToolResult {
-  const text = textOf('output' in item ? item.output : undefined);
+  const text = resultText('output' in item ? item.output : undefined);
   return { content: [{ type: 'text', text }], isError, ...(meta !== undefined && { meta }) };
 }

@@ -1,20 +1,11 @@
 import { tryParseJson } from '../../core/json.ts';
+import type { Call } from '../../protocol/calls.ts';
+import { argumentsOf, callIdOf, isCall, isNamedCall, ranOnServer, resultsByCall } from '../../protocol/calls.ts';
 import type { InputItem, OutputItem } from '../../protocol/items.ts';
 import { outputText } from '../../protocol/output.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
-import { JsonParser } from '../../schema/partial/json-parser.ts';
-import {
-  aliasOf,
-  argumentsOf,
-  type Call,
-  callIdOf,
-  isCall,
-  isNamedCall,
-  isResult,
-  pairKey,
-  ranOnServer,
-} from '../history/calls.ts';
+import { aliasOf, isHalfWritten } from '../history/calls.ts';
 import { type CallRecord, jsonCopy, type ResponseStep } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
@@ -59,30 +50,15 @@ export function recordInterruption(
       ? [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] }]
       : [];
   });
-  const answered = new Set(usable.filter(isResult).map(pairKey));
+  const answered = resultsByCall(usable);
   // The server's own shell and tool search put their results in a second item, which we cannot supply.
   const lacksServerResult = (item: OutputItem): boolean =>
-    isCall(item) && !isNamedCall(item) && ranOnServer(item) && !answered.has(pairKey(item));
+    isCall(item) && !isNamedCall(item) && ranOnServer(item) && !answered.has(item);
   const kept = usable.filter((item) => !lacksServerResult(item));
   const end = kept.findLastIndex(({ type }) => type !== 'reasoning' && (keepText || type !== 'message')) + 1;
   if (end === 0) return undefined;
   const { items, calls } = findCalls(jsonCopy(kept.slice(0, end)), place);
   return { type: 'response', key: place.key, status: 'interrupted', items, calls };
-}
-
-/** Whether a call stops before its arguments do. */
-export function isHalfWritten(item: InputItem): boolean {
-  if (!isCall(item)) return false;
-  if (item.status === 'incomplete') return true;
-  if (item.type !== 'function_call' || tryParseJson(argumentsOf(item)) !== undefined) return false;
-  const parser = new JsonParser();
-  try {
-    parser.write(argumentsOf(item));
-  } catch {
-    // Too deep to read, which the check of its arguments reports.
-    return false;
-  }
-  return parser.unfinished;
 }
 
 /** llama.cpp, Ollama and others say `completed` at the token limit, so the signs of it count too. */
@@ -100,10 +76,10 @@ function findCalls(
   output: InputItem[],
   { position, toolbox }: StepPlace,
 ): { items: InputItem[]; calls: CallRecord[]; changed: boolean } {
-  const answered = new Set(output.filter(isResult).map(pairKey));
+  const answered = resultsByCall(output);
   const lastMessage = output.findLastIndex(({ type }) => type === 'message');
   const isOurs = (call: Call, index: number): boolean => {
-    if (ranOnServer(call) || answered.has(pairKey(call))) return false;
+    if (ranOnServer(call) || answered.has(call)) return false;
     // A model that went on to speak after calling a custom tool that we never offered has had its result.
     return call.type !== 'custom_tool_call' || toolbox.find(call) !== undefined || index > lastMessage;
   };

@@ -1,19 +1,19 @@
 import { hostedCard } from '../../cards/hosted.ts';
-import type { StreamEvent } from '../../protocol/events.ts';
-import type { OutputItem } from '../../protocol/items.ts';
-import { createPartialReader, type PartialReader } from '../../schema/partial/partial-reader.ts';
-import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
+import type { NamedCall } from '../../protocol/calls.ts';
 import {
   argumentsOf,
   callIdOf,
   isCall,
   isNamedCall,
   isResult,
-  type NamedCall,
   nameOf,
   pairKey,
   ranOnServer,
-} from '../history/calls.ts';
+} from '../../protocol/calls.ts';
+import type { StreamEvent } from '../../protocol/events.ts';
+import type { OutputItem } from '../../protocol/items.ts';
+import { createPartialReader, type PartialReader } from '../../schema/partial/partial-reader.ts';
+import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
 import { itemKey, type ResponseStep } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { serverCards, threadCard } from './cards.ts';
