@@ -1,7 +1,7 @@
 import { callIdOf, isNamedCall } from '../../protocol/calls.ts';
 import type { InputItem, ReasoningItem } from '../../protocol/items.ts';
-import { aliasOf, MAX_CALL_ID_LENGTH } from './calls.ts';
-import { edited, portable, sendable, withoutMedia } from './sendable.ts';
+import { edited, withoutServerIds, withRequiredFields } from '../../protocol/replayable.ts';
+import { aliasOf, MAX_CALL_ID_LENGTH, resultText } from './calls.ts';
 import { type CallResult, type InputStep, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
 
 export interface ReplayOptions {
@@ -39,7 +39,7 @@ export function replayResults(step: ResponseStep, omit: readonly Omission[]): In
 function replayInput({ items }: InputStep, isLast: boolean, { omit }: ReplayOptions): InputItem[] {
   // A trigger is valid only as the last item of a request.
   const valid = isLast ? items : items.filter(({ type }) => type !== 'compaction_trigger');
-  return omit.includes('reasoning') ? valid.map(portable) : valid;
+  return omit.includes('reasoning') ? valid.map(withoutServerIds) : valid;
 }
 
 function replayOnce(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
@@ -75,10 +75,10 @@ function replayResponse(step: ResponseStep, position: number, isLast: boolean, o
   const said: InputItem[] = [];
   const answers: InputItem[] = [];
   for (const [index, item] of items.entries()) {
-    let sent = sendable(withoutIds ? portable(item) : item, report);
+    let sent = withRequiredFields(withoutIds ? withoutServerIds(item) : item, report);
     let answer = results.get(item)?.item;
     if (answer) {
-      answer = sendable(omit.has('reasoning') ? portable(answer) : answer, report);
+      answer = withRequiredFields(omit.has('reasoning') ? withoutServerIds(answer) : answer, report);
       if (omit.has('media')) answer = withoutMedia(answer);
       if (omit.has('reasoning') && isNamedCall(sent) && callIdOf(sent).length > MAX_CALL_ID_LENGTH) {
         sent = { ...sent, call_id: aliasOf(sent.call_id, position, index) };
@@ -129,4 +129,9 @@ function inServerOrder(items: InputItem[], results: Results): InputItem[] {
   if (firstCall < 0 || items.findLastIndex(({ type }) => type === 'message') < firstCall) return items;
   if (items.some((item) => isReasoning(item) && !item.content?.length)) return items;
   return [...items.filter((item) => !results.has(item)), ...items.filter((item) => results.has(item))];
+}
+
+function withoutMedia(item: InputItem): InputItem {
+  const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
+  return hasParts ? { ...item, output: resultText(item.output) } : item;
 }

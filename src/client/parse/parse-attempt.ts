@@ -8,9 +8,9 @@ import {
   invalidArgumentsResult,
   isAnswerCall,
 } from '../../answer/tool-mode.ts';
-import { isObject, tryParseJson } from '../../core/json.ts';
 import { usageError } from '../../errors.ts';
 import type { InputItem } from '../../protocol/items.ts';
+import { withoutServerIds, withRequiredFields } from '../../protocol/replayable.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { formatIssues } from '../../schema/json-value.ts';
@@ -108,12 +108,7 @@ function itemsOf(input: ResponseParams['input']): readonly InputItem[] {
  */
 function replayable({ output }: ModelResponse): InputItem[] {
   return output.flatMap((item): InputItem[] => {
-    if (item.type === 'reasoning' && item.content?.length) {
-      return [{ type: 'reasoning', id: item.id, summary: item.summary ?? [], content: item.content }];
-    }
-    if (!isAnswerCall(item)) return [];
-    // Servers with a chat template parse the arguments of earlier calls, and fail on any but an object.
-    const text = isObject(tryParseJson(item.arguments)) ? item.arguments : '{}';
-    return [{ type: 'function_call', call_id: item.call_id, name: item.name, arguments: text }];
+    const isPlainReasoning = item.type === 'reasoning' && item.content?.length;
+    return isPlainReasoning || isAnswerCall(item) ? [withRequiredFields(withoutServerIds(item))] : [];
   });
 }

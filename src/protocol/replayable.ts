@@ -1,7 +1,6 @@
-import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
-import { argumentsOf, isCall, parseArguments } from '../../protocol/calls.ts';
-import type { InputItem } from '../../protocol/items.ts';
-import { resultText } from './calls.ts';
+import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
+import { argumentsOf, isCall, parseArguments } from './calls.ts';
+import type { InputItem } from './items.ts';
 
 /** The fields that every server takes back, for the items that every server knows. */
 const PORTABLE_FIELDS = new Map<unknown, string[]>([
@@ -13,7 +12,7 @@ const PORTABLE_FIELDS = new Map<unknown, string[]>([
 ]);
 
 /** An item with the fields that servers demand, and without those that they send but refuse to be sent. */
-export function sendable(item: InputItem, report: (repair: string) => void): InputItem {
+export function withRequiredFields(item: InputItem, report?: (repair: string) => void): InputItem {
   const changes: JsonObject = {};
   if ('created_by' in item) changes.created_by = undefined;
   if (item.type === 'message' && !item.role) changes.role = 'assistant';
@@ -26,22 +25,17 @@ export function sendable(item: InputItem, report: (repair: string) => void): Inp
   if (item.type === 'function_call' && !isObject(tryParseJson(argumentsOf(item)))) {
     changes.arguments = '{}';
     const meantNone = isObject(parseArguments(item.arguments));
-    if (!meantNone) report('arguments that are not a JSON object were sent back as {}');
+    if (!meantNone) report?.('arguments that are not a JSON object were sent back as {}');
   }
   return Object.keys(changes).length > 0 ? edited(item, changes) : item;
 }
 
 /** An item without its id, or anything else that only the server that made it would know. */
-export function portable(item: InputItem): InputItem {
+export function withoutServerIds(item: InputItem): InputItem {
   const fields = PORTABLE_FIELDS.get(item.type);
   if (!fields) return item;
   const others = Object.keys(item).filter((field) => !fields.includes(field));
   return edited(item, Object.fromEntries(others.map((field) => [field, undefined])));
-}
-
-export function withoutMedia(item: InputItem): InputItem {
-  const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
-  return hasParts ? { ...item, output: resultText(item.output) } : item;
 }
 
 /** A field that is changed to `undefined` is left out of the request. */
