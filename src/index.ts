@@ -1,8 +1,8 @@
 export type { ResumeOptions } from './client/background/resumed-stream.ts';
 export type { WaitOptions } from './client/background/wait.ts';
 export { ResponsesClient } from './client/client.ts';
-export type { ParsedResponse, ParseParams } from './client/parse/parse.ts';
 export { ParseStream } from './client/parse/parse-stream.ts';
+export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
 export { ConversationItems, Conversations } from './client/resources/conversations.ts';
 export type { ListOptions } from './client/resources/item-list.ts';
 export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './client/settings/options.ts';

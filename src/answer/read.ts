@@ -76,9 +76,8 @@ export function finalText(response: ModelResponse): string {
   return tryParseJson(joined) === undefined ? text : joined;
 }
 
-/** The value of a response to a `text.format` request. Throws `refused`, `incomplete`, `invalid_output` or `limit`. */
+/** The value of a response to a `text.format` request. Throws `incomplete`, `invalid_output` or `limit`. */
 export async function readTextAnswer<T>(response: ModelResponse, schema: PreparedSchema<T>): Promise<T> {
-  assertAnswered(response);
   const text = finalText(response);
   if (text === '') throw noAnswerError(response);
 

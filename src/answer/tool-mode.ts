@@ -5,7 +5,7 @@ import { answerText, functionCalls } from '../protocol/output.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { formatIssues } from '../schema/json-value.ts';
-import type { Decoded, PreparedSchema } from '../schema/prepare.ts';
+import type { Decoded, Invalid, PreparedSchema } from '../schema/prepare.ts';
 import { answerError, cutShortError, noAnswerError } from './read.ts';
 
 /** The function through which the answer comes, on servers that ignore `text.format`. */
@@ -40,7 +40,7 @@ export async function decodeArguments<T>(text: string, schema: PreparedSchema<T>
 }
 
 /** The result that tells the model what to correct. */
-export function invalidArgumentsResult({ issues = [] }: Decoded<unknown>): string {
+export function invalidArgumentsResult({ issues }: Invalid): string {
   return `Error: INVALID_ARGS. ${formatIssues(issues)}. Call the function again with these corrected.`;
 }
 

@@ -7,8 +7,15 @@ import type { DeepPartial, InferInput, InferOutput, Schema, StandardIssue, Stand
 import { laxFormat, strictFormat, type WireFormat } from './wire-format.ts';
 import { isZod, validateWithZod } from './zod.ts';
 
-/** A validated value, or why there is none. `cause` is what was thrown, if something was. */
-export type Decoded<T> = { value: T; issues?: undefined } | { issues: ValidationIssue[]; cause?: unknown };
+/** Why a value does not fit its schema. */
+export interface Invalid {
+  issues: ValidationIssue[];
+  /** What the validator threw, if it did. */
+  cause?: unknown;
+}
+
+/** A validated value, or why there is none. */
+export type Decoded<T> = { value: T; issues?: undefined } | Invalid;
 
 /** A schema made ready for requests. */
 export interface PreparedSchema<Output = unknown, Input = unknown> {

@@ -1,12 +1,7 @@
+import { judgeAnswer } from '../../answer/judge.ts';
 import type { AnswerPlan } from '../../answer/plan.ts';
-import { assertAnswered, cutShortError, readTextAnswer, refusalOf } from '../../answer/read.ts';
-import {
-  ANSWER_RECORDED,
-  answerToolNotCalledError,
-  decodeArguments,
-  invalidArgumentsResult,
-  isAnswerCall,
-} from '../../answer/tool-mode.ts';
+import { cutShortError, refusalOf } from '../../answer/read.ts';
+import { ANSWER_RECORDED, decodeArguments, invalidArgumentsResult, isAnswerCall } from '../../answer/tool-mode.ts';
 import type { CallOptions } from '../../client/settings/options.ts';
 import { excerpt, type ResponsesError } from '../../errors.ts';
 import { argumentsOf, callIdOf } from '../../protocol/calls.ts';
@@ -213,10 +208,9 @@ export class TurnLoop {
     const refusals = step.calls.flatMap((record) => [runner.callEvent(record), runner.refuse(record, CUT_OFF)]);
     try {
       if (!answer) return this.#end(step.status === 'incomplete' ? 'incomplete' : 'completed');
-      assertAnswered(response);
-      if (step.calls.length > 0) throw cutShortError(response, 'The response stops in the middle of a call');
-      if (answer.mode === 'tool') throw answerToolNotCalledError(response);
-      return this.#end('completed', { output_parsed: await readTextAnswer(response, answer.schema) });
+      const judged = await judgeAnswer(response, answer, step.items);
+      if (!judged.answer) throw cutShortError(response, 'The response stops in the middle of a call');
+      return this.#end('completed', { output_parsed: judged.answer.value });
     } finally {
       yield* closing;
       yield { type: undefined, response };

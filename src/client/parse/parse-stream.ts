@@ -8,8 +8,8 @@ import { ResponseStream } from '../../stream/response-stream.ts';
 import type { StreamSource } from '../../stream/source.ts';
 import { createSource } from '../respond/stream-source.ts';
 import { type Settings, streamOptions } from '../settings/settings.ts';
-import type { ParsedResponse } from './parse.ts';
 import type { ParseAttempt } from './parse-attempt.ts';
+import type { ParsedResponse } from './types.ts';
 
 /**
  * A stream whose answer is a value of a schema. When there is no valid value, the loop throws as `final()` does.

@@ -1,0 +1,21 @@
+import type { ResponseParams } from '../../protocol/request.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import type { AnswerMode, Schema } from '../../schema/types.ts';
+
+/** A request for a value of a schema. */
+export interface ParseParams<S extends Schema = Schema> extends ResponseParams {
+  /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
+  schema: S;
+  /** Use `tool` for servers that ignore `text.format`, such as llama.cpp. Default: `text`. */
+  mode?: AnswerMode;
+  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
+  strict?: boolean;
+  /** In tool mode, how many times an invalid answer goes back to the model with its issues. Default: 2. */
+  maxCorrections?: number;
+}
+
+/** A response with its answer as a validated value. */
+export interface ParsedResponse<T = unknown> extends ModelResponse {
+  /** The answer, after the schema's defaults and transforms. */
+  output_parsed: T;
+}
