@@ -6,8 +6,8 @@ import { parseJsonBody } from '../../stream/decode/json-body.ts';
 import type { Reply } from '../../transport/attempt.ts';
 import { HttpCall } from '../call/http-call.ts';
 import { callForJson, readJson } from '../call/json-call.ts';
-import { checkParams } from '../call/mistakes.ts';
 import { pathSegment } from '../call/path-segment.ts';
+import { inputRequest } from '../respond/response-request.ts';
 import type { LookupOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
 
@@ -36,15 +36,13 @@ export function cancelResponse(settings: Settings, id: string): Promise<ModelRes
 }
 
 export function countTokens(settings: Settings, params: CountTokensParams): Promise<TokenCount> {
-  checkParams(params);
-  return callForJson(settings, { method: 'POST', path: '/responses/input_tokens', body: params }, (text) =>
+  return callForJson(settings, inputRequest('/responses/input_tokens', params), (text) =>
     readJson<TokenCount>(text, 'a token count', (value) => typeof value.input_tokens === 'number'),
   );
 }
 
 export function compact(settings: Settings, params: CompactParams): Promise<CompactedResponse> {
-  checkParams(params);
-  return callForJson(settings, { method: 'POST', path: '/responses/compact', body: params }, (text) => {
+  return callForJson(settings, inputRequest('/responses/compact', params), (text) => {
     const compacted = readJson<CompactedResponse & JsonObject>(text, 'a compacted history', ({ output }) =>
       Array.isArray(output),
     );

@@ -8,8 +8,8 @@ import type { Connection } from '../../stream/source.ts';
 import { attempt } from '../../transport/attempt.ts';
 import type { RawReply } from '../../transport/types.ts';
 import { HttpCall, loadPlatform, serialize } from '../call/http-call.ts';
-import { checkParams } from '../call/mistakes.ts';
 import { warnOfIgnoredParams } from '../respond/ignored-params.ts';
+import { requestBody } from '../respond/response-request.ts';
 import type { CallOptions } from '../settings/options.ts';
 import { overrideSettings, type Settings, streamOptions } from '../settings/settings.ts';
 import { Multiplexer } from './multiplexer.ts';
@@ -129,12 +129,12 @@ export class ResponsesSocket {
 }
 
 function frameOf(params: SocketParams & { stream_id?: unknown }): string {
-  checkParams(params);
+  const body = requestBody(params);
   if (params.background) throw usageError('A background response cannot run over a WebSocket. Use client.stream().');
   if (params.stream_id !== undefined)
     throw usageError('Leave stream_id out: the socket chooses a lane for each request.');
   const httpOnly = { stream: undefined, stream_options: undefined, background: undefined };
-  return serialize({ ...params, ...httpOnly, type: 'response.create' });
+  return serialize({ ...body, ...httpOnly, type: 'response.create' });
 }
 
 /** A refusal carries the status that it would have had over HTTP. */
