@@ -2,11 +2,10 @@ import { amendError, ResponsesError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { faultOf, readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
-import { SSE_START } from '../../stream/decode/frame-reader.ts';
 import { parseJsonBody } from '../../stream/decode/json-body.ts';
+import { isJsonReply } from '../../stream/decode/reply-format.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Reply } from '../../transport/attempt.ts';
-import { bodyOf } from '../../transport/body/from-chunks.ts';
 import { HttpCall } from '../call/http-call.ts';
 import { type Settings, streamOptions } from '../settings/settings.ts';
 import { warnOfIgnoredParams } from './ignored-params.ts';
@@ -32,10 +31,8 @@ export async function createResponse(settings: Settings, params: ResponseParams)
 async function readReply(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
   const { http, body } = reply;
   const { limits, hooks } = settings;
-  // Some servers stream whether or not they were asked to, and some of those call it JSON.
-  if (http.headers['content-type']?.includes('event-stream')) return fold(reply, settings);
+  if (!isJsonReply(await body.peek(limits.maxBodySize))) return fold(reply, settings);
   const text = await body.text(limits.maxBodySize, 'maxBodySize');
-  if (SSE_START.test(text.trimStart())) return fold({ http, body: bodyOf(text) }, settings);
   return withHttp(readResponse(parseJsonBody(text), limits, hooks.onWarning), http);
 }
 

@@ -1,13 +1,14 @@
 import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
 import { DEFAULT_LIMITS, type Limits, limitError } from '../../core/limits.ts';
 import type { ResponsesError } from '../../errors.ts';
+import { isJsonReply } from './reply-format.ts';
 
 const SAMPLE_LENGTH = 256;
 /** The parser builds an Error for each line that is no field, which takes as long as reading this many characters. */
 const STRAY_LINE_WEIGHT = 1024;
 
 /** How an event stream begins. */
-export const SSE_START = /^(?::|(?:data|event|id|retry)(?::|$))/;
+const SSE_START = /^(?::|(?:data|event|id|retry)(?::|$))/;
 
 /** Cuts the text of a reply into server-sent frames. A reply that is one JSON object instead is gathered whole. */
 export class FrameReader {
@@ -53,8 +54,7 @@ export class FrameReader {
     // Servers pad a slow reply with white space. Trimming also takes a byte order mark.
     const text = this.sample ? chunk : chunk.trimStart();
     this.#received += chunk.length;
-    // Content types lie too often to decide by.
-    if (!this.sample && text.startsWith('{')) this.json = '';
+    if (!this.sample && isJsonReply(text)) this.json = '';
     if (this.#receivedAtLastFrame === 0 && this.sample.length < SAMPLE_LENGTH)
       this.sample += text.slice(0, SAMPLE_LENGTH);
 

@@ -79,6 +79,27 @@ export class Body {
     return undefined;
   }
 
+  /** Skips up to `maxSize` of white space, and shows the text that follows it without taking it. `''` at the end. */
+  peek(maxSize: number): Promise<string> {
+    return new Promise((resolve, reject) => {
+      let skipped = 0;
+      const look = (): void => {
+        try {
+          for (let chunk = this.read(look); chunk !== undefined; chunk = this.read(look)) {
+            this.#unread = chunk?.trimStart() ?? '';
+            if (this.#unread || chunk === null) return void resolve(this.#unread);
+            skipped += chunk.length;
+            if (skipped > maxSize) throw limitError('The reply', 'maxBodySize', maxSize);
+          }
+        } catch (error) {
+          this.drop();
+          reject(error);
+        }
+      };
+      look();
+    });
+  }
+
   /** All of the text, or a `limit` error naming `limitName` as soon as there is more than `maxSize`. */
   async text(maxSize: number, limitName: SizeLimit): Promise<string> {
     const { text, error } = await this.gather(maxSize, limitName);
