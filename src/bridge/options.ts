@@ -3,11 +3,11 @@ import type { ClientOptions } from '../client/settings/options.ts';
 import { resolveSettings, type Settings } from '../client/settings/settings.ts';
 import { isObject } from '../core/json.ts';
 import type { WarningHandler } from '../core/warning.ts';
+import { consoleWarnings } from '../core/warning.ts';
 import { excerpt, usageError } from '../errors.ts';
 
 const SHARED = ['headers', 'query', 'fetch', 'dispatcher', 'limits', 'timeoutMs', 'idleTimeoutMs'] as const;
 const OPTION_NAMES = ['baseURL', 'apiKey', 'token', 'onWarning', ...SHARED];
-const MAX_REMEMBERED_WARNINGS = 100;
 
 /** The options of `createBridge()`. Those that it shares with the client apply to the upstream call. */
 export interface BridgeOptions extends Pick<ClientOptions, (typeof SHARED)[number]> {
@@ -41,7 +41,7 @@ export function resolveBridgeSettings(options: BridgeOptions): BridgeSettings {
   if (unknown) {
     throw usageError(`There is no option called ${excerpt(unknown, 40)}. The options are ${OPTION_NAMES.join(', ')}.`);
   }
-  const { token, apiKey, onWarning = warnOnce(), ...shared } = options;
+  const { token, apiKey, onWarning = consoleWarnings('message'), ...shared } = options;
   if (token !== undefined && (typeof token !== 'string' || !token.trim())) {
     throw usageError('token is empty, so it would protect nothing. Give a long random string, or leave it out.');
   }
@@ -49,13 +49,4 @@ export function resolveBridgeSettings(options: BridgeOptions): BridgeSettings {
   const hasKey =
     apiKey === null || upstream.getKey || ['authorization', 'api-key'].some((name) => name in upstream.headers);
   return { upstream, authorization: token && bearer(token, 'The token'), passesCallersKey: !hasKey && !token };
-}
-
-function warnOnce(): WarningHandler {
-  const said = new Set<string>();
-  return ({ message }) => {
-    if (said.has(message) || said.size >= MAX_REMEMBERED_WARNINGS) return;
-    said.add(message);
-    console.warn(`responses-client: ${message}`);
-  };
 }

@@ -1,3 +1,5 @@
+import { messageOf } from '../errors.ts';
+
 /** Something that did not stop the call, but that its author should know. */
 export interface Warning {
   /** A stable name to branch on. Later releases may add more. */
@@ -19,3 +21,41 @@ export interface Warning {
 
 /** Receives warnings. */
 export type WarningHandler = (warning: Warning) => void;
+
+/** Stops a server from making a handler remember without end. */
+const MAX_DISTINCT_WARNINGS = 100;
+
+/** A user's hook, wrapped so that one that throws or rejects costs a warning and never an answer. */
+export function guardHook<Args extends unknown[]>(
+  name: string,
+  hook: ((...args: Args) => unknown) | undefined,
+  warn: WarningHandler,
+): ((...args: Args) => void) | undefined {
+  if (!hook) return undefined;
+  return async (...args) => {
+    try {
+      await hook(...args);
+    } catch (error) {
+      warn({ code: 'hook_failed', message: `The ${name} hook threw: ${messageOf(error)}` });
+    }
+  };
+}
+
+/** Passes on only the first warning with each message, or with each code. */
+export function withoutRepeats(handler: WarningHandler, by: keyof Warning = 'message'): WarningHandler {
+  let seen: Set<string> | undefined;
+  return (warning) => {
+    seen ??= new Set();
+    if (seen.has(warning[by]) || seen.size >= MAX_DISTINCT_WARNINGS) return;
+    seen.add(warning[by]);
+    handler(warning);
+  };
+}
+
+/** Where warnings go when the user has given no handler, or when that handler throws. */
+export function consoleWarnings(by: keyof Warning): WarningHandler {
+  return withoutRepeats(({ code, message }) => {
+    // An odd field loses nothing, so it is reported only to those who ask.
+    if (code !== 'unexpected_field') console.warn(`responses-client: ${message}`);
+  }, by);
+}

@@ -1,4 +1,5 @@
 import type { Warning, WarningHandler } from '../../core/warning.ts';
+import { withoutRepeats } from '../../core/warning.ts';
 import { excerpt, type ResponsesError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import { type DefaultField, readRejection } from './refusals.ts';
@@ -27,7 +28,7 @@ const LEFT_OUT: Record<Omission, string> = {
 export class Planner {
   readonly #warn: WarningHandler;
   readonly #wantsChain: boolean;
-  readonly #reported = new WeakMap<Step, Set<string>>();
+  readonly #reported = new WeakMap<Step, WarningHandler>();
   /** Defaults of ours that this server has refused. */
   readonly #refused = new Set<DefaultField>();
   #chainMisses = 0;
@@ -108,9 +109,9 @@ export class Planner {
   }
 
   readonly #report = (step: Step, repair: string): void => {
-    const reported = this.#reported.get(step) ?? new Set();
-    if (!reported.has(repair)) this.#warn(repairWarning(repair));
-    this.#reported.set(step, reported.add(repair));
+    const warn = this.#reported.get(step) ?? withoutRepeats(this.#warn);
+    this.#reported.set(step, warn);
+    warn(repairWarning(repair));
   };
 }
 

@@ -1,6 +1,7 @@
 import { asIndex, asObject, isObject, type JsonObject, sizeOf } from '../../core/json.ts';
 import { type Limits, limitError, resolveLimits } from '../../core/limits.ts';
 import type { WarningHandler } from '../../core/warning.ts';
+import { consoleWarnings, guardHook, withoutRepeats } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
 import { checkEvent } from '../../protocol/check.ts';
 import { ERROR_EVENTS, TERMINAL } from '../../protocol/endings.ts';
@@ -14,8 +15,6 @@ import { ITEM_FOLDS } from './item-folds.ts';
 import { faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
 import { PART_FOLDS } from './part-folds.ts';
 import { readRelayedFailure } from './relayed-failure.ts';
-
-const MAX_WARNINGS = 100;
 
 const FOLDS = new Map<string, Fold>(
   Object.entries({ ...ITEM_FOLDS, ...PART_FOLDS }).map(([name, fold]) => [`response.${name}`, fold]),
@@ -49,7 +48,8 @@ export class ResponseAccumulator {
 
   constructor({ limits, onWarning }: AccumulatorOptions = {}) {
     this.#limits = resolveLimits(limits);
-    this.#onWarning = onWarning && withoutRepeats(onWarning);
+    const guarded = guardHook('onWarning', onWarning, consoleWarnings('code'));
+    this.#onWarning = guarded && withoutRepeats(guarded);
     this.#output = new DraftOutput(this.#limits.maxItems);
   }
 
@@ -186,14 +186,4 @@ function finalStatus(type: string, response: JsonObject): unknown {
 /** Some servers put the reason beside the response. */
 function errorOf({ response, error }: JsonObject): unknown {
   return asObject(response).error ?? error;
-}
-
-function withoutRepeats(onWarning: WarningHandler): WarningHandler {
-  let seen: Set<string> | undefined;
-  return (warning) => {
-    seen ??= new Set();
-    if (seen.has(warning.message) || seen.size >= MAX_WARNINGS) return;
-    seen.add(warning.message);
-    onWarning(warning);
-  };
 }
