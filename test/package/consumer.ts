@@ -36,10 +36,10 @@ export async function install(folder, source) {
 export const LOADERS = ['import', 'require'];
 
 /** Runs the body of an async function in a project. It gets `load`, which is `import()` or `require`, and `baseURL`. */
-export function runScript(project, loader, body, baseURL = '') {
+export function runScript(project, loader, body, baseURL = '', node = process.execPath) {
   const source = `const load = async (name) => ${loader}(name), baseURL = process.argv[1]; (async () => { ${body} })();`;
   const type = loader === 'import' ? 'module' : 'commonjs';
-  return run(project, process.execPath, [`--input-type=${type}`, '--eval', source, baseURL], 30_000);
+  return run(project, node, [`--input-type=${type}`, '--eval', source, baseURL], 30_000);
 }
 
 /** The start of a script: it has a `stream` from the server at `baseURL`. */
