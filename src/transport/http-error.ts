@@ -1,4 +1,5 @@
 import { tryParseJson } from '../core/json.ts';
+import { withoutSecrets } from '../core/secrets.ts';
 import { amendError, excerpt, ResponsesError } from '../errors.ts';
 import { retryAfterMs } from '../protocol/reply-headers.ts';
 import { isRetryableStatus, readServerError } from '../protocol/server-error.ts';
@@ -7,17 +8,38 @@ import type { Reply } from './attempt.ts';
 /** The status has told the outcome already, so its reason is not worth a wait as long as a model's. */
 const BODY_WAIT_MS = 1500;
 
-/** Reads a reply whose status is not 2xx, and gives its error. */
-export async function httpError({ http, body }: Reply, maxErrorBodySize: number): Promise<ResponsesError> {
-  const { status, headers } = http;
-  const { text, error: unread } = await body.gather(maxErrorBodySize, 'maxErrorBodySize', BODY_WAIT_MS);
-  if (unread?.kind === 'aborted') return amendError(unread, { http });
+/** What a reply whose status is not 2xx says. No part of it holds a secret. */
+export interface ErrorReply {
+  error: ResponsesError;
+  /** The server's own words without the status, or a description of the body if it has none. */
+  reason: string;
+  /** The body, if it is JSON. */
+  payload?: unknown;
+}
 
-  // A server that was asked for a stream may write its refusal as an event.
-  const server = readServerError(tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? ''));
+/** The error of a reply whose status is not 2xx, for a reader that sent no credentials. */
+export async function httpError(reply: Reply, maxErrorBodySize: number): Promise<ResponsesError> {
+  return (await readErrorReply(reply, maxErrorBodySize, [])).error;
+}
+
+/** Reads a reply whose status is not 2xx, and masks `secrets` before anything shortens its text. */
+export async function readErrorReply(
+  { http, body }: Reply,
+  maxErrorBodySize: number,
+  secrets: readonly string[],
+): Promise<ErrorReply> {
+  const { status, headers } = http;
+  const { text: received, error: unread } = await body.gather(maxErrorBodySize, 'maxErrorBodySize', BODY_WAIT_MS);
+  if (unread?.kind === 'aborted') throw amendError(unread, { http });
+  // A body that stalls can break off inside a key, so its end is marked as a cut while it is masked.
+  const text = withoutSecrets(`${received}…`, secrets).slice(0, -1);
+
+  // A server that was asked for a stream may write its rejection as an event.
+  const payload = tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? '');
+  const server = readServerError(payload);
   const reason = server.message ?? unread?.message ?? describeText(text);
   const code = server.code && server.code !== String(status) ? ` (${server.code})` : '';
-  return new ResponsesError(`HTTP ${status}${code}: ${reason}`, {
+  const error = new ResponsesError(`HTTP ${status}${code}: ${reason}`, {
     kind: unread?.kind === 'limit' ? 'limit' : 'http',
     status,
     code: server.code,
@@ -27,6 +49,7 @@ export async function httpError({ http, body }: Reply, maxErrorBodySize: number)
     http,
     cause: unread,
   });
+  return { error, reason, payload };
 }
 
 function shouldRetry(status: number, header?: string, byCode?: boolean, code?: string): boolean {
@@ -36,7 +59,7 @@ function shouldRetry(status: number, header?: string, byCode?: boolean, code?: s
 }
 
 /** What to say of an error body that is not JSON. */
-export function describeText(text: string): string {
+function describeText(text: string): string {
   const start = text.trimStart().slice(0, 4096);
   if (!start.startsWith('<')) return excerpt(start, 500) || 'the reply has no body.';
   const title = /<(?:title|h1)[^<>]*>([^<]+)/i.exec(start)?.[1];

@@ -178,6 +178,16 @@ describe('upstream failures', () => {
     await expect(client.create(params)).rejects.toMatchObject({ status, message: expect.stringContaining(message) });
   });
 
+  test.each([
+    ['is left open', (response, body) => response.write(body)],
+    ['is dropped at its end', (response, body) => response.write(body, () => response.socket.destroy())],
+    ['is written as an event', (response, body) => response.end(`event: error\ndata: ${body}\n\n`)],
+  ])('an error body that %s still gives its reason', async (_, send) => {
+    const body = '{"error":{"code":"insufficient_quota"}}';
+    const { client } = await overSocket((response) => send(response.writeHead(429), body));
+    await expect(client.create(params)).rejects.toMatchObject({ status: 429, code: 'insufficient_quota' });
+  });
+
   test('silence is a 504', async () => {
     const { client } = await overSocket(silence, { timeoutMs: 20 });
     await expect(client.create(params)).rejects.toMatchObject({ status: 504, code: 'upstream_timeout' });

@@ -2,7 +2,7 @@ import { masked, redact, secretsIn } from '../../core/secrets.ts';
 import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
 import { attempt, type Reply } from '../../transport/attempt.ts';
 import { wasNeverSent } from '../../transport/connection-error.ts';
-import { httpError } from '../../transport/http-error.ts';
+import { type ErrorReply, readErrorReply } from '../../transport/http-error.ts';
 import { backOff } from '../../transport/retry.ts';
 import { sendWithFetch } from '../../transport/send-fetch.ts';
 import type { HttpRequest, Platform, RawReply, Send } from '../../transport/types.ts';
@@ -24,6 +24,8 @@ export interface ApiRequest {
   lastingEffect?: string;
   /** What to add to the message when the server refuses the body. */
   adviseOnRefusal?: () => string | undefined;
+  /** Makes the error for a status that is not 2xx, where the client's wording and remedies would not fit. */
+  wordRejection?: (reply: ErrorReply) => ResponsesError;
   /** Sends the request as a WebSocket handshake. */
   upgrade?: Send;
 }
@@ -80,8 +82,13 @@ export class HttpCall {
     return backOff(error, this.#attempt, { maxRetries, maxRetryDelayMs, signal, onRetry: hooks.onRetry });
   }
 
+  /** The credentials that the latest attempt sent. */
+  get secrets(): string[] {
+    return [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query))];
+  }
+
   redact(error: ResponsesError): ResponsesError {
-    return redact(error, [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query))]);
+    return redact(error, this.secrets);
   }
 
   async #send(signal: AbortSignal | undefined): Promise<Reply> {
@@ -107,7 +114,9 @@ export class HttpCall {
   }
 
   async #rejection(reply: Reply): Promise<ResponsesError> {
-    const error = await httpError(reply, this.#settings.limits.maxErrorBodySize);
+    const said = await readErrorReply(reply, this.#settings.limits.maxErrorBodySize, this.secrets);
+    if (this.#request.wordRejection) return this.#request.wordRejection(said);
+    const { error } = said;
     if (error.kind !== 'http') return error;
     const remedy =
       error.status === 400 || error.status === 422
@@ -127,7 +136,7 @@ export class HttpCall {
   }
 }
 
-export async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
+async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
   return fetch ? sendWithFetch(fetch, dispatcher) : (await loadPlatform()).createSend(dispatcher);
 }
 
@@ -139,7 +148,7 @@ export function serialize(body: object): string {
   }
 }
 
-export function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][] {
+function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][] {
   return Object.entries(query).flatMap(([name, value]): [string, string][] => {
     if (value == null) return [];
     return Array.isArray(value) ? value.map((each) => [`${name}[]`, each]) : [[name, String(value)]];

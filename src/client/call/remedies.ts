@@ -5,12 +5,12 @@ import type { Settings } from '../settings/settings.ts';
 /** The remedy for an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
 export function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
   const { status = 0, code, param, message, http } = error;
-  const { base, headers, query, getKey, keyWithheld } = settings;
+  const { base, keyWithheld } = settings;
   if (status < 400) {
     const target = http?.headers.location?.split(/[?#]/)[0];
     return `Redirects are not followed, so that a key stays with its host. Point baseURL at the new place${target ? ` (${excerpt(target)})` : ''}.`;
   }
-  if (status === 401 && !getKey && ![...Object.keys(headers), ...Object.keys(query)].some(isSecretName)) {
+  if (status === 401 && !sendsCredentials(settings)) {
     return `No key was sent: pass apiKey.${keyWithheld ? ' OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL.' : ''}`;
   }
   // A 404 that names a model, an item or an id has come from the right route.
@@ -28,4 +28,10 @@ export function remedyFor(error: ResponsesError, settings: Settings, route: stri
     return `Nothing answers ${route}. ${check}`;
   }
   return undefined;
+}
+
+/** Whether requests carry a key of any kind. A header that is set to `null` is not sent. */
+export function sendsCredentials({ getKey, headers, query }: Settings): boolean {
+  const fields = [...Object.entries(headers), ...Object.entries(query)];
+  return getKey !== undefined || fields.some(([name, value]) => value != null && isSecretName(name));
 }
