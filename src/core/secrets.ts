@@ -1,11 +1,13 @@
 import { amendError, type ResponsesError } from '../errors.ts';
+import { asObjects, isObject, type JsonObject } from './json.ts';
 import { CUT_MARK, replaceQuotes } from './quotes.ts';
 
 const MASK = '[redacted]';
-const SECRET_NAME = /auth|key|token|secret|password|cookie|credential|^sig(nature)?$|^code$/i;
+const SECRET_NAME = /auth|key|token|secret|passw|cookie|credential|sig|^code$/i;
 /** Anything shorter is a placeholder for a local server, and masking it would garble ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
+/** Whether a header or query parameter of this name holds a credential. */
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
@@ -16,10 +18,45 @@ export function masked(fields: Record<string, string>): Record<string, string> {
 }
 
 export function secretsIn(fields: Record<string, string>): string[] {
-  return Object.entries(fields)
-    .filter(([name]) => isSecretName(name))
-    .map(([, value]) => value.replace(/^(Bearer|Basic) +/i, ''))
-    .filter((value) => value.length >= MIN_SECRET_LENGTH);
+  return Object.entries(fields).flatMap(([name, value]) => (isSecretName(name) ? (secretOf(value) ?? []) : []));
+}
+
+/** The part of a credential that a server may quote, unless it is too short to be a secret. */
+export function secretOf(credential: string): string | undefined {
+  const secret = credential.replace(/^(Bearer|Basic) +/i, '');
+  return secret.length >= MIN_SECRET_LENGTH ? secret : undefined;
+}
+
+/** A field of a hosted tool that holds secrets. Many MCP servers take their key in `server_url`. */
+export interface SecretField {
+  holder: JsonObject;
+  name: 'authorization' | 'headers' | 'server_url' | 'domain_secrets';
+}
+
+/** The tool definitions that a request, a response or an item carries, with those inside namespaces. */
+export function toolsIn(owner: JsonObject): JsonObject[] {
+  return asObjects(owner.tools).flatMap((tool) => [tool, ...toolsIn(tool)]);
+}
+
+/** Where a request, a response or an item holds the secrets of hosted tools. */
+export function secretFieldsIn(owner: JsonObject): SecretField[] {
+  const tools = toolsIn(owner);
+  const policies = [owner, ...tools]
+    .flatMap((each) => asObjects([each, each.container, each.environment]))
+    .map((place) => place.network_policy)
+    .filter(isObject);
+  const fields: SecretField[] = [
+    ...tools.flatMap((holder) =>
+      (['authorization', 'headers', 'server_url'] as const).map((name) => ({ holder, name })),
+    ),
+    ...policies.map((holder) => ({ holder, name: 'domain_secrets' as const })),
+  ];
+  return fields.filter(({ holder, name }) => holder[name] != null);
+}
+
+/** The only part of an MCP address that may be stored, since a key can be its password, in its path or in its query. */
+export function originOf(address: unknown): string {
+  return typeof address === 'string' && URL.canParse(address) ? new URL(address).origin : '';
 }
 
 /**

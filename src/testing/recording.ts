@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { bodyOf } from './body.ts';
-import { isSecretName, Secrets } from './redaction.ts';
+import { isPrivateName, Secrets } from './redaction.ts';
 import { Rejection } from './rejection.ts';
 import { type RecordedRequest, readRequest } from './request.ts';
 import { type ScriptedServer, scriptedServer } from './server.ts';
@@ -85,7 +85,9 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
     },
 
     async save(file) {
-      const recording = { version: FORMAT_VERSION, exchanges: exchanges.map((read) => redacted(read(), secrets)) };
+      const seen = exchanges.map((read) => read());
+      for (const text of seen.flatMap(({ body }) => body)) secrets.learnFromReply(text);
+      const recording = { version: FORMAT_VERSION, exchanges: seen.map((each) => redacted(each, secrets)) };
       try {
         await mkdir(dirname(file instanceof URL ? fileURLToPath(file) : file), { recursive: true });
         await writeFile(file, `${JSON.stringify(recording, null, 2)}\n`);
@@ -99,6 +101,8 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
 /** A server that answers from a recording. Each exchange answers once, and a request that was not recorded gets a 400. */
 export async function replayServer(file: string | URL, options: ReplayOptions = {}): Promise<ScriptedServer> {
   const unused = await readRecording(file);
+  const earlier = new Secrets();
+  for (const each of unused) each.requestBody = earlier.scrub(each.requestBody);
   const secrets = new Secrets();
   return scriptedServer([], {
     intercept(request) {
@@ -122,7 +126,7 @@ export async function replayServer(file: string | URL, options: ReplayOptions = 
 
 function requestLine({ method, path, url }: RecordedRequest): string {
   // Azure's version, like a credential, belongs to the deployment and not to the request.
-  const query = [...url.searchParams].filter(([name]) => !isSecretName(name) && name !== 'api-version');
+  const query = [...url.searchParams].filter(([name]) => !isPrivateName(name) && name !== 'api-version');
   return `${method} ${path}${query.length > 0 ? `?${new URLSearchParams(query)}` : ''}`;
 }
 

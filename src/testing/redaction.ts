@@ -1,68 +1,89 @@
-import { asObjects, isObject, type JsonObject } from '../core/json.ts';
+import { asObject, asObjects, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
+import { replaceQuotes } from '../core/quotes.ts';
+import { isSecretName, originOf, type SecretField, secretFieldsIn, secretOf } from '../core/secrets.ts';
 import type { RecordedRequest } from './request.ts';
 
 const MASK = 'REDACTED';
 
-/** Placeholder keys such as `x` and `ollama` are no secret, and masking them would damage ordinary text. */
-const MIN_SECRET_LENGTH = 8;
+/** A part of an address that looks generated. Masking a word such as `calendar` would damage prompts and answers. */
+const LOOKS_LIKE_KEY = /^(?=.*\d)(?=.*[a-z]).{16,}$/i;
 
-/** Whether a header or query parameter of this name holds a credential or names an account. */
-export function isSecretName(name: string): boolean {
-  return /auth|key|token|secret|passw|cookie|credential|sig|^code$|organization|project|account/i.test(name);
+/** Whether a header or query parameter holds a credential, or names an account, which a committed file should not. */
+export function isPrivateName(name: string): boolean {
+  return isSecretName(name) || /organization|project|account/i.test(name);
 }
 
-/** Finds the credentials in requests, and masks them wherever they turn up, as in a reply that echoes one. */
+/** Finds the credentials in requests and replies, and masks them wherever they turn up. */
 export class Secrets {
-  readonly #values = new Set<string>();
+  /** What each secret is replaced with. */
+  readonly #masks = new Map<string, string>();
 
   learn({ headers, url, body }: RecordedRequest): void {
     this.#learnNamed([...Object.entries(headers), ...url.searchParams]);
-    this.scrub(body);
+    this.#withMaskedTools(body);
+  }
+
+  /** A reply can hold tools that no request had, such as those of a stored response. `text` is JSON or one frame. */
+  learnFromReply(text: string): void {
+    this.#withMaskedTools(asObject(tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? '')));
   }
 
   /** A copy of a JSON object, with its tools' secrets and every known value masked. */
   scrub<Json extends JsonObject>(json: Json): Json {
-    const masked = JSON.stringify(json, (_key, value: unknown) => (isObject(value) ? this.#maskTool(value) : value));
+    const masked = JSON.stringify(this.#withMaskedTools(json));
     return JSON.parse(masked, (_key, value: unknown) => (typeof value === 'string' ? this.scrubText(value) : value));
   }
 
   scrubText(text: string): string {
     // Longest first, or masking one secret would leave the rest of another that contains it.
-    const values = [...this.#values].sort((a, b) => b.length - a.length);
-    return values.reduce((result, value) => result.replaceAll(value, MASK), text);
+    const masks = [...this.#masks].sort(([a], [b]) => b.length - a.length);
+    return masks.reduce((rest, [secret, mask]) => replaceQuotes(rest, secret, mask), text);
   }
 
-  #maskTool(tool: JsonObject): JsonObject {
-    const { type, authorization, headers, server_url, domain_secrets } = tool;
-    if (Array.isArray(domain_secrets)) {
-      const masked = asObjects(domain_secrets).map((secret) => ({ ...secret, value: this.#mask(secret.value) }));
-      return { ...tool, domain_secrets: masked };
+  /** A copy in which the fields that hold tools' secrets are masked. Their values are known from then on. */
+  #withMaskedTools(json: JsonObject): JsonObject {
+    return JSON.parse(JSON.stringify(json), (_key, value: unknown) => {
+      for (const field of isObject(value) ? secretFieldsIn(value) : [])
+        field.holder[field.name] = this.#maskField(field);
+      return value;
+    });
+  }
+
+  #maskField({ holder, name }: SecretField): unknown {
+    const value = holder[name];
+    switch (name) {
+      case 'authorization':
+        return this.#mask(value);
+      case 'headers':
+        return Object.fromEntries(Object.entries(asObject(value)).map(([header, each]) => [header, this.#mask(each)]));
+      case 'domain_secrets':
+        return asObjects(value).map((secret) => ({ ...secret, value: this.#mask(secret.value) }));
+      case 'server_url':
+        return this.#maskAddress(String(value));
     }
-    if (type !== 'mcp') return tool;
-    if (typeof server_url === 'string' && URL.canParse(server_url)) {
-      const { searchParams, password } = new URL(server_url);
-      this.#learnNamed([...searchParams, ['password', password]]);
+  }
+
+  #maskAddress(address: string): string {
+    const origin = originOf(address);
+    if (!origin) return this.#mask(address);
+    const { href, username, password, pathname, searchParams } = new URL(address);
+    if (href === `${origin}/`) return address;
+    this.#learnNamed([...searchParams, ['password', password]]);
+    for (const part of [username, ...pathname.split('/'), ...searchParams.values()]) {
+      if (LOOKS_LIKE_KEY.test(part)) this.#mask(part);
     }
-    const maskedHeaders = Object.entries(headers ?? {}).map(([name, value]) => [name, this.#mask(value)]);
-    return {
-      ...tool,
-      ...(authorization != null && { authorization: this.#mask(authorization) }),
-      ...(headers != null && { headers: Object.fromEntries(maskedHeaders) }),
-    };
+    const masked = `${origin}/${MASK}`;
+    this.#masks.set(address, masked).set(href, masked);
+    return masked;
   }
 
   #learnNamed(entries: [name: string, value: string][]): void {
-    for (const [name, value] of entries) if (isSecretName(name)) this.#mask(value);
+    for (const [name, value] of entries) if (isPrivateName(name)) this.#mask(value);
   }
 
   #mask(value: unknown): string {
-    const secret = String(value).replace(/^(Bearer|Basic) +/i, '');
-    if (secret.length >= MIN_SECRET_LENGTH) {
-      const inJson = JSON.stringify(secret).slice(1, -1);
-      for (const form of [secret, inJson, inJson.replaceAll('/', '\\/'), encodeURIComponent(secret)]) {
-        this.#values.add(form);
-      }
-    }
+    const secret = secretOf(String(value));
+    if (secret) this.#masks.set(secret, MASK);
     return MASK;
   }
 }

@@ -35,12 +35,16 @@ test('a replay gives what the live server gave, failures included', async () => 
 
 test('no credential reaches the file, even when the server echoes it', async () => {
   const withSecrets = (tag) => ({
-    options: { apiKey: `${tag}/bearer`, headers: { 'api-key': `${tag}-header` }, query: { key: `${tag}-query` } },
+    options: {
+      apiKey: `${tag}/bearer`,
+      headers: { 'api-key': `${tag}-header`, 'openai-project': `${tag}-project` },
+      query: { key: `${tag}-query` },
+    },
     tools: [
       {
         type: 'mcp',
         server_label: 's',
-        server_url: `http://127.0.0.1:0/mcp?token=${tag}-in-url`,
+        server_url: `http://me:${tag}-password@127.0.0.1:0/s/${tag}/mcp?token=${tag}-in-url&k=${tag}`,
         authorization: `${tag}-oauth`,
         headers: { 'x-team': `${tag}-team` },
       },
@@ -60,6 +64,29 @@ test('no credential reaches the file, even when the server echoes it', async () 
   const other = withSecrets('another');
   const replayed = clientOf(await replayServer(file), other.options).stream({ ...ask, tools: other.tools });
   expect((await replayed.final()).output_text).toBe('Hello');
+});
+
+test("a key in an MCP address is masked where it is quoted alone, and the address's plain words are not", async () => {
+  const key = 'made-up-path-key-123';
+  const tools = [{ type: 'mcp', server_label: 's', server_url: `http://127.0.0.1:0/calendar/${key}` }];
+  const use = async (client) => (await client.create({ ...ask, tools })).output_text;
+  const { file } = await record([`The calendar rejected ${key}.`], use);
+  expect(await readFile(file, 'utf8')).not.toContain(key);
+  expect(await use(clientOf(await replayServer(file)))).toBe('The calendar rejected REDACTED.');
+});
+
+test.each([
+  ['as JSON', (client) => client.create(ask)],
+  ['as a stream', (client) => client.stream(ask).final()],
+])('the secrets of tools that only a reply names, %s, are masked', async (_, use) => {
+  const network_policy = { domain_secrets: [{ domain: 'a', name: 'b', value: 'hunter2-domain' }] };
+  const tools = [
+    { type: 'mcp', server_label: 's', server_url: 'http://127.0.0.1:0/hunter2', authorization: 'hunter2-oauth' },
+    { type: 'shell', environment: { type: 'container_auto', network_policy } },
+  ];
+  const { file } = await record([[{ type: 'tool_search_output', execution: 'server', tools }, 'Hello']], use);
+  expect(await readFile(file, 'utf8')).not.toContain('hunter2');
+  expect((await use(clientOf(await replayServer(file)))).output_text).toBe('Hello');
 });
 
 test('a request that was not recorded is refused, naming what differs', async () => {
