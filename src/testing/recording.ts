@@ -1,37 +1,20 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
-import { excerpt, messageOf, usageError } from '../errors.ts';
+import type { JsonObject } from '../core/json.ts';
 import { bodyOf } from './body.ts';
+import { type RecordedAttempt, readRecording, writeRecording } from './recording-file.ts';
 import { isPrivateName, Secrets } from './redaction.ts';
 import { Rejection } from './rejection.ts';
 import { type RecordedRequest, readRequest } from './request.ts';
 import { type ScriptedServer, scriptedServer } from './server.ts';
 
-const FORMAT_VERSION = 1;
-
 /** The reply headers that a client acts on. Others can name an account or hold a cookie. */
 const KEPT_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|x-request-id|x-ratelimit-.*)$/;
 
-interface Exchange {
-  /** The method, the path below the base URL, and the query without credentials. */
-  request: string;
-  requestBody: JsonObject;
-  status: number;
-  headers: Record<string, string>;
-  /** The reply, cut after each blank line so that a stream has one event to a line of the file. */
-  body: string[];
-  /** Present when the connection broke before the body ended. */
-  cut?: true;
-}
-
-/** Passes requests on to a real server, and keeps the exchanges. */
+/** Passes requests on to a real server, and keeps each with its reply. */
 export interface Recorder {
   /** Give this to a client as its `fetch` option. Replies still stream as they arrive. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
-  /** Writes the exchanges so far to a JSON file, without credentials. */
+  /** Writes the requests and replies so far to a JSON file, without credentials. */
   save(file: string | URL): Promise<void>;
 }
 
@@ -44,7 +27,7 @@ export interface ReplayOptions {
 /** Makes a recorder that sends through `send`, by default the global `fetch`. */
 export function createRecorder(send: (url: string, init: RequestInit) => Promise<Response> = fetch): Recorder {
   const secrets = new Secrets();
-  const exchanges: (() => Exchange)[] = [];
+  const attempts: (() => RecordedAttempt)[] = [];
   return {
     async fetch(input, init) {
       const request = new Request(input, init);
@@ -57,7 +40,7 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
 
       const chunks: Uint8Array[] = [];
       let cut = false;
-      exchanges.push(() => ({
+      attempts.push(() => ({
         request: requestLine(recorded),
         requestBody: recorded.body,
         status: response.status,
@@ -85,31 +68,26 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
     },
 
     async save(file) {
-      const seen = exchanges.map((read) => read());
+      const seen = attempts.map((read) => read());
       for (const text of seen.flatMap(({ body }) => body)) secrets.learnFromReply(text);
-      const recording = { version: FORMAT_VERSION, exchanges: seen.map((each) => redacted(each, secrets)) };
-      try {
-        await mkdir(dirname(file instanceof URL ? fileURLToPath(file) : file), { recursive: true });
-        await writeFile(file, `${JSON.stringify(recording, null, 2)}\n`);
-      } catch (cause) {
-        throw usageError(`Cannot write the recording (${messageOf(cause)}). Choose another path.`, cause);
-      }
+      await writeRecording(
+        file,
+        seen.map((each) => redacted(each, secrets)),
+      );
     },
   };
 }
 
-/** A server that answers from a recording. Each exchange answers once, and a request that was not recorded gets a 400. */
+/** A server that answers from a recording. Each recorded reply answers once, and a request that was not recorded gets a 400. */
 export async function replayServer(file: string | URL, options: ReplayOptions = {}): Promise<ScriptedServer> {
-  const unused = await readRecording(file);
-  const earlier = new Secrets();
-  for (const each of unused) each.requestBody = earlier.scrub(each.requestBody);
+  const { attempts: unused, comparable } = await readRecording(file);
   const secrets = new Secrets();
   return scriptedServer([], {
     intercept(request) {
       secrets.learn(request);
       const line = secrets.scrubText(requestLine(request));
-      const sent = secrets.scrub(request.body);
-      const candidates = unused.filter((exchange) => exchange.request === line);
+      const sent = comparable(secrets.scrub(request.body));
+      const candidates = unused.filter((attempt) => attempt.request === line);
       const match = candidates.find((each) => options.matchBodies === false || !firstDifference(each, sent));
       if (!match) {
         const reason = candidates[0] ? `with this '${firstDifference(candidates[0], sent)}'` : 'left';
@@ -130,35 +108,16 @@ function requestLine({ method, path, url }: RecordedRequest): string {
   return `${method} ${path}${query.length > 0 ? `?${new URLSearchParams(query)}` : ''}`;
 }
 
-function redacted(exchange: Exchange, secrets: Secrets): Exchange {
+function redacted(attempt: RecordedAttempt, secrets: Secrets): RecordedAttempt {
   return {
-    ...exchange,
-    request: secrets.scrubText(exchange.request),
-    requestBody: secrets.scrub(exchange.requestBody),
-    headers: secrets.scrub(exchange.headers),
-    body: exchange.body.map((text) => secrets.scrubText(text)),
+    ...attempt,
+    request: secrets.scrubText(attempt.request),
+    requestBody: secrets.scrub(attempt.requestBody),
+    headers: secrets.scrub(attempt.headers),
+    body: attempt.body.map((text) => secrets.scrubText(text)),
   };
 }
 
-function firstDifference({ requestBody }: Exchange, sent: JsonObject): string | undefined {
+function firstDifference({ requestBody }: RecordedAttempt, sent: JsonObject): string | undefined {
   return Object.keys({ ...requestBody, ...sent }).find((field) => !isDeepStrictEqual(requestBody[field], sent[field]));
-}
-
-async function readRecording(file: string | URL): Promise<Exchange[]> {
-  const text = await readFile(file, 'utf8').catch((cause: unknown) => {
-    throw usageError(`Cannot read the recording (${messageOf(cause)}). Make one with createRecorder().`, cause);
-  });
-  const json = tryParseJson(text);
-  const exchanges = isObject(json) && json.version === FORMAT_VERSION && json.exchanges;
-  if (Array.isArray(exchanges) && exchanges.every(isExchange)) return exchanges;
-  throw usageError(`${excerpt(String(file))} is not a recording of version ${FORMAT_VERSION}. Record it again.`);
-}
-
-function isExchange(value: unknown): value is Exchange {
-  if (!isObject(value)) return false;
-  const { request, requestBody, status, headers, body } = value;
-  const isText = Array.isArray(body) && body.every((chunk) => typeof chunk === 'string');
-  return (
-    typeof request === 'string' && isObject(requestBody) && Number.isInteger(status) && isObject(headers) && isText
-  );
 }

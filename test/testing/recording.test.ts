@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ResponsesClient } from 'responses-client';
 import { createRecorder, replayServer, reply, scriptedServer } from 'responses-client/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 
 const ask = { model: 'm', input: 'Hi' };
 const clientOf = (server, options) => new ResponsesClient({ ...server.clientOptions, maxRetries: 0, ...options });
@@ -14,7 +14,7 @@ async function record(script, use, options) {
   onTestFinished(() => Promise.all([upstream.close(), rm(folder, { recursive: true })]));
   const recorder = createRecorder();
   const live = await use(clientOf(upstream, { fetch: recorder.fetch, ...options }));
-  const file = join(folder, 'new', 'exchange.json');
+  const file = join(folder, 'new', 'recording.json');
   await recorder.save(file);
   return { file, live };
 }
@@ -99,11 +99,101 @@ test('a request that was not recorded is refused, naming what differs', async ()
   expect((await clientOf(await replayServer(file, { matchBodies: false })).create(changed)).output_text).toBe('Hello');
 });
 
-test('a missing, damaged or newer recording is refused', async () => {
+test('a missing or damaged recording is refused', async () => {
   const { file } = await record([], () => {});
   await expect(replayServer(`${file}.gone`)).rejects.toMatchObject({ kind: 'usage' });
   for (const text of ['{', '{"version":2,"exchanges":[]}', '{"version":1,"exchanges":[{}]}']) {
     await writeFile(file, text);
     await expect(replayServer(file)).rejects.toThrow(/not a recording/);
   }
+});
+
+test('a recording is written as version 2, opens with a byte order mark, and a newer one asks for an upgrade', async () => {
+  const { file } = await record(['Hello'], (client) => client.create(ask));
+  const text = await readFile(file, 'utf8');
+  expect(JSON.parse(text)).toMatchObject({ version: 2, attempts: [{ request: 'POST /responses', requestBody: ask }] });
+  await writeFile(file, `\uFEFF${text}`);
+  expect((await clientOf(await replayServer(file)).create(ask)).output_text).toBe('Hello');
+  await writeFile(file, '{"version":3}');
+  await expect(replayServer(file)).rejects.toThrow(/version 3, from a newer release.*Upgrade/);
+});
+
+describe.each(['/responses', '/responses/input_tokens', '/responses/compact'])('a body sent to %s', (path) => {
+  const schema = () => ({ type: 'object', properties: { a: { const: 1 } } });
+  const fn = () => ({ type: 'function', name: 'f', description: 'Does it', parameters: schema(), strict: true });
+  const recorded = () => ({
+    model: 'm',
+    text: { format: { type: 'json_schema', name: 'answer', schema: schema(), strict: true } },
+    tools: [fn(), { type: 'namespace', name: 'n', tools: [fn()] }],
+    input: [
+      { role: 'user', content: 'Error: mine' },
+      { type: 'additional_tools', role: 'developer', tools: [fn()] },
+      { type: 'function_call_output', call_id: 'a', output: 'Error: old' },
+      { type: 'function_call_output', call_id: 'b', output: 'Fine' },
+      { type: 'shell_call_output', call_id: 'c', output: [{ stdout: '', stderr: 'Error: old' }] },
+      { type: 'mcp_approval_response', approve: false, reason: 'Error: old' },
+    ],
+  });
+
+  /** Whether files of version 1 and 2 answer a body in which the dotted `field` has `value`. */
+  async function answered(field, value) {
+    const { file } = await record([], () => {});
+    const list = [{ request: `POST ${path}`, requestBody: recorded(), status: 200, headers: {}, body: ['{}'] }];
+    const body = recorded();
+    const keys = field.split('.');
+    keys.slice(0, -1).reduce((owner, key) => owner[key], body)[keys.at(-1)] = value;
+    const answers = [];
+    for (const recording of [
+      { version: 1, exchanges: list },
+      { version: 2, attempts: list },
+    ]) {
+      await writeFile(file, JSON.stringify(recording));
+      const server = await replayServer(file);
+      answers.push((await server.fetch(server.baseURL + path, { method: 'POST', body: JSON.stringify(body) })).ok);
+    }
+    return answers;
+  }
+
+  test('that is unchanged matches both versions', async () => {
+    expect(await answered('model', 'm')).toEqual([true, true]);
+  });
+
+  test.each([
+    ['input.0.type', 'message'],
+    ['text.format.schema', {}],
+    ['text.format.strict', false],
+    ['tools.0.parameters', {}],
+    ['tools.0.strict', undefined],
+    ['tools.1.tools.0.parameters', {}],
+    ['input.1.tools.0.parameters', {}],
+    ['input.2.output', 'Error: new'],
+    ['input.4.output.0.stderr', 'Error: new'],
+    ['input.5.reason', 'Error: new'],
+  ])('with %s as %j matches version 1 alone', async (field, value) => {
+    expect(await answered(field, value)).toEqual([true, false]);
+  });
+
+  test.each([
+    ['input.0.role', 'developer'],
+    ['input.0.content', 'Error: other'],
+    ['text.format.name', 'other'],
+    ['tools.0.name', 'g'],
+    ['tools.0.description', 'Other'],
+    ['input.2.output', 'Fine'],
+    ['input.2.call_id', 'z'],
+    ['input.3.output', 'Error: new'],
+    ['input.3.output', 'Other'],
+  ])('with %s as %j matches neither version', async (field, value) => {
+    expect(await answered(field, value)).toEqual([false, false]);
+  });
+});
+
+test('version 1 answers an MCP address whose host holds a masked id', async () => {
+  const { file } = await record([], () => {});
+  const bodyWith = (id) => ({ tools: [{ type: 'mcp', server_url: `https://${id}.invalid/mcp`, headers: { id } }] });
+  const stored = { request: 'POST /responses', requestBody: bodyWith('REDACTED'), status: 200, headers: {}, body: [] };
+  await writeFile(file, JSON.stringify({ version: 1, exchanges: [stored] }));
+  const server = await replayServer(file);
+  const init = { method: 'POST', body: JSON.stringify(bodyWith('made-up-project')) };
+  expect((await server.fetch(`${server.baseURL}/responses`, init)).status).toBe(200);
 });

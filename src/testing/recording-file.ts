@@ -1,0 +1,77 @@
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { asObject, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
+import { excerpt, messageOf, usageError } from '../errors.ts';
+import { comparableInVersion1 } from './recording-v1.ts';
+import { Secrets } from './redaction.ts';
+
+const FORMAT_VERSION = 2;
+
+/** One HTTP request with its reply. */
+export interface RecordedAttempt {
+  /** The method, the path below the base URL, and the query without credentials. */
+  request: string;
+  requestBody: JsonObject;
+  status: number;
+  headers: Record<string, string>;
+  /** The reply, cut after each blank line so that a stream has one event to a line of the file. */
+  body: string[];
+  /** Present when the connection broke before the body ended. */
+  cut?: true;
+}
+
+/** A recording of any version, as it is replayed. */
+export interface Recording {
+  attempts: RecordedAttempt[];
+  /** Gives a request's masked body the form in which it is compared with the `requestBody` of an attempt. */
+  comparable(body: JsonObject): JsonObject;
+}
+
+export async function writeRecording(file: string | URL, attempts: RecordedAttempt[]): Promise<void> {
+  try {
+    await mkdir(dirname(file instanceof URL ? fileURLToPath(file) : file), { recursive: true });
+    await writeFile(file, `${JSON.stringify({ version: FORMAT_VERSION, attempts }, null, 2)}\n`);
+  } catch (cause) {
+    throw usageError(`Cannot write the recording (${messageOf(cause)}). Choose another path.`, cause);
+  }
+}
+
+export async function readRecording(file: string | URL): Promise<Recording> {
+  const text = await readFile(file, 'utf8').catch((cause: unknown) => {
+    throw usageError(`Cannot read the recording (${messageOf(cause)}). Make one with createRecorder().`, cause);
+  });
+  // Trimming takes off the byte order mark that some editors add.
+  const { version, attempts, exchanges } = asObject(tryParseJson(text.trim()));
+  if (version === FORMAT_VERSION && areAttempts(attempts)) return { attempts, comparable: (body) => body };
+  if (version === 1 && areAttempts(exchanges)) return fromVersion1(exchanges);
+  const name = excerpt(String(file));
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
+    throw usageError(
+      `${name} is a recording of version ${version}, from a newer release; this one reads up to version ${FORMAT_VERSION}. Upgrade responses-client.`,
+    );
+  }
+  throw usageError(`${name} is not a recording, or is damaged. Record it again.`);
+}
+
+function fromVersion1(exchanges: RecordedAttempt[]): Recording {
+  // Version 1 kept most of an MCP address. Masking the requests in their order does to them what a replay does.
+  const secrets = new Secrets();
+  const attempts = exchanges.map((each) => ({
+    ...each,
+    requestBody: comparableInVersion1(secrets.scrub(each.requestBody)),
+  }));
+  return { attempts, comparable: comparableInVersion1 };
+}
+
+function areAttempts(list: unknown): list is RecordedAttempt[] {
+  return Array.isArray(list) && list.every(isAttempt);
+}
+
+function isAttempt(value: unknown): boolean {
+  const { request, requestBody, status, headers, body } = asObject(value);
+  const isText = Array.isArray(body) && body.every((chunk) => typeof chunk === 'string');
+  return (
+    typeof request === 'string' && isObject(requestBody) && Number.isInteger(status) && isObject(headers) && isText
+  );
+}

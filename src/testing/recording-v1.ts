@@ -1,0 +1,40 @@
+import { asObject, asObjects, type JsonObject } from '../core/json.ts';
+import { toolsIn } from '../core/secrets.ts';
+import { typeOf } from './request.ts';
+
+const ERROR_START = 'Error: ';
+
+/**
+ * A request body without what the same program sends differently since version 1 was written. Messages have gained
+ * their `type`. Schemas and the wording of error results cannot be worked out from the old ones, so they are left out.
+ */
+export function comparableInVersion1(original: JsonObject): JsonObject {
+  const body = structuredClone(original);
+  const items = asObjects(body.input);
+  const format = asObject(asObject(body.text).format);
+  delete format.schema;
+  delete format.strict;
+  for (const tool of [body, ...items].flatMap(toolsIn)) {
+    delete tool.parameters;
+    delete tool.output_schema;
+    delete tool.strict;
+    // A project id in the host was stored as `REDACTED`, which masking the address again has put in lower case.
+    if (typeof tool.server_url === 'string') tool.server_url = tool.server_url.toLowerCase();
+  }
+  for (const item of items) {
+    if (typeOf(item) === 'message') item.type = 'message';
+    dropErrorWording(item);
+  }
+  return body;
+}
+
+/** The result still has to be an error, of the same call. */
+function dropErrorWording(item: JsonObject): void {
+  const drop = (holder: JsonObject, field: string): void => {
+    const text = holder[field];
+    if (typeof text === 'string' && text.startsWith(ERROR_START)) holder[field] = ERROR_START;
+  };
+  if (item.type === 'mcp_approval_response') drop(item, 'reason');
+  else if (item.type === 'shell_call_output') for (const each of asObjects(item.output)) drop(each, 'stderr');
+  else if (typeOf(item).endsWith('_call_output')) drop(item, 'output');
+}
