@@ -3,9 +3,9 @@ import { SSE_HEADERS, sseFrame } from '../emit/sse.ts';
 import { ResponsesError } from '../errors.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { ServerError, WireResponse } from '../protocol/response.ts';
+import { type FrameSource, sseBody } from '../serve/sse-body.ts';
 import type { Reply } from '../transport/attempt.ts';
 import { admit, callersKey } from './admission.ts';
-import { eventStream } from './event-stream.ts';
 import { statusOf, wireError } from './failures.ts';
 import type { BridgeSettings } from './options.ts';
 import { ReplyConverter } from './reply/reply-converter.ts';
@@ -15,6 +15,7 @@ import { UpstreamCall } from './upstream-call.ts';
 
 const PASSED_HEADERS = /^(?:retry-after(?:-ms)?|x-should-retry|x-ratelimit-.*)$/;
 const MAX_WARNING_HEADER_LENGTH = 2000;
+const KEEP_ALIVE_MS = 1000;
 
 /** How a request ended. It has neither a response nor an error if its caller left. */
 export interface Outcome {
@@ -97,12 +98,21 @@ export class BridgedRequest {
       }
       return true;
     };
-    const leave = (): void => {
-      body.drop();
-      this.#end({});
+    let ended = false;
+    const source: FrameSource = {
+      async next() {
+        if (ended) return undefined;
+        if (frames.length === 0) ended = await advance();
+        return frames.splice(0).join('');
+      },
+      cancel: () => {
+        body.drop();
+        this.#end({});
+      },
     };
     this.#outcome.status = 200;
-    return new Response(eventStream(frames, advance, leave), { headers: { ...this.#headers(http), ...SSE_HEADERS } });
+    const events = sseBody(source, { afterMs: KEEP_ALIVE_MS, when: 'while-alive' });
+    return new Response(events, { headers: { ...this.#headers(http), ...SSE_HEADERS } });
   }
 
   /** Rethrows what is no failure of the request: the caller's own abort, or a bug. */

@@ -1,18 +1,8 @@
-import { SSE_HEADERS } from '../emit/sse.ts';
 import { usageError } from '../errors.ts';
 import type { ModelResponse } from '../protocol/response.ts';
+import { type NodeResponse, writeResponse } from '../serve/write-response.ts';
 import type { RelayOptions, RelaySource } from './options.ts';
-import { relayBody } from './web.ts';
-
-/** The parts of Node's `ServerResponse` that a relay uses. Express's `res` and Fastify's `reply.raw` have them. */
-export interface NodeResponse {
-  readonly headersSent: boolean;
-  readonly destroyed?: boolean;
-  writeHead(status: number, headers: Record<string, string>): unknown;
-  write(chunk: Uint8Array): boolean;
-  end(): unknown;
-  on(event: 'close' | 'drain', listener: () => void): unknown;
-}
+import { relay } from './web.ts';
 
 /**
  * Does what `relay()` does, for a Node response. It resolves once the response is over, however it ended: a failure of
@@ -28,29 +18,12 @@ export async function relayTo<Result extends ModelResponse>(
 ): Promise<void> {
   if (typeof response?.writeHead !== 'function')
     throw usageError('relayTo() takes a Node response, then a stream. For a web Response, use relay().');
-  const reader = relayBody(stream, options).getReader();
-  let resume = (): void => {};
-  let cancelling: Promise<void> | undefined;
-  const cancel = (): Promise<void> => {
-    cancelling ??= reader.cancel();
-    resume();
-    return cancelling;
-  };
-  if (response.destroyed) return cancel();
-  // A failure to cancel is thrown below, where the same promise is awaited.
-  response.on('close', () => cancel().catch(() => {}));
-  response.on('drain', () => resume());
-
+  const relayed = relay(stream, options);
   try {
-    if (!response.headersSent) response.writeHead(200, SSE_HEADERS);
-    for (let chunk = await reader.read(); !chunk.done && !cancelling; chunk = await reader.read()) {
-      if (response.write(chunk.value)) continue;
-      await new Promise<void>((resolve) => {
-        resume = resolve;
-      });
-    }
-  } finally {
+    await writeResponse(response, relayed);
+  } catch (error) {
+    // An `onError` that throws fails the body after its last event, which has told the browser of the failure.
     response.end();
-    await cancel();
+    throw error;
   }
 }

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, usageError } from '../errors.ts';
+import { writeResponse } from './write-response.ts';
 
 /** Answers a request. `Response.error()` drops the connection, and so does a body that fails. */
 type RequestHandler = (request: Request) => Response | Promise<Response>;
@@ -49,7 +50,9 @@ export async function serve(handler: RequestHandler, options: ServeOptions = {})
       const request = toRequest(incoming, url, body ?? Buffer.alloc(0), departure.signal);
       // A Request follows its signal only until it is collected, so hold it until the reply has ended.
       outgoing.on('close', () => request);
-      await writeResponse(await answer(body ? handler : tooLarge, request), outgoing, departure.signal);
+      const response = await answer(body ? handler : tooLarge, request);
+      if (response.type === 'error') outgoing.destroy();
+      else await writeResponse(outgoing, response);
     } catch {
       // What was written still goes out, but with no closing chunk, so that it cannot pass for a whole reply.
       incoming.socket.destroySoon();
@@ -102,18 +105,4 @@ async function answer(handler: RequestHandler, request: Request): Promise<Respon
 function errorReply(status: number, message: string): Response {
   const type = status < 500 ? 'invalid_request_error' : 'server_error';
   return Response.json({ error: { message, type, param: null, code: null } }, { status });
-}
-
-async function writeResponse(response: Response, outgoing: ServerResponse, departed: AbortSignal): Promise<void> {
-  if (response.type === 'error') return void outgoing.destroy();
-  const reader = response.body?.getReader();
-  const cancel = (): void => void reader?.cancel().catch(() => {});
-  if (departed.aborted) return cancel();
-  departed.addEventListener('abort', cancel);
-
-  outgoing.writeHead(response.status, [...response.headers].flat()).flushHeaders();
-  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-    if (!outgoing.write(chunk.value)) await once(outgoing, 'drain', { signal: departed });
-  }
-  outgoing.end();
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { serve } from '../../src/serve/listen.ts';
@@ -54,7 +55,25 @@ test('a slow caller holds the body back, and one that leaves aborts the request 
   await vi.waitFor(() => expect([signal.aborted, cancel.mock.calls.length]).toEqual([true, 1]), 10_000);
 });
 
-test('closing lets an exchange finish within the grace period', async () => {
+test('a caller that left before the reply began has its body cancelled', async () => {
+  const caller = new AbortController();
+  const cancel = vi.fn();
+  const { url } = await listen(async ({ signal }) => {
+    caller.abort();
+    await once(signal, 'abort');
+    return new Response(new ReadableStream({ cancel }));
+  });
+  await expect(fetch(url, { signal: caller.signal })).rejects.toThrow();
+  await vi.waitFor(() => expect(cancel).toHaveBeenCalledOnce(), 10_000);
+});
+
+test('a reply with no body keeps its status and each of its cookies', async () => {
+  const headers = ['a=1', 'b=2'].map((cookie) => ['set-cookie', cookie]);
+  const response = await fetch((await listen(() => new Response(null, { status: 204, headers }))).url);
+  expect([response.status, response.headers.getSetCookie()]).toEqual([204, ['a=1', 'b=2']]);
+});
+
+test('closing lets a request finish within the grace period', async () => {
   let closed;
   const listener = await listen(async () => {
     closed = listener.close(60_000);

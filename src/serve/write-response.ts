@@ -1,0 +1,50 @@
+// The relay runs in browsers and workers too, so this file must import no Node module.
+
+/** The parts of Node's `ServerResponse` that a relay uses. Express's `res` and Fastify's `reply.raw` have them. */
+export interface NodeResponse {
+  readonly headersSent: boolean;
+  readonly destroyed?: boolean;
+  writeHead(status: number, headers: Record<string, string | string[]>): unknown;
+  flushHeaders?(): void;
+  write(chunk: Uint8Array): boolean;
+  end(): unknown;
+  on(event: 'close' | 'drain', listener: () => void): unknown;
+}
+
+/**
+ * Writes a web `Response` as fast as the socket takes it. If the other side leaves, it cancels the body and waits for
+ * that. If the body fails, it throws and leaves `outgoing` open, since ending it would pass a part off as the whole.
+ */
+export async function writeResponse(outgoing: NodeResponse, response: Response): Promise<void> {
+  const reader = response.body?.getReader();
+  let resume = (): void => {};
+  let cancelling: Promise<void> | undefined;
+  const cancel = async (): Promise<void> => {
+    cancelling ??= reader?.cancel();
+    resume();
+    await cancelling;
+  };
+  if (outgoing.destroyed) return cancel();
+  // A failure to cancel is thrown below, where the same promise is awaited.
+  outgoing.on('close', () => cancel().catch(() => {}));
+  outgoing.on('drain', () => resume());
+
+  try {
+    if (!outgoing.headersSent) outgoing.writeHead(response.status, headersOf(response));
+    outgoing.flushHeaders?.();
+    for (let chunk = await reader?.read(); chunk && !chunk.done && !cancelling; chunk = await reader?.read()) {
+      if (outgoing.write(chunk.value)) continue;
+      await new Promise<void>((resolve) => {
+        resume = resolve;
+      });
+    }
+    outgoing.end();
+  } finally {
+    await cancel();
+  }
+}
+
+/** Cookies are the one header whose values cannot be joined with commas. */
+function headersOf({ headers }: Response): Record<string, string | string[]> {
+  return { ...Object.fromEntries(headers), ...(headers.has('set-cookie') && { 'set-cookie': headers.getSetCookie() }) };
+}
