@@ -2,7 +2,7 @@ import { DEFAULT_BASE_URL } from '../client/settings/base-url.ts';
 import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { ResponsesError } from '../errors.ts';
 import { bodyOf } from '../transport/body/from-chunks.ts';
-import { refusal } from './failures.ts';
+import { bridgeError } from './failures.ts';
 import type { BridgeSettings } from './options.ts';
 
 const KEY_HEADERS = ['authorization', 'api-key'];
@@ -11,7 +11,7 @@ const KEY_HEADERS = ['authorization', 'api-key'];
 export async function admit(request: Request, { authorization, upstream }: BridgeSettings): Promise<JsonObject> {
   const given = request.headers.get('authorization')?.replace(/^bearer\s+/i, 'Bearer ') ?? '';
   if (authorization && !isSameSecret(given, authorization)) {
-    throw refusal(
+    throw bridgeError(
       401,
       'invalid_api_key',
       "The bridge needs its token. Send it as the API key, not the upstream's key.",
@@ -20,11 +20,11 @@ export async function admit(request: Request, { authorization, upstream }: Bridg
   checkRoute(request.method, new URL(request.url).pathname.replace(/\/$/, ''));
   const encoding = request.headers.get('content-encoding') ?? 'identity';
   if (encoding !== 'identity') {
-    throw refusal(415, 'unsupported_encoding', 'The bridge does not read compressed requests. Send plain JSON.');
+    throw bridgeError(415, 'unsupported_encoding', 'The bridge does not read compressed requests. Send plain JSON.');
   }
   const body = tryParseJson(await readText(request, upstream.limits.maxBodySize));
   if (isObject(body)) return body;
-  throw refusal(400, 'invalid_json', 'The request body must be a JSON object, such as {"model":"…","input":"Hi"}.');
+  throw bridgeError(400, 'invalid_json', 'The request body must be a JSON object, such as {"model":"…","input":"Hi"}.');
 }
 
 /**
@@ -40,14 +40,19 @@ export function callersKey(request: Request, settings: BridgeSettings, served: b
 
 function checkRoute(method: string, path: string): void {
   if (path.endsWith('/responses')) {
-    if (method !== 'POST') throw refusal(405, 'method_not_allowed', 'The bridge takes only POST, and no WebSocket.');
+    if (method !== 'POST')
+      throw bridgeError(405, 'method_not_allowed', 'The bridge takes only POST, and no WebSocket.');
   } else if (/\/responses\/(?:compact|input_tokens)$/.test(path)) {
-    throw refusal(400, 'unsupported_endpoint', 'Chat Completions can neither compact a history nor count its tokens.');
+    throw bridgeError(
+      400,
+      'unsupported_endpoint',
+      'Chat Completions can neither compact a history nor count its tokens.',
+    );
   } else if (/\/(?:responses\/|conversations(?:\/|$))/.test(path)) {
     const message = 'The bridge stores no responses or conversations. Keep the history, and send all of it in input.';
-    throw refusal(400, 'unsupported_endpoint', message);
+    throw bridgeError(400, 'unsupported_endpoint', message);
   } else {
-    throw refusal(404, 'unknown_url', 'The bridge serves only POST /v1/responses.');
+    throw bridgeError(404, 'unknown_url', 'The bridge serves only POST /v1/responses.');
   }
 }
 
@@ -56,8 +61,8 @@ async function readText(request: Request, maxSize: number): Promise<string> {
     return await bodyOf(request.body ?? '').text(maxSize, 'maxBodySize');
   } catch (error) {
     throw error instanceof ResponsesError && error.kind === 'limit'
-      ? refusal(413, 'request_too_large', `The request body is over limits.maxBodySize (${maxSize}). Send less.`)
-      : refusal(400, 'invalid_json', 'The request body could not be read. Send it again.');
+      ? bridgeError(413, 'request_too_large', `The request body is over limits.maxBodySize (${maxSize}). Send less.`)
+      : bridgeError(400, 'invalid_json', 'The request body could not be read. Send it again.');
   }
 }
 

@@ -47,6 +47,6 @@ export function wireError(error: ResponsesError, secrets: string[]): ServerError
 }
 
 /** A request that the bridge turns away before it reads the fields. */
-export function refusal(status: number, code: string, message: string): ResponsesError {
+export function bridgeError(status: number, code: string, message: string): ResponsesError {
   return new ResponsesError(message, { kind: 'usage', status, code });
 }

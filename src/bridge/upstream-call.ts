@@ -4,7 +4,7 @@ import type { Settings } from '../client/settings/settings.ts';
 import { ResponsesError } from '../errors.ts';
 import type { Reply } from '../transport/attempt.ts';
 import type { ErrorReply } from '../transport/http-error.ts';
-import { refusal, reportedError } from './failures.ts';
+import { bridgeError, reportedError } from './failures.ts';
 import type { ChatRequest } from './request/chat-request.ts';
 import { fallbackFor } from './request/fallbacks.ts';
 
@@ -56,7 +56,7 @@ export class UpstreamCall {
 function wordRejection({ error: { status = 0 }, reason, payload }: ErrorReply): ResponsesError {
   if (status < 400 || status > 599) {
     const message = `The upstream answered ${status}, and redirects are not followed. Point the bridge at its new URL.`;
-    return refusal(502, 'upstream_redirected', message);
+    return bridgeError(502, 'upstream_redirected', message);
   }
   const remedy = status === 404 ? " Check the upstream's URL, which usually ends in /v1." : '';
   return reportedError(payload, status, reason + remedy);

@@ -1,5 +1,5 @@
 import { BridgedRequest, type Outcome } from '../bridge/bridged-request.ts';
-import { refusal, wireError } from '../bridge/failures.ts';
+import { bridgeError, wireError } from '../bridge/failures.ts';
 import { resolveBridgeSettings } from '../bridge/options.ts';
 import { DEFAULT_LIMITS } from '../core/limits.ts';
 import { secretsIn } from '../core/secrets.ts';
@@ -24,7 +24,7 @@ export function serveBridge(command: BridgeCommand, log: (line: string) => void)
     return (outcome) => log(logLine(request, outcome, performance.now() - started, secrets));
   };
   const refuse = (request: Request, status: number, code: string, message: string): Response => {
-    const error = wireError(refusal(status, code, message), []);
+    const error = wireError(bridgeError(status, code, message), []);
     logger(request)({ status, error, warnings: [] });
     return Response.json({ error }, { status });
   };

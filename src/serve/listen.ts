@@ -14,7 +14,7 @@ interface ServeOptions {
   port?: number;
   /** A larger request body gets a 413. Default: 64 MiB. */
   maxBodyBytes?: number;
-  /** Words that refusal. It is given the request without its body. */
+  /** Words that rejection. It is given the request without its body. */
   tooLarge?: RequestHandler;
 }
 

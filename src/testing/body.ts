@@ -15,7 +15,7 @@ export interface Delivery {
 }
 
 /** A body that gives one chunk for each read, so that a fault comes only after all that precedes it was read. */
-export function bodyOf(chunks: (string | Uint8Array)[], delivery: Delivery): ReadableStream<Uint8Array> {
+export function pacedBody(chunks: (string | Uint8Array)[], delivery: Delivery): ReadableStream<Uint8Array> {
   const { signal, ending = 'end', delayMs, stop, onLastChunk } = delivery;
   const over = new AbortController();
   let next = 0;

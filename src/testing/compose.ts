@@ -1,9 +1,10 @@
-import { asObjects, isObject, type JsonObject } from '../core/json.ts';
+import type { JsonObject } from '../core/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import type { Dialect } from './dialects.ts';
+import { ID_PREFIXES } from './items.ts';
 import type { Memory } from './memory.ts';
-import { type DetailedReply, itemsOf } from './reply.ts';
-import type { RecordedRequest } from './request.ts';
+import { type DetailedReply, scriptedItems } from './reply.ts';
+import { conversationOf, type RecordedRequest } from './request.ts';
 
 /** The request settings that a response repeats, with the values that they have when left out. */
 const ECHOED_SETTINGS: JsonObject = {
@@ -21,14 +22,6 @@ const ECHOED_SETTINGS: JsonObject = {
   truncation: 'disabled',
 };
 
-/** What the id of each type of item begins with. */
-export const ID_PREFIXES: Record<string, string> = {
-  message: 'msg',
-  reasoning: 'rs',
-  function_call: 'fc',
-  custom_tool_call: 'ctc',
-};
-
 const NEEDS_CALL_ID = /^(function|custom_tool|computer|shell|local_shell|apply_patch)_call$/;
 const HAS_STATUS = /^message$|_call(_output)?$/;
 
@@ -40,7 +33,7 @@ export function composeResponse(
   memory: Memory,
 ): WireResponse {
   const status = fields.status ?? 'completed';
-  const scripted = itemsOf(output);
+  const scripted = scriptedItems(output);
   const newId = memory.idSource([...history, ...scripted]);
   const items = scripted.map((given, index) => {
     const type = String(given.type);
@@ -78,19 +71,6 @@ export function composeResponse(
   };
   // A script may send any item at all, on purpose.
   return response as unknown as WireResponse;
-}
-
-/** The id of the conversation that a request names, if any. */
-export function conversationOf({ conversation }: JsonObject): string | undefined {
-  const id = isObject(conversation) ? conversation.id : conversation;
-  return typeof id === 'string' ? id : undefined;
-}
-
-/** The joined text of a list of parts. */
-export function textOf(parts: unknown): string {
-  return asObjects(parts)
-    .map((part) => part.text ?? '')
-    .join('');
 }
 
 /** Not a tokeniser: only numbers that grow with the text, as real ones do. */

@@ -1,6 +1,6 @@
 import { asObjects, isObject, type JsonObject } from '../core/json.ts';
 import { sseFrame } from '../emit/sse.ts';
-import { textOf } from './compose.ts';
+import { joinedText } from './items.ts';
 import type { Memory } from './memory.ts';
 import type { WireError } from './rejection.ts';
 import type { RecordedRequest } from './request.ts';
@@ -93,7 +93,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   ollama: {
     ...stateless,
     checks: [checkOllama],
-    reasoning: (item) => ({ ...item, encrypted_content: textOf(item.summary) }),
+    reasoning: (item) => ({ ...item, encrypted_content: joinedText(item.summary) }),
     response: hidingTokenLimit,
     events: (events) =>
       events.filter((event) => !event.type.startsWith('response.reasoning_summary_part.')).map(alwaysCompleted),
@@ -113,7 +113,7 @@ function omit(object: JsonObject, ...fields: string[]): JsonObject {
 }
 
 function asReasoningText(item: JsonObject): JsonObject {
-  const content = [{ type: 'reasoning_text', text: textOf(item.summary) }];
+  const content = [{ type: 'reasoning_text', text: joinedText(item.summary) }];
   return { ...item, status: 'completed', summary: [], content };
 }
 

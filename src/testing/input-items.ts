@@ -1,5 +1,5 @@
 import type { JsonObject } from '../core/json.ts';
-import { ID_PREFIXES } from './compose.ts';
+import { ID_PREFIXES } from './items.ts';
 import type { Memory, StoredResponse } from './memory.ts';
 import { invalidParameter, Rejection } from './rejection.ts';
 import { typeOf } from './request.ts';

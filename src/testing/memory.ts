@@ -1,9 +1,9 @@
 import type { JsonObject } from '../core/json.ts';
 import { asObjects } from '../core/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
-import { conversationOf, textOf } from './compose.ts';
+import { joinedText } from './items.ts';
 import { Rejection } from './rejection.ts';
-import { inputOf, type RecordedRequest, typeOf } from './request.ts';
+import { conversationOf, inputOf, type RecordedRequest, typeOf } from './request.ts';
 
 /** A response that the server keeps. */
 export interface StoredResponse {
@@ -94,7 +94,7 @@ export class Memory {
   /** Notes what a response held, and keeps the response itself if it is to be stored. */
   remember(response: WireResponse, { body, history }: RecordedRequest, stalled: boolean): StoredResponse {
     const output = asObjects(response.output);
-    const reasoned = output.some((item) => item.type === 'reasoning' && textOf(item.content));
+    const reasoned = output.some((item) => item.type === 'reasoning' && joinedText(item.content));
     for (const [index, item] of output.entries()) {
       const before = output[index - 1];
       if (before?.type === 'reasoning') this.reasoningBefore.set(item.id, String(before.id));

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../core/json.ts';
-import { bodyOf } from './body.ts';
+import { pacedBody } from './body.ts';
 import { type RecordedAttempt, readRecording, writeRecording } from './recording-file.ts';
 import { isPrivateName, Secrets } from './redaction.ts';
 import { Rejection } from './rejection.ts';
@@ -96,7 +96,7 @@ export async function replayServer(file: string | URL, options: ReplayOptions = 
       unused.splice(unused.indexOf(match), 1);
       const { status, headers, body, cut } = match;
       const isEmpty = !cut && body.join('') === '';
-      const replayed = isEmpty ? null : bodyOf(body, { signal: request.signal, ending: cut && 'cut' });
+      const replayed = isEmpty ? null : pacedBody(body, { signal: request.signal, ending: cut && 'cut' });
       return new Response(replayed, { status, headers });
     },
   });

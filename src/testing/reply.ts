@@ -106,6 +106,6 @@ export const reply = {
 };
 
 /** The items of a scripted output. */
-export function itemsOf(output: ScriptedOutput): JsonObject[] {
+export function scriptedItems(output: ScriptedOutput): JsonObject[] {
   return [output].flat().map((item) => ({ ...(typeof item === 'string' ? reply.text(item) : item) }));
 }

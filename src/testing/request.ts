@@ -49,3 +49,9 @@ export function inputOf({ input }: JsonObject): JsonObject[] {
 export function typeOf(item: JsonObject): string {
   return String(item.type ?? ('role' in item ? 'message' : 'item_reference'));
 }
+
+/** The id of the conversation that a request names, if any. */
+export function conversationOf({ conversation }: JsonObject): string | undefined {
+  const id = isObject(conversation) ? conversation.id : conversation;
+  return typeof id === 'string' ? id : undefined;
+}

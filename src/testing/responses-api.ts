@@ -3,15 +3,15 @@ import { isObject, type JsonObject } from '../core/json.ts';
 import { unstarted } from '../emit/emitter.ts';
 import { eventsOf } from '../emit/events-of.ts';
 import { SSE_HEADERS } from '../emit/sse.ts';
-import { bodyOf } from './body.ts';
+import { pacedBody } from './body.ts';
 import { composeResponse } from './compose.ts';
 import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';
 import { pageOf } from './input-items.ts';
 import { Memory, type StoredResponse } from './memory.ts';
+import type { ScriptedServerOptions } from './options.ts';
 import { Rejection } from './rejection.ts';
 import type { DetailedReply, Fault } from './reply.ts';
 import type { RecordedRequest } from './request.ts';
-import type { ScriptedServerOptions } from './server.ts';
 
 /** Gives the script's answer to a request that has passed the checks. */
 type AskScript = (request: RecordedRequest) => Promise<DetailedReply | Response>;
@@ -69,7 +69,7 @@ export class ResponsesApi {
     const json = Buffer.from(JSON.stringify(this.#view(stored)));
     // A stalled background job answers at once, like any other: it is the job that never ends.
     const ending = response.background && stored.stalled ? undefined : fault?.kind;
-    const body = bodyOf([ending ? json.subarray(0, json.length >> 1) : json], { signal: request.signal, ending });
+    const body = pacedBody([ending ? json.subarray(0, json.length >> 1) : json], { signal: request.signal, ending });
     return new Response(body, { headers: { 'content-type': 'application/json' } });
   }
 
@@ -133,7 +133,7 @@ export class ResponsesApi {
     const frames = events.slice(0, fault && (fault.afterEvents ?? throughFirstDelta(events))).map(frame);
     const isWhole = frames.length === events.length;
     if (isWhole && closingFrame) frames.push(`${frames.pop() ?? ''}${closingFrame}`);
-    const body = bodyOf(frames, {
+    const body = pacedBody(frames, {
       signal,
       ending: fault?.kind,
       delayMs: this.#options.delayMs,

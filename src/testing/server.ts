@@ -1,25 +1,12 @@
 import { isObject } from '../core/json.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { type Listener, serve } from '../serve/listen.ts';
-import { DIALECTS, type DialectName } from './dialects.ts';
+import { DIALECTS } from './dialects.ts';
+import type { ScriptedServerOptions } from './options.ts';
 import { Rejection } from './rejection.ts';
 import type { DetailedReply, Reply, ScriptedOutput } from './reply.ts';
 import { type RecordedRequest, readRequest } from './request.ts';
 import { ResponsesApi } from './responses-api.ts';
-
-/** How a scripted server behaves. */
-export interface ScriptedServerOptions {
-  /** The server whose events, errors and demands it imitates. Default: `openai`. */
-  dialect?: DialectName;
-  /** `false` accepts requests that the real server would refuse. Default: `true`. */
-  strict?: boolean;
-  /** Cuts a text into deltas. Default: word by word. */
-  split?: (text: string) => Iterable<string>;
-  /** The pause between events, for demonstrations. Default: none. */
-  delayMs?: number;
-  /** Sees every request first. A `Response` answers it, without checks or the script; nothing lets it go on. */
-  intercept?: (request: RecordedRequest) => Response | undefined | Promise<Response | undefined>;
-}
 
 /** A Responses server that answers from a script. Reach it through `fetch`, a socket or msw. */
 export interface ScriptedServer {

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { unpackState } from '../reasoning-state.ts';
 import type { ChatCall, ChatMessage, ChatPart } from './chat-request.ts';
-import { isText, textOf } from './content.ts';
+import { chatText, isText } from './content.ts';
 import { invalid, type LeaveOut, objectsIn, optional, quoted } from './fields.ts';
 
 /** A call in the history, with its result once that has been found. */
@@ -68,7 +68,7 @@ export class AssistantTurn {
 function toToolMessage({ id, path, result }: PastCall): ChatMessage {
   if (!result) throw invalid(path, `is call ${quoted(id)}, and no tool output was found for it. Answer every call.`);
   const note: ChatPart[] = result.every(isText) ? [] : [{ type: 'text', text: '[Attachments follow.]' }];
-  return { role: 'tool', tool_call_id: id, content: textOf([...result, ...note], '\n') };
+  return { role: 'tool', tool_call_id: id, content: chatText([...result, ...note], '\n') };
 }
 
 /** Servers parse past arguments to fill their templates, so one broken call would fail every later request. */

@@ -13,7 +13,7 @@ export function isText(part: ChatPart): part is Extract<ChatPart, { type: 'text'
   return part.type === 'text';
 }
 
-export function textOf(parts: ChatPart[], separator = '\n\n'): string {
+export function chatText(parts: ChatPart[], separator = '\n\n'): string {
   return parts
     .filter(isText)
     .map((part) => part.text)
@@ -25,7 +25,7 @@ export function appendTurn(messages: ChatMessage[], role: 'system' | 'user', par
   if (parts.length === 0) return;
   const last = messages.at(-1);
   // A string suits every server; a list of parts only those that take media.
-  const content = parts.every(isText) ? textOf(parts) : [...parts];
+  const content = parts.every(isText) ? chatText(parts) : [...parts];
   if (last?.role !== role) messages.push({ role, content });
   else if (Array.isArray(last.content)) for (const part of parts) last.content.push(part);
   else if (typeof content === 'string') last.content += `\n\n${content}`;

@@ -11,20 +11,20 @@ export interface Fallback {
 
 /**
  * Servers disagree on a few things that the bridge chooses by itself: what one demands, another refuses. Given the
- * words of a refusal, this is the request with the thing that they name put right, or `undefined` if they name none.
+ * words of a rejection, this is the request with the thing that they name put right, or `undefined` if they name none.
  */
-export function fallbackFor(chat: ChatRequest, refusal: string): Fallback | undefined {
+export function fallbackFor(chat: ChatRequest, rejection: string): Fallback | undefined {
   const { max_tokens, ...withoutLimit } = chat;
   const { stream_options, ...withoutOptions } = chat;
-  if (max_tokens && refusal.includes('max_completion_tokens')) {
+  if (max_tokens && rejection.includes('max_completion_tokens')) {
     return { chat: { ...withoutLimit, max_completion_tokens: max_tokens } };
   }
-  if (stream_options && refusal.includes('stream_options')) return { chat: withoutOptions };
-  if (/reasoning_content.*(?:must be passed back|is missing)/.test(refusal)) return withBlankReasoning(chat);
+  if (stream_options && rejection.includes('stream_options')) return { chat: withoutOptions };
+  if (/reasoning_content.*(?:must be passed back|is missing)/.test(rejection)) return withBlankReasoning(chat);
   const hasLateSystem = chat.messages.findLastIndex(({ role }) => role === 'system') > 0;
-  if (hasLateSystem && /system (?:message|role)|role\W+system|alternate/i.test(refusal))
+  if (hasLateSystem && /system (?:message|role)|role\W+system|alternate/i.test(rejection))
     return withOneSystemMessage(chat);
-  return withoutReasoning(chat, refusal);
+  return withoutReasoning(chat, rejection);
 }
 
 /** Many chat templates take a system message only at the start. */
@@ -39,10 +39,10 @@ function withOneSystemMessage(chat: ChatRequest): Fallback {
   return { chat: { ...chat, messages }, warning };
 }
 
-function withoutReasoning(chat: ChatRequest, refusal: string): Fallback | undefined {
+function withoutReasoning(chat: ChatRequest, rejection: string): Fallback | undefined {
   // "reasoning" is also a plain word, so it counts only when quoted or at the end of a path.
   const isNamed = (field: string): boolean =>
-    field === 'reasoning' ? /['"`.]reasoning\b/.test(refusal) : refusal.includes(field);
+    field === 'reasoning' ? /['"`.]reasoning\b/.test(rejection) : rejection.includes(field);
   const field = REASONING_FIELDS.find((each) => isNamed(each) && chat.messages.some((message) => each in message));
   if (!field) return undefined;
   const messages = chat.messages.map(({ [field]: _refused, ...message }): ChatMessage => message);

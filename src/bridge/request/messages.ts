@@ -2,14 +2,14 @@ import type { JsonObject } from '../../core/json.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { AssistantTurn, type PastCall } from './assistant-turn.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';
-import { appendTurn, isText, textOf, toChatParts } from './content.ts';
+import { appendTurn, chatText, isText, toChatParts } from './content.ts';
 import { invalid, type LeaveOut, quoted, required, unsupported } from './fields.ts';
 import { identityOf, TOOL_LIST_ITEMS } from './tools.ts';
 
 const NO_COMPACTION = 'Chat cannot compact a history, or read one that was. Send the items themselves.';
 
 /** Items without which the request would mean something else. */
-const REFUSED_ITEMS = new Map([
+const UNSUPPORTED_ITEMS = new Map([
   ['item_reference', 'it is an item_reference, and the bridge stores nothing. Send the item itself.'],
   ['compaction', NO_COMPACTION],
   ['compaction_trigger', NO_COMPACTION],
@@ -39,8 +39,8 @@ export class MessageList {
   add(item: JsonObject, path: string): void {
     const implied = item.role === undefined && item.id !== undefined ? 'item_reference' : 'message';
     const type = required('string', item.type ?? implied, `${path}.type`);
-    const refusal = REFUSED_ITEMS.get(type);
-    if (refusal) throw unsupported(path, refusal);
+    const reason = UNSUPPORTED_ITEMS.get(type);
+    if (reason) throw unsupported(path, reason);
     if (type === 'message') this.#addMessage(item, path);
     else if (type === 'reasoning') this.#assistant().addReasoning(item, path, this.#leaveOut);
     else if (type === 'function_call' || type === 'custom_tool_call') this.#addCall(item, path);
@@ -71,7 +71,7 @@ export class MessageList {
     const parts = toChatParts(item.content, `${path}.content`);
     if (role === 'assistant') {
       if (!parts.every(isText)) throw unsupported(`${path}.content`, 'an assistant message can hold only text.');
-      this.#assistant().texts.push(textOf(parts, ''));
+      this.#assistant().texts.push(chatText(parts, ''));
       return;
     }
     this.#openTurn = undefined;

@@ -59,13 +59,13 @@ function checkRecoverable(item: JsonObject, body: JsonObject, memory: Memory): v
 }
 
 function checkPlace(item: JsonObject, next: JsonObject | undefined, earlierIds: Set<unknown>, memory: Memory): void {
-  const refusal = (message: string): Rejection => new Rejection(message, { param: 'input' });
+  const rejection = (message: string): Rejection => new Rejection(message, { param: 'input' });
   const subject = `Item '${item.id}' of type '${typeOf(item)}' was provided without its required`;
-  if (earlierIds.has(item.id)) throw refusal(`Duplicate item found with id ${item.id}.`);
-  if (item.type === 'reasoning' && !(next && isFromModel(next))) throw refusal(`${subject} following item.`);
+  if (earlierIds.has(item.id)) throw rejection(`Duplicate item found with id ${item.id}.`);
+  if (item.type === 'reasoning' && !(next && isFromModel(next))) throw rejection(`${subject} following item.`);
   const reasoningId = memory.reasoningBefore.get(item.id);
   if (reasoningId !== undefined && item.type !== 'reasoning' && !earlierIds.has(reasoningId)) {
-    throw refusal(`${subject} 'reasoning' item: '${reasoningId}'.`);
+    throw rejection(`${subject} 'reasoning' item: '${reasoningId}'.`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { asObjects, isObject, type JsonObject } from '../../core/json.ts';
-import { ID_PREFIXES } from '../compose.ts';
+import { ID_PREFIXES } from '../items.ts';
 import { invalidParameter, missingParameter, Rejection, unknownParameter } from '../rejection.ts';
 import { type RecordedRequest, typeOf } from '../request.ts';
 

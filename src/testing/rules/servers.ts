@@ -1,4 +1,4 @@
-import { textOf } from '../compose.ts';
+import { joinedText } from '../items.ts';
 import type { Memory } from '../memory.ts';
 import { Rejection } from '../rejection.ts';
 import { inputOf, type RecordedRequest, typeOf } from '../request.ts';
@@ -9,7 +9,7 @@ export function checkStateless({ body }: RecordedRequest): void {
   if (field) throw new Rejection(`'${field}' is not supported: this API is stateless.`, { param: field });
 }
 
-/** No recording shows these refusals; their words are as the backend's users report them. */
+/** No recording shows these rejections; their words are as the backend's users report them. */
 export function checkCodex({ body }: RecordedRequest): void {
   if (body.store !== false) throw new Rejection('Store must be set to false');
   if (body.stream !== true) throw new Rejection('Stream must be set to true');
@@ -39,7 +39,7 @@ export function checkDeepSeek({ history }: RecordedRequest, memory: Memory): voi
   const turnStart = history.findLastIndex((item) => item.role === 'user');
   let hasReasoning = false;
   for (const [index, item] of history.entries()) {
-    if (item.type === 'reasoning') hasReasoning = textOf(item.content) !== '';
+    if (item.type === 'reasoning') hasReasoning = joinedText(item.content) !== '';
     if (item.type === 'function_call') {
       waiting.add(item.call_id);
       if (index > turnStart && memory.reasonedCalls.has(item.call_id) && !hasReasoning) {

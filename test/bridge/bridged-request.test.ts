@@ -251,20 +251,20 @@ describe('upstream failures', () => {
     expect(sent[1].body.messages.flatMap((message) => message.reasoning_content ?? [])).toEqual(['Hm', ' ']);
   });
 
-  test('refusals that contradict each other come to an end', async () => {
-    const refusals = [...Array(20).keys()].map((at) => rejection(at % 2 ? DEMAND : 'No reasoning_content, please'));
-    const { post, sent } = bridgeOver(refusals);
+  test('rejections that contradict each other come to an end', async () => {
+    const rejections = [...Array(20).keys()].map((at) => rejection(at % 2 ? DEMAND : 'No reasoning_content, please'));
+    const { post, sent } = bridgeOver(rejections);
     expect([(await post({ input: turns })).status, sent.length]).toEqual([400, 5]);
   });
 
-  test('only a refusal is sent again, whatever another failure names', async () => {
+  test('only a rejection is sent again, whatever another failure names', async () => {
     const { post, sent } = bridgeOver([rejection('Lower max_completion_tokens, or wait', 429), HELLO]);
     expect([(await post({ max_output_tokens: 20 })).status, sent.length]).toEqual([429, 1]);
   });
 
-  test('a refusal that no fallback cures is passed on', async () => {
-    const refusals = [1, 2].map(() => rejection('max_completion_tokens is too large'));
-    const { post, sent } = bridgeOver(refusals);
+  test('a rejection that no fallback cures is passed on', async () => {
+    const rejections = [1, 2].map(() => rejection('max_completion_tokens is too large'));
+    const { post, sent } = bridgeOver(rejections);
     expect((await (await post({ max_output_tokens: 20 })).json()).error.message).toContain('too large');
     expect(sent).toHaveLength(2);
   });

@@ -1,0 +1,16 @@
+import type { DialectName } from './dialects.ts';
+import type { RecordedRequest } from './request.ts';
+
+/** How a scripted server behaves. */
+export interface ScriptedServerOptions {
+  /** The server whose events, errors and demands it imitates. Default: `openai`. */
+  dialect?: DialectName;
+  /** `false` accepts requests that the real server would refuse. Default: `true`. */
+  strict?: boolean;
+  /** Cuts a text into deltas. Default: word by word. */
+  split?: (text: string) => Iterable<string>;
+  /** The pause between events, for demonstrations. Default: none. */
+  delayMs?: number;
+  /** Sees every request first. A `Response` answers it, without checks or the script; nothing lets it go on. */
+  intercept?: (request: RecordedRequest) => Response | undefined | Promise<Response | undefined>;
+}
