@@ -25,7 +25,10 @@ export interface Listener {
   close(graceMs?: number): Promise<void>;
 }
 
-/** Serves a web-standard handler over HTTP. The request's signal aborts when its caller leaves. */
+/**
+ * Serves a web-standard handler over HTTP. The request's signal aborts when its caller leaves. `@hono/node-server` does
+ * not fit: it turns a body that fails early into a whole 500, so a scripted server could not cut a stream.
+ */
 export async function serve(handler: RequestHandler, options: ServeOptions = {}): Promise<Listener> {
   const { host = '127.0.0.1', port = 0, maxBodyBytes = 64 * 2 ** 20 } = options;
   const { tooLarge = () => errorReply(413, `The request body is over ${maxBodyBytes} bytes. Send less.`) } = options;

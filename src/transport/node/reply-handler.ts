@@ -8,6 +8,7 @@ import type { RawReply } from '../types.ts';
 type Controller = Dispatcher.DispatchController;
 type WireHeaders = Record<string, string | string[] | undefined>;
 
+// undici's decompress interceptor prints an ExperimentalWarning in the user's process, and fails at a 1xx reply.
 const DECOMPRESSORS = new Map<string | undefined, () => Transform & Zlib>([
   ['gzip', createUnzip],
   ['x-gzip', createUnzip],
