@@ -45,7 +45,7 @@ export class HttpCall {
   readonly #body: string | undefined;
   readonly #query: [string, string][];
   #headers: Record<string, string> = {};
-  #attempt = 0;
+  #attemptsMade = 0;
 
   constructor(settings: Settings, request: ApiRequest) {
     this.#settings = settings;
@@ -79,7 +79,7 @@ export class HttpCall {
       throw amendError(error, { retryable: false }, `${error.message} ${note}`);
     }
     const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
-    return backOff(error, this.#attempt, { maxRetries, maxRetryDelayMs, signal, onRetry: hooks.onRetry });
+    return backOff(error, this.#attemptsMade, { maxRetries, maxRetryDelayMs, signal, onRetry: hooks.onRetry });
   }
 
   /** The credentials that the latest attempt sent. */
@@ -93,7 +93,7 @@ export class HttpCall {
 
   async #send(signal: AbortSignal | undefined): Promise<Reply> {
     const { base, hooks, timeoutMs, idleTimeoutMs } = this.#settings;
-    this.#attempt++;
+    this.#attemptsMade++;
     const send = async (stop: AbortSignal): Promise<RawReply> => {
       const transport = this.#request.upgrade ?? (await transportFor(this.#settings));
       this.#headers = await requestHeaders(this.#settings, {
@@ -132,7 +132,7 @@ export class HttpCall {
   #describe(): AttemptInfo {
     const query = this.#query.flatMap(([name, value]) => Object.entries(masked({ [name]: value })));
     const url = this.#settings.base.origin + this.#path(query);
-    return { method: this.#request.method, url, headers: masked(this.#headers), attempt: this.#attempt };
+    return { method: this.#request.method, url, headers: masked(this.#headers), attempt: this.#attemptsMade };
   }
 }
 
