@@ -10,6 +10,7 @@ import type { ModelResponse } from './protocol/response.ts';
  * - `truncated`: the reply ended before the response did.
  * - `protocol`, `limit`: the reply is not the Responses API, or is past a stated size or depth.
  * - `refused`, `incomplete`, `invalid_output`: why structured output has no value.
+ * - `callback`: your middleware threw. `cause` is what it threw.
  */
 export type ErrorKind =
   | 'usage'
@@ -23,7 +24,8 @@ export type ErrorKind =
   | 'limit'
   | 'refused'
   | 'incomplete'
-  | 'invalid_output';
+  | 'invalid_output'
+  | 'callback';
 
 /** One way in which a value breaks its schema. */
 export interface ValidationIssue {
@@ -84,7 +86,16 @@ export class ResponsesError extends Error {
     };
     Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
     Object.defineProperty(this, 'http', { value: http });
+    // Until its stack has been read, an error holds every object on that stack, and so the whole request.
+    for (const link of causeChain(this)) void link.stack;
   }
+}
+
+/** An error and its causes, outermost first. */
+export function causeChain(thrown: unknown): Error[] {
+  const chain = new Set<Error>();
+  for (let link = thrown; link instanceof Error && !chain.has(link); link = link.cause) chain.add(link);
+  return [...chain];
 }
 
 /** A copy of `error` with what an outer layer knows. Errors can be shared between calls, so none is ever changed. */
@@ -104,6 +115,12 @@ export function usageError(message: string, cause?: unknown): ResponsesError {
 /** The error for a call that its caller stopped. `reason` is the signal's. */
 export function abortedError(reason?: unknown): ResponsesError {
   return new ResponsesError('The call was aborted.', { kind: 'aborted', cause: reason });
+}
+
+/** The error for what a user's function threw. A `ResponsesError` passes as it is. */
+export function callbackError(name: string, thrown: unknown): ResponsesError {
+  if (thrown instanceof ResponsesError) return thrown;
+  return new ResponsesError(`${name} threw: ${messageOf(thrown)}`, { kind: 'callback', cause: thrown });
 }
 
 /** Makes foreign text safe to put in a message: one line, no terminal controls, bounded. */

@@ -1,19 +1,16 @@
+export type { Decision } from './approvals/decision.ts';
 export type { SavedThread } from './history/steps.ts';
 export type {
   AnswerOptions,
-  Decision,
   ThreadClient,
   ThreadInput,
   ThreadOptions,
+  TurnOptions,
 } from './options.ts';
 export { Thread } from './thread.ts';
-export {
-  type CustomToolOptions,
-  type DefinedTool,
-  defineTool,
-  type FunctionToolOptions,
-  type ToolContext,
-} from './tools/define-tool.ts';
+export { type DefinedTool, defineTool } from './tools/define-tool.ts';
+export type { ToolContext } from './tools/handler.ts';
+export type { CustomToolOptions, FunctionToolOptions } from './tools/tool-options.ts';
 export type {
   PendingCall,
   ThreadCard,

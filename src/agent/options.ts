@@ -1,24 +1,23 @@
-import type { CallOptions } from '../client/settings/options.ts';
-import type { WarningHandler } from '../core/warning.ts';
+import type { ResponsesClient } from '../client/client.ts';
+import type { SharedOptions } from '../client/settings/options.ts';
+import type { ResponsesSocket } from '../client/socket/socket.ts';
 import type { InputPart } from '../protocol/content.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { Tool } from '../protocol/tools.ts';
 import type { AnswerMode, Schema } from '../schema/types.ts';
-import type { ResponseStream } from '../stream/response-stream.ts';
 import type { DefinedTool } from './tools/define-tool.ts';
 
 /** What a thread sends its requests through: a `ResponsesClient`, or a connection from its `connect()`. */
-export interface ThreadClient {
-  /** Asks for one response. */
-  stream(params: ResponseParams, options?: CallOptions): ResponseStream;
-  /** @internal */
-  settingsFor?(options?: CallOptions): { hooks: { onWarning: WarningHandler } };
-}
+export type ThreadClient = ResponsesClient | ResponsesSocket;
 
-/** A thread's settings. Any field of a request, such as `model` or `instructions`, is sent with each of its requests. */
-export interface ThreadOptions
-  extends Omit<ResponseParams, 'input' | 'tools' | 'previous_response_id' | 'conversation'> {
+/**
+ * What a thread can be given for all of its turns, and `send()` or `decide()` for one. Any field of a request, such as
+ * `model` or `instructions`, goes into each request, and call options such as `headers` apply to each.
+ */
+interface TurnDefaults
+  extends Omit<ResponseParams, 'input' | 'tools' | 'previous_response_id' | 'conversation'>,
+    SharedOptions {
   /** Tools from `defineTool()`, and hosted ones such as `{ type: 'web_search' }`. */
   tools?: readonly (DefinedTool | Tool)[];
   /** The most responses in one turn. Default 20. */
@@ -27,6 +26,10 @@ export interface ThreadOptions
   toolConcurrency?: number;
   /** How long one call may run before it gets an error result. Default: no limit. */
   toolTimeoutMs?: number;
+}
+
+/** A thread's settings. */
+export interface ThreadOptions extends TurnDefaults {
   /** Sends only what is new, with `previous_response_id`, for as long as the server honours it. Default `false`. */
   chain?: boolean;
   /** Items to start from. They are repaired if need be. `restore()` ignores this, since the save holds them. */
@@ -38,25 +41,21 @@ export interface ThreadOptions
   claim?: (key: string) => boolean | Promise<boolean>;
 }
 
+/** The last argument of `send()` and `decide()`. Each option takes the place of the thread's, for that turn alone. */
+export interface TurnOptions extends TurnDefaults {
+  /** Stops the turn, with an `aborted` error. */
+  signal?: AbortSignal;
+}
+
 /** What can be said to a thread: text, the parts of one message, or whole items. */
 export type ThreadInput = string | InputPart | InputItem | readonly (string | InputPart)[] | readonly InputItem[];
 
 /** The options of a turn that ends in a value of a schema. */
-export interface AnswerOptions<S extends Schema = Schema> extends CallOptions {
+export interface AnswerOptions<S extends Schema = Schema> extends TurnOptions {
   /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
   schema: S;
   /** Use `tool` for servers that ignore `text.format`, such as llama.cpp. Default: `text`. */
   mode?: AnswerMode;
   /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
   strict?: boolean;
-}
-
-/** What to do with paused calls, each named by its `call_id`. Any that are not named go on waiting. */
-export interface Decision {
-  /** The calls to run. */
-  approve?: readonly string[];
-  /** The calls to refuse. */
-  reject?: readonly string[];
-  /** Why they were refused, for the model to read. */
-  reason?: string;
 }

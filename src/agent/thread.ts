@@ -1,21 +1,27 @@
 import { planAnswer } from '../answer/plan.ts';
-import type { CallOptions } from '../client/settings/options.ts';
 import { excerpt, usageError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { WithExtras } from '../protocol/request.ts';
 import type { InferOutput, Schema } from '../schema/types.ts';
+import { Sequence } from '../stream/sequence.ts';
+import { Claims } from './approvals/claims.ts';
+import type { Decision } from './approvals/decision.ts';
 import { verdictsOf } from './approvals/decision.ts';
+import { History } from './history/history.ts';
 import { importItems, itemsOfInput } from './history/import-items.ts';
-import { repairWarning } from './history/planner.ts';
+import { Planner, repairWarning } from './history/planner.ts';
 import { readSave, writeSave } from './history/save.ts';
-import { itemsWithResults, jsonCopy, openStep, type SavedThread, waitingRecords } from './history/steps.ts';
+import type { ResponseStep } from './history/steps.ts';
+import { type SavedThread, waitingRecords } from './history/steps.ts';
 import { restoreSecrets } from './history/tool-secrets.ts';
-import type { AnswerOptions, Decision, ThreadClient, ThreadInput, ThreadOptions } from './options.ts';
+import type { AnswerOptions, ThreadClient, ThreadInput, ThreadOptions, TurnOptions } from './options.ts';
+import { threadSettings, turnSettings } from './settings.ts';
+import type { Toolbox } from './tools/toolbox.ts';
 import { pendingCalls, stepCards } from './turn/cards.ts';
 import type { PendingCall, ThreadCard } from './turn/events.ts';
-import { createState, type ThreadState } from './turn/thread-state.ts';
+import type { TurnStart } from './turn/run-turn.ts';
+import type { ThreadState, TurnScope, TurnSettings } from './turn/scope.ts';
 import { Turn } from './turn/turn.ts';
-import { TurnLoop, type TurnStart } from './turn/turn-loop.ts';
 import type { ParsedTurnResult } from './turn/turn-result.ts';
 
 /**
@@ -26,12 +32,25 @@ import type { ParsedTurnResult } from './turn/turn-result.ts';
  * const { text } = await thread.send('Weather in Beijing?').final();
  */
 export class Thread {
-  readonly #state: ThreadState;
-  #turn: Turn | undefined;
+  readonly #settings: TurnSettings;
+  #state: ThreadState;
+  #sequence: TurnScope['sequence'] | undefined;
 
   /** Throws a `usage` error for an option that cannot work. */
   constructor(client: ThreadClient, options: WithExtras<ThreadOptions> = {}) {
-    this.#state = createState(client, options);
+    this.#settings = threadSettings(client, options);
+    const { chain = false, history = [], claim } = options;
+    if (!Array.isArray(history))
+      throw usageError('history must be an array of items. For a save, use Thread.restore().');
+    const warn = this.#settings.responder.settings.hooks.onWarning;
+    this.#state = {
+      id: crypto.randomUUID(),
+      planner: new Planner(chain, warn),
+      claims: new Claims(claim),
+      history: new History(importItems(history, 0, (repair) => warn(repairWarning(repair)))),
+      toolsOffered: new WeakMap(),
+      warn,
+    };
   }
 
   /**
@@ -44,13 +63,13 @@ export class Thread {
       throw usageError('A save holds no model or tools. Pass them again: Thread.restore(client, saved, options).');
     }
     const thread = new Thread(client, { ...options, history: [] });
-    const state = Object.assign(thread.#state, { id, steps });
-    for (const label of restoreSecrets(steps, state.toolbox.definitions)) {
-      state.warn({
+    for (const label of restoreSecrets(steps, thread.#settings.toolbox.definitions)) {
+      thread.#state.warn({
         code: 'mcp_tool_missing',
         message: `The history names the MCP server "${excerpt(label)}", whose full address and credentials are never saved. Add it to \`tools\`.`,
       });
     }
+    thread.#state = { ...thread.#state, id, history: new History(steps) };
     return thread;
   }
 
@@ -61,74 +80,85 @@ export class Thread {
 
   /** A copy of every item so far, each response followed by the results of its calls. */
   get history(): InputItem[] {
-    return jsonCopy(this.#state.steps.flatMap(itemsWithResults));
+    return this.#state.history.items();
   }
 
   /** The calls that wait for `decide()`. */
   get pending(): PendingCall[] {
-    return pendingCalls(openStep(this.#state.steps), this.#state.toolbox);
+    const step = this.#state.history.openStep;
+    return step ? pendingCalls(step, this.#toolboxOf(step)) : [];
   }
 
   /** The card of every call so far, hosted ones too, in order. */
   cards(): ThreadCard[] {
-    const { steps, toolbox } = this.#state;
-    return steps.flatMap((step) => (step.type === 'response' ? stepCards(step, toolbox) : []));
+    const { steps } = this.#state.history;
+    return steps.flatMap((step) => (step.type === 'response' ? stepCards(step, this.#toolboxOf(step)) : []));
   }
 
   /** As `send()` without a schema, but a `completed` turn also has the answer as `output_parsed`. */
   send<S extends Schema>(
     input: ThreadInput | undefined,
-    options: AnswerOptions<S>,
+    options: WithExtras<AnswerOptions<S>>,
   ): Turn<ParsedTurnResult<InferOutput<S>>>;
   /**
    * Says something, then runs the model and its tools until there is an answer. It returns at once. Calls that were
    * waiting for approval are refused. With no input it carries on after a failure, an abort or `max_steps`.
    */
-  send(input?: ThreadInput, options?: CallOptions): Turn;
-  send(given?: ThreadInput, options?: CallOptions): Turn {
+  send(input?: ThreadInput, options?: WithExtras<TurnOptions>): Turn;
+  send(given?: ThreadInput, options?: TurnOptions): Turn {
     this.#assertIdle();
-    const { steps, warn } = this.#state;
+    const { history, warn } = this.#state;
+    const { steps } = history;
     const items = given === undefined ? [] : itemsOfInput(given);
     const input = importItems(items, steps.length, (repair) => warn(repairWarning(repair)));
     if (input.length === 0 && steps.length === 0) {
       throw usageError("The thread is empty, so there is nothing to carry on from. Say something: send('Hello').");
     }
-    const waiting = input.length > 0 ? waitingRecords(openStep(steps)) : [];
+    const waiting = input.length > 0 ? waitingRecords(history.openStep) : [];
     const reason = 'The call was not approved, and did not run. The user sent a new message instead.';
-    return this.#begin({ input, verdicts: new Map(waiting.map((record) => [record, reason])) }, options);
+    return this.#begin(
+      { input, verdicts: new Map(waiting.map((record) => [record, { run: false, reason }])) },
+      options,
+    );
   }
 
   /** As `decide()` without a schema. A schema belongs to one turn, so give it again here. */
-  decide<S extends Schema>(decision: Decision, options: AnswerOptions<S>): Turn<ParsedTurnResult<InferOutput<S>>>;
+  decide<S extends Schema>(
+    decision: Decision,
+    options: WithExtras<AnswerOptions<S>>,
+  ): Turn<ParsedTurnResult<InferOutput<S>>>;
   /**
    * Runs or refuses calls that wait for approval, and carries on once none is left. If another copy of the thread got
    * there first, the turn fails with the code `already_claimed`.
    */
-  decide(decision: Decision, options?: CallOptions): Turn;
-  decide(decision: Decision, options?: CallOptions): Turn {
+  decide(decision: Decision, options?: WithExtras<TurnOptions>): Turn;
+  decide(decision: Decision, options?: TurnOptions): Turn {
     this.#assertIdle();
-    return this.#begin({ input: [], verdicts: verdictsOf(decision, openStep(this.#state.steps)) }, options);
+    return this.#begin({ input: [], verdicts: verdictsOf(decision, this.#state.history.openStep) }, options);
   }
 
   /** The thread as plain JSON, without options or credentials. It can be taken at any time, in mid-turn too. */
   toJSON(): SavedThread {
-    return writeSave(this.#state.id, this.#state.steps);
+    return writeSave(this.#state.id, this.#state.history.steps);
   }
 
   #assertIdle(): void {
-    if (!this.#turn?.running) return;
+    if (!this.#sequence?.running) return;
     throw usageError('The thread is in the middle of a turn. Await its final(), or abort() it, before the next.');
   }
 
+  #toolboxOf(step: ResponseStep): Toolbox {
+    return this.#state.toolsOffered.get(step) ?? this.#settings.toolbox;
+  }
+
   #begin(start: Pick<TurnStart, 'input' | 'verdicts'>, options: Partial<AnswerOptions> | undefined): Turn {
-    const { client, params } = this.#state;
-    // Refuses options that cannot work before the thread has changed.
-    client.settingsFor?.(options);
-    const { schema, mode, strict, signal, ...callOptions } = options ?? {};
+    const settings = turnSettings(this.#settings, options);
+    const { schema, mode, strict } = options ?? {};
+    const { definitions: tools } = settings.toolbox;
+    const params = tools.length > 0 ? { ...settings.params, tools } : settings.params;
     const answer = schema === undefined ? undefined : planAnswer(params, { schema, mode, strict });
-    const turn = new Turn(new TurnLoop(this.#state, { ...start, answer, callOptions }), signal);
-    this.#turn = turn;
-    turn.start();
-    return turn;
+    this.#sequence = new Sequence();
+    const scope = { thread: this.#state, settings, sequence: this.#sequence };
+    return new Turn(scope, { ...start, params: answer?.params ?? params, answer });
   }
 }

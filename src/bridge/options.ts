@@ -2,9 +2,10 @@ import { bearer } from '../client/settings/headers.ts';
 import type { ClientOptions } from '../client/settings/options.ts';
 import { resolveSettings, type Settings } from '../client/settings/settings.ts';
 import { isObject } from '../core/json.ts';
+import { checkOptionNames } from '../core/option-checks.ts';
 import type { WarningHandler } from '../core/warning.ts';
 import { consoleWarnings } from '../core/warning.ts';
-import { excerpt, usageError } from '../errors.ts';
+import { usageError } from '../errors.ts';
 
 const SHARED = ['headers', 'query', 'fetch', 'dispatcher', 'limits', 'timeoutMs', 'idleTimeoutMs'] as const;
 const OPTION_NAMES = ['baseURL', 'apiKey', 'token', 'onWarning', ...SHARED];
@@ -37,10 +38,7 @@ export function resolveBridgeSettings(options: BridgeOptions): BridgeSettings {
       'createBridge() needs the baseURL of a Chat Completions server, such as http://localhost:8080/v1.',
     );
   }
-  const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
-  if (unknown) {
-    throw usageError(`There is no option called ${excerpt(unknown, 40)}. The options are ${OPTION_NAMES.join(', ')}.`);
-  }
+  checkOptionNames(options, { owner: 'The bridge', known: OPTION_NAMES });
   const { token, apiKey, onWarning = consoleWarnings('message'), ...shared } = options;
   if (token !== undefined && (typeof token !== 'string' || !token.trim())) {
     throw usageError('token is empty, so it would protect nothing. Give a long random string, or leave it out.');

@@ -19,12 +19,11 @@ import { parseResponse, planParse } from './parse/parse.ts';
 import { ParseStream } from './parse/parse-stream.ts';
 import type { ParsedResponse, ParseParams } from './parse/types.ts';
 import { Conversations } from './resources/conversations.ts';
-import { type ListOptions, listItems } from './resources/item-list.ts';
-import { cancelResponse, compact, countTokens, responsePath, retrieveResponse } from './resources/responses.ts';
-import { createResponse } from './respond/create.ts';
-import { createSource } from './respond/stream-source.ts';
+import { LIST_OPTIONS, type ListOptions, listItems } from './resources/item-list.ts';
+import { cancelResponse, countTokens, responsePath, retrieveResponse } from './resources/responses.ts';
+import { Responder } from './respond/responder.ts';
 import type { CallOptions, ClientOptions, LookupOptions } from './settings/options.ts';
-import { overrideSettings, resolveSettings, type Settings, streamOptions } from './settings/settings.ts';
+import { overrideSettings, resolveSettings, type Settings } from './settings/settings.ts';
 import { connect, type ResponsesSocket } from './socket/socket.ts';
 
 /**
@@ -41,12 +40,14 @@ export class ResponsesClient {
   readonly conversations: Conversations;
   // Private in the language's sense, so that logging or serialising a client cannot show its key.
   readonly #settings: Settings;
+  readonly #responder: Responder;
 
   /** Throws a `usage` error for a setting that cannot work. */
   constructor(options: ClientOptions = {}) {
     this.#settings = resolveSettings(options);
     this.baseURL = this.#settings.base.origin + this.#settings.base.path;
-    this.conversations = new Conversations((options) => this.settingsFor(options));
+    this.conversations = new Conversations((options, own) => this.settingsFor(options, own));
+    this.#responder = new Responder(this, this.#settings);
     compileHotSchemas();
   }
 
@@ -67,7 +68,7 @@ export class ResponsesClient {
     options?: CallOptions,
   ): Promise<ModelResponse | ResponseStream> {
     if (params?.stream) return this.stream(params, options).opened();
-    return createResponse(this.settingsFor(options), params);
+    return this.responder.with(options).create(params);
   }
 
   /**
@@ -78,8 +79,8 @@ export class ResponsesClient {
    * for await (const text of client.stream({ model, input }).text()) process.stdout.write(text);
    */
   stream(params: WithExtras<ResponseParams>, options?: CallOptions): ResponseStream {
-    const settings = this.settingsFor(options);
-    return new ResponseStream(createSource(settings, params), streamOptions(settings));
+    const responder = this.responder.with(options);
+    return new ResponseStream((stage) => responder.stream(params, stage), responder.settings.signal);
   }
 
   /**
@@ -95,7 +96,7 @@ export class ResponsesClient {
   ): Promise<ParsedResponse<InferOutput<S>>> {
     // Without a stream, a background request would come back queued, with no answer to read.
     if (params?.background) return this.parseStream<S>(params, options).final();
-    return parseResponse<S>(this.settingsFor(options), params);
+    return parseResponse<S>(this.responder.with(options), params);
   }
 
   /** As `parse()`, but as a stream whose `partials()` shows the value while it is written. It returns at once. */
@@ -103,17 +104,17 @@ export class ResponsesClient {
     params: WithExtras<ParseParams<S>>,
     options?: CallOptions,
   ): ParseStream<InferOutput<S>, InferInput<S>> {
-    return new ParseStream(this.settingsFor(options), planParse<S>(params));
+    return new ParseStream(this.responder.with(options), planParse<S>(params));
   }
 
   /** Looks a stored response up. It resolves whatever the response's status is, `failed` included. */
   async retrieve(id: string, options?: LookupOptions): Promise<ModelResponse> {
-    return retrieveResponse(this.settingsFor(options), id, options);
+    return retrieveResponse(this.settingsFor(options, ['include']), id, options);
   }
 
   /** Polls a background response until it is `completed` or `incomplete`. Rejects if it fails or is cancelled. */
   async wait(id: string, options?: WaitOptions): Promise<ModelResponse> {
-    return waitForResponse(this.settingsFor(options), id, options);
+    return waitForResponse(this.settingsFor(options, ['include', 'maxIntervalMs']), id, options);
   }
 
   /**
@@ -121,7 +122,7 @@ export class ResponsesClient {
    * If the server will not stream it, it polls instead.
    */
   resume(id: string, options?: ResumeOptions): ResponseStream {
-    return new ResumedStream(this.settingsFor(options), id, options);
+    return new ResumedStream(this.settingsFor(options, ['include', 'startingAfter']), id, options);
   }
 
   /** Stops a background response, which aborting a call does not. One that has already ended keeps its status. */
@@ -136,7 +137,7 @@ export class ResponsesClient {
 
   /** The input of a stored response, newest first unless `order` is `asc`. It pages by itself. */
   inputItems(id: string, options?: ListOptions): AsyncIterable<StoredItem> {
-    return listItems(this.settingsFor(options), `${responsePath(id)}/input_items`, options);
+    return listItems(this.settingsFor(options, LIST_OPTIONS), `${responsePath(id)}/input_items`, options);
   }
 
   /** Counts the input tokens of a request without running it. */
@@ -146,7 +147,7 @@ export class ResponsesClient {
 
   /** Condenses a history. Send the `output` as the start of the next `input`. */
   async compact(params: WithExtras<CompactParams>, options?: CallOptions): Promise<CompactedResponse> {
-    return compact(this.settingsFor(options), params);
+    return this.responder.with(options).compact(params);
   }
 
   /**
@@ -154,7 +155,7 @@ export class ResponsesClient {
    * `signal` stops only the handshake. Needs Node.
    */
   async connect(options?: CallOptions): Promise<ResponsesSocket> {
-    return connect(this.settingsFor(options));
+    return connect(this, this.settingsFor(options, ['middleware']));
   }
 
   /** @internal For JavaScript written against the `openai` package, which would fail with no clue. */
@@ -170,7 +171,12 @@ export class ResponsesClient {
   }
 
   /** @internal */
-  settingsFor(options?: CallOptions): Settings {
-    return overrideSettings(this.#settings, options);
+  get responder(): Responder {
+    return this.#responder;
+  }
+
+  /** @internal */
+  settingsFor(options?: CallOptions, own: readonly string[] = []): Settings {
+    return overrideSettings(this.#settings, options, own);
   }
 }

@@ -1,4 +1,5 @@
 import { isObject, tryParseJson } from '../core/json.ts';
+import { checkOptionNames, numberOption } from '../core/option-checks.ts';
 import { ResponsesError, usageError } from '../errors.ts';
 import type { UnknownType } from '../protocol/open.ts';
 import { environment } from './settings/settings.ts';
@@ -61,9 +62,9 @@ export async function verifyWebhook(
   }
   if (!isObject(headers) || !isObject(options as unknown))
     throw usageError('Call verifyWebhook(body, headers, { secret }).');
+  checkOptionNames(options, { owner: 'verifyWebhook()', known: ['secret', 'toleranceMs'] });
   const { secret = environment('OPENAI_WEBHOOK_SECRET'), toleranceMs = 300_000 } = options;
-  if (typeof toleranceMs !== 'number' || !(toleranceMs >= 0))
-    throw usageError('toleranceMs must be a number, at least 0.');
+  numberOption('toleranceMs', toleranceMs, 0);
   const secrets = [secret].flat();
   const keys = await Promise.all((secrets.length > 0 ? secrets : [undefined]).map(importKey));
 

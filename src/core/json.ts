@@ -22,6 +22,11 @@ export function asObjects(value: unknown): JsonObject[] {
   return asList(value).filter(isObject);
 }
 
+/** The fields whose value is not `undefined`, so that spreading them over others unsets nothing. */
+export function definedFields<T extends object>(fields: T): Partial<T> {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<T>;
+}
+
 /** `value` if it can serve as an index. */
 export function asIndex(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
@@ -55,4 +60,17 @@ export function tryParseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Copies the arrays and plain objects in a value, and shares all else. Strings are shared too, so it is cheap. */
+export function copyData<T>(value: T, ancestors = new Set<unknown>()): T {
+  const isData = Array.isArray(value) || (isObject(value) && Object.getPrototypeOf(value) === Object.prototype);
+  // A value that holds itself is left for `JSON.stringify` to refuse.
+  if (!isData || ancestors.has(value)) return value;
+  ancestors.add(value);
+  const copy = Array.isArray(value)
+    ? value.map((member) => copyData(member, ancestors))
+    : Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyData(member, ancestors)]));
+  ancestors.delete(value);
+  return copy as T;
 }

@@ -1,4 +1,6 @@
-import { ResponsesError, usageError } from '../errors.ts';
+import { ResponsesError } from '../errors.ts';
+import { definedFields } from './json.ts';
+import { checkOptionNames, numberOption } from './option-checks.ts';
 
 /** Caps on what a server can make us hold. Sizes count characters after decompression: bytes, for ASCII. */
 export interface Limits {
@@ -23,14 +25,10 @@ export const DEFAULT_LIMITS: Limits = {
 
 export function resolveLimits(given?: Partial<Limits>): Limits {
   if (!given) return DEFAULT_LIMITS;
-  const chosen = Object.entries(given).filter(([, value]) => value !== undefined);
-  for (const [name, value] of chosen) {
-    if (!Object.hasOwn(DEFAULT_LIMITS, name)) {
-      throw usageError(`There is no limit called ${name}. The limits are ${Object.keys(DEFAULT_LIMITS).join(', ')}.`);
-    }
-    if (typeof value !== 'number' || !(value > 0)) throw usageError(`limits.${name} must be a number above 0.`);
-  }
-  return { ...DEFAULT_LIMITS, ...Object.fromEntries(chosen) };
+  checkOptionNames(given, { owner: 'limits', known: Object.keys(DEFAULT_LIMITS) });
+  const chosen = definedFields(given);
+  for (const [name, value] of Object.entries(chosen)) numberOption(`limits.${name}`, value, 1);
+  return { ...DEFAULT_LIMITS, ...chosen };
 }
 
 export function limitError(subject: string, name: keyof Limits, value: number): ResponsesError {

@@ -1,4 +1,4 @@
-import { amendError, type ResponsesError } from '../errors.ts';
+import { amendError, causeChain, type ResponsesError } from '../errors.ts';
 import { asObjects, isObject, type JsonObject } from './json.ts';
 import { CUT_MARK, replaceQuotes } from './quotes.ts';
 
@@ -74,7 +74,7 @@ export function redact(error: ResponsesError, secrets: readonly string[]): Respo
   const clean = <T>(text: T): T | string => (typeof text === 'string' ? withoutSecrets(text, secrets) : text);
   const leaks = (text: unknown): boolean => typeof text === 'string' && clean(text) !== text;
   const { message, code, param, cause, partial } = error;
-  const causes = messagesOf(cause);
+  const causes = causeChain(cause).map((link) => link.message);
   const causeLeaks = causes.some(leaks);
   const reported = partial?.error;
   if (!causeLeaks && ![message, code, param, reported?.message, reported?.code].some(leaks)) return error;
@@ -89,11 +89,4 @@ export function redact(error: ResponsesError, secrets: readonly string[]): Respo
     },
     clean(message),
   );
-}
-
-/** The messages of an error and of its causes, all of which a logger prints. */
-function messagesOf(thrown: unknown): string[] {
-  const chain = new Set<Error>();
-  for (let link = thrown; link instanceof Error && !chain.has(link); link = link.cause) chain.add(link);
-  return [...chain].map(({ message }) => message);
 }

@@ -5,7 +5,6 @@ export interface Warning {
   /** A stable name to branch on. Later releases may add more. */
   code:
     | 'unexpected_field'
-    | 'previous_response_ignored'
     | 'chat_field'
     | 'hook_failed'
     | 'history_repaired'
@@ -58,4 +57,10 @@ export function consoleWarnings(by: keyof Warning): WarningHandler {
     // An odd field loses nothing, so it is reported only to those who ask.
     if (code !== 'unexpected_field') console.warn(`responses-client: ${message}`);
   }, by);
+}
+
+/** A user's `onWarning` that never throws, or the console if there is none. */
+export function guardWarnings(onWarning: WarningHandler | undefined): WarningHandler {
+  const toConsole = consoleWarnings('code');
+  return guardHook('onWarning', onWarning, toConsole) ?? toConsole;
 }

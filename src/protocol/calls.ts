@@ -95,9 +95,10 @@ function resultTypeOf(item: InputItem): string | undefined {
   return /_call$|^program$/.test(String(item.type)) ? `${item.type}_output` : undefined;
 }
 
-/** A call's input as the model wrote it. */
-export function argumentsOf(call: NamedCall | McpApprovalRequest): string {
-  return (call.type === 'custom_tool_call' ? call.input : call.arguments) ?? '';
+/** A call's input as the model wrote it, or `''` for a call that has no text. */
+export function argumentsOf(call: Call): string {
+  const text = call.type === 'custom_tool_call' ? call.input : 'arguments' in call && call.arguments;
+  return typeof text === 'string' ? text : '';
 }
 
 /** The value of a call's `arguments` text. For a call that has none, servers send no text, an empty one or `null`. */

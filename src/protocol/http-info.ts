@@ -10,6 +10,8 @@ export interface RateLimit {
 
 /** What an HTTP reply said outside its body. */
 export interface HttpInfo {
+  /** Which server answered: the client's `baseURL`, without credentials or a query. Absent from `readStream()`. */
+  baseURL?: string;
   /** The HTTP status. */
   status: number;
   /** The reply's headers, under lower-case names. */

@@ -1,3 +1,4 @@
+import { checkOptionNames, numberOption } from '../core/option-checks.ts';
 import { type ResponsesError, usageError } from '../errors.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { ResponseStream } from '../stream/response-stream.ts';
@@ -29,15 +30,19 @@ export function checkArguments(stream: RelaySource, options: Pick<RelayOptions, 
   if (typeof stream?.abort !== 'function' || !('snapshot' in stream)) {
     throw usageError('A relay takes the stream of one response, as client.stream() gives it. Await a promise first.');
   }
-  const { include = [], keepAliveMs = 1 } = options;
-  if (!Array.isArray(include) || !include.every((name) => typeof name === 'string'))
-    refuse(stream, "include must be a list of names, such as ['response.metadata'].");
-  if (typeof keepAliveMs !== 'number' || !(keepAliveMs > 0))
-    refuse(stream, 'keepAliveMs must be a number above 0. Infinity sends none.');
+  try {
+    checkOptions(options);
+  } catch (error) {
+    // The request is already under way, and nobody is going to read its answer.
+    stream.abort();
+    throw error;
+  }
 }
 
-/** The request is already under way, and nobody is going to read its answer. */
-function refuse(stream: RelaySource, message: string): never {
-  stream.abort();
-  throw usageError(message);
+function checkOptions(options: Pick<RelayOptions, 'include' | 'keepAliveMs'>): void {
+  checkOptionNames(options, { owner: 'A relay', known: ['include', 'keepAliveMs', 'onResponse', 'onError'] });
+  const { include = [], keepAliveMs = 1 } = options;
+  if (!Array.isArray(include) || !include.every((name) => typeof name === 'string'))
+    throw usageError("include must be a list of names, such as ['response.metadata'].");
+  numberOption('keepAliveMs', keepAliveMs, 1);
 }

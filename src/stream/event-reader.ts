@@ -1,4 +1,5 @@
 import { onAbort, type Timer } from '../core/abort.ts';
+import { inThisContext } from '../core/async-context.ts';
 import type { JsonObject } from '../core/json.ts';
 import { type Limits, resolveLimits } from '../core/limits.ts';
 import { abortedError, amendError, messageOf, ResponsesError } from '../errors.ts';
@@ -10,7 +11,7 @@ import { type AccumulatorOptions, ResponseAccumulator } from './accumulate/accum
 import { readResponse, withHttp } from './accumulate/model-response.ts';
 import type { RawEvent } from './decode/decoder.ts';
 import { EventFeed } from './decode/event-feed.ts';
-import type { Connection, StreamSource } from './source.ts';
+import type { Connection, Progress, StreamSource } from './source.ts';
 
 /** Options for reading a stream without a client. */
 export interface ReadStreamOptions extends AccumulatorOptions {
@@ -18,38 +19,59 @@ export interface ReadStreamOptions extends AccumulatorOptions {
   signal?: AbortSignal;
 }
 
+export interface ReaderOptions extends ReadStreamOptions {
+  /** Called when the first output item begins. */
+  onOutput?: () => void;
+}
+
+/** A connection that failed before its response had ended. */
+interface Break {
+  error: ResponsesError;
+  progress: Progress;
+}
+
 /** One response's events across however many connections it takes, through to its outcome. */
 export class EventReader {
   /** How it ended. Set as the last event is taken. */
   outcome: ModelResponse | ResponsesError | undefined;
   http: HttpInfo | undefined;
-  /** Resolves when the first connection is up or has failed for good. */
-  readonly opened: Promise<void>;
+  /** Whether the server has accepted the request. */
+  connected = false;
   readonly #source: StreamSource;
-  readonly #options: ReadStreamOptions & { limits: Limits };
+  readonly #options: AccumulatorOptions & { limits: Limits };
   readonly #wake: () => void;
   readonly #stop = new AbortController();
   readonly #stopListening: () => void;
+  #onOutput: (() => void) | undefined;
   #accumulator: ResponseAccumulator;
   /** Absent while connecting. */
   #feed: EventFeed | undefined;
+  #onBreak: ((broken: Break) => void) | undefined;
   #delivered = false;
   #graceTimer: Timer | undefined;
 
-  /** `wake` is called when `take` has something new, after it has returned `undefined`. */
-  constructor(source: StreamSource, options: ReadStreamOptions, wake: () => void) {
-    const { signal } = options;
+  /** `wake` is called when there is something new to take or an outcome, and never before the constructor returns. */
+  constructor(source: StreamSource, { signal, limits, onWarning, onOutput }: ReaderOptions, wake: () => void) {
     this.#source = source;
-    this.#options = { ...options, limits: resolveLimits(options.limits) };
+    this.#options = { limits: resolveLimits(limits), onWarning: onWarning && inThisContext(onWarning) };
+    this.#onOutput = onOutput;
     this.#wake = wake;
     this.#accumulator = new ResponseAccumulator(this.#options);
     this.#stopListening = onAbort(signal, () => this.abort(signal?.reason));
-    if (signal?.aborted) this.#fail(abortedError(signal.reason));
-    this.opened = this.#connect(() => source.open(this.#stop.signal));
+    const following = signal?.aborted ? Promise.reject(abortedError(signal.reason)) : this.#follow();
+    following.catch((error) => {
+      this.#fail(error);
+      wake();
+    });
   }
 
   get snapshot(): ModelResponse {
     return withHttp(this.#accumulator.snapshot, this.http);
+  }
+
+  /** Whether the last event that was taken ends the response, or reports its failure. */
+  get ending(): boolean {
+    return this.#accumulator.ended;
   }
 
   /** The next event, already accumulated. `undefined` means "not yet", or "no more" once there is an `outcome`. */
@@ -62,6 +84,11 @@ export class EventReader {
         if (raw === null || (accumulator.ended && raw.type !== accumulator.awaitedEventType))
           throw accumulator.truncation();
         const event = accumulator.add(raw);
+        if (this.#onOutput && accumulator.hasOutput) {
+          this.#onOutput();
+          this.#onOutput = undefined;
+        }
+        if (event.type === 'response.created' && !this.#passesCheck()) break;
         if (accumulator.ended && !this.#end()) continue;
         this.#delivered = true;
         return event;
@@ -78,12 +105,41 @@ export class EventReader {
     this.#wake();
   }
 
+  /**
+   * Opens each connection in turn. Only this function calls the source, and with it the user's key function and hooks.
+   * That keeps them in the async context of their call, whichever socket or loop noticed the break.
+   */
+  async #follow(): Promise<void> {
+    const { signal } = this.#stop;
+    let broken = await this.#read(await this.#source.open(signal));
+    for (;;) {
+      const { error, progress } = broken;
+      const connection = this.outcome ? undefined : await this.#source.recover?.(error, progress, signal);
+      if (!connection) throw error;
+      if (!progress.delivered) this.#accumulator = new ResponseAccumulator(this.#options);
+      broken = await this.#read(connection, progress.delivered ? progress.cursor : undefined);
+    }
+  }
+
+  /** Takes events from this connection from now on. It resolves only if the connection breaks. */
+  #read({ body, http }: Connection, cursor?: number): Promise<Break> {
+    return new Promise((resolve) => {
+      if (this.outcome) return body.drop();
+      this.http = http;
+      this.connected = true;
+      this.#onBreak = resolve;
+      const { limits } = this.#options;
+      this.#feed = new EventFeed(body, { limits, cursor, expand: (reply) => this.#expand(reply), wake: this.#wake });
+      this.#wake();
+    });
+  }
+
   /** Acts on an event that ends the response. Returns whether the user should see it. */
   #end(): boolean {
     const failure = this.#accumulator.failure();
     if (!failure) {
+      if (!this.#passesCheck()) return false;
       this.#settle(this.snapshot);
-      this.#source.onResponse?.(this.snapshot);
       return true;
     }
     // A failure that comes first is kept from the user while the request might still be tried again.
@@ -98,43 +154,28 @@ export class EventReader {
     return visible;
   }
 
+  #passesCheck(): boolean {
+    try {
+      this.#source.check?.(this.snapshot);
+      return true;
+    } catch (error) {
+      this.#fail(error);
+      return false;
+    }
+  }
+
   /** The connection is of no more use: find another, or fail. */
   #interrupt(thrown: unknown): void {
     const reported = this.#accumulator.failure();
     const error = this.#locate(reported ?? thrown);
-    const source = this.#source;
-    if (this.outcome || !source.recover || (reported && this.#delivered)) {
+    if (!this.#source.recover || (reported && this.#delivered)) {
       this.#fail(error);
       return;
     }
     const cursor = this.#feed?.trusted ? this.#accumulator.cursor : undefined;
     const progress = { delivered: this.#delivered, cursor, snapshot: this.snapshot };
     this.#disconnect();
-    this.#connect(
-      async () => {
-        const connection = await source.recover?.(error, progress, this.#stop.signal);
-        if (!connection) throw error;
-        if (!progress.delivered) this.#accumulator = new ResponseAccumulator(this.#options);
-        return connection;
-      },
-      progress.delivered ? cursor : undefined,
-    );
-  }
-
-  async #connect(open: () => Promise<Connection>, cursor?: number): Promise<void> {
-    if (this.outcome) return;
-    try {
-      const { body, http } = await open();
-      if (this.outcome) return body.drop();
-      this.http = http;
-      const { limits } = this.#options;
-      this.#feed = new EventFeed(body, { limits, cursor, expand: (reply) => this.#expand(reply), wake: this.#wake });
-    } catch (error) {
-      // `open` can throw before the constructor has returned, which is too early to wake anyone.
-      await undefined;
-      this.#fail(error);
-    }
-    this.#wake();
+    this.#onBreak?.({ error, progress });
   }
 
   #expand(reply: JsonObject): RawEvent[] {

@@ -1,4 +1,6 @@
 import { resolveLimits } from '../core/limits.ts';
+import { checkOptionNames } from '../core/option-checks.ts';
+import { guardWarnings } from '../core/warning.ts';
 import { usageError } from '../errors.ts';
 import { httpInfo } from '../protocol/reply-headers.ts';
 import { bodyOf, type Chunks } from '../transport/body/from-chunks.ts';
@@ -16,16 +18,18 @@ import type { Connection } from './source.ts';
  * const response = await readStream(createReadStream('saved.sse')).final();
  */
 export function readStream(source: Response | Chunks, options: ReadStreamOptions = {}): ResponseStream {
-  const { maxErrorBodySize } = resolveLimits(options.limits);
+  checkOptionNames(options, { owner: 'readStream()', known: ['signal', 'limits', 'onWarning'] });
+  const { signal, onWarning } = options;
+  const limits = resolveLimits(options.limits);
   const connection = connect(source);
-  if (options.signal?.aborted) connection.body.drop();
-  const open = async (signal: AbortSignal): Promise<Connection> => {
+  if (signal?.aborted) connection.body.drop();
+  const open = async (stop: AbortSignal): Promise<Connection> => {
     const { body, http } = connection;
     if (!http || http.status < 300) return connection;
-    body.watch(signal, Number.POSITIVE_INFINITY);
-    throw await httpError({ body, http }, maxErrorBodySize);
+    body.watch(stop, Number.POSITIVE_INFINITY);
+    throw await httpError({ body, http }, limits.maxErrorBodySize);
   };
-  return new ResponseStream({ open }, options);
+  return ResponseStream.of({ open }, { signal, limits, onWarning: onWarning && guardWarnings(onWarning) });
 }
 
 function connect(source: Response | Chunks): Connection {

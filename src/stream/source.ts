@@ -25,8 +25,8 @@ export interface StreamSource {
   recover?(error: ResponsesError, progress: Progress, signal: AbortSignal): Promise<Connection>;
   /** The events to show for a response that came as JSON. Without it there is only the terminal event. */
   eventsOf?(response: WireResponse): { type: string }[];
+  /** Sees the response when it opens and when it has ended, before the user does. Throwing fails the stream for good. */
+  check?(response: ModelResponse): void;
   /** Has the last word on an error before the user sees it. */
   explain?(error: ResponsesError): ResponsesError;
-  /** Sees the response of a stream that succeeded. */
-  onResponse?(response: ModelResponse): void;
 }

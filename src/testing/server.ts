@@ -1,4 +1,5 @@
 import { isObject } from '../core/json.ts';
+import { checkOptionNames } from '../core/option-checks.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { type Listener, serve } from '../serve/listen.ts';
 import { DIALECTS } from './dialects.ts';
@@ -84,7 +85,7 @@ export function scriptedServer(
   async function handle(request: Request, signal: AbortSignal = request.signal): Promise<Response> {
     const { recorded, wellFormed } = await readRequest(request, signal);
     const requestId = `req_${requests.push(recorded)}`;
-    const response = await unlessAborted(signal, () => answer(recorded, wellFormed));
+    const response = await asFetchWould(signal, () => answer(recorded, wellFormed));
     if (response.type === 'error') return response;
     const headers = { 'x-request-id': requestId, ...Object.fromEntries(response.headers) };
     return new Response(response.body, { status: response.status, headers });
@@ -126,7 +127,12 @@ export function scriptedServer(
   return server;
 }
 
-function checkArguments(script: unknown, { dialect = 'openai' }: ScriptedServerOptions): void {
+function checkArguments(script: unknown, options: ScriptedServerOptions): void {
+  checkOptionNames(options, {
+    owner: 'A scripted server',
+    known: ['dialect', 'strict', 'split', 'delayMs', 'intercept'],
+  });
+  const { dialect = 'openai' } = options;
   if (typeof script !== 'function' && !Array.isArray(script)) {
     throw usageError('A script is a list of replies or a function. Put a single reply in a list.');
   }
@@ -140,7 +146,8 @@ function isOutput(value: unknown): value is ScriptedOutput {
   return [value].flat().every((item) => typeof item === 'string' || (isObject(item) && typeof item.type === 'string'));
 }
 
-function unlessAborted(signal: AbortSignal, work: () => Promise<Response>): Promise<Response> {
+/** Rejects with the signal's own reason as soon as it aborts. */
+function asFetchWould(signal: AbortSignal, work: () => Promise<Response>): Promise<Response> {
   return new Promise((resolve, reject) => {
     const onAbort = (): void => reject(signal.reason);
     if (signal.aborted) return onAbort();

@@ -19,7 +19,7 @@ interface Deadlines {
 
 /** One attempt under its deadlines. It settles on time even if `send` pays no heed to its signal. */
 export function attempt(
-  origin: string,
+  { origin, path }: { origin: string; path: string },
   send: (signal: AbortSignal) => Promise<RawReply>,
   { signal, timeoutMs, idleTimeoutMs }: Deadlines,
 ): Promise<Reply> {
@@ -46,7 +46,7 @@ export function attempt(
         if (controller.signal.aborted) return body.drop();
         stopWaiting();
         body.watch(signal, idleTimeoutMs);
-        resolve({ http: httpInfo(status, headers), body });
+        resolve({ http: { baseURL: origin + path, ...httpInfo(status, headers) }, body });
       },
       (cause) => fail(connectionError(cause, origin)),
     );

@@ -6,7 +6,7 @@ import { defineTool } from 'responses-client/agent';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { json, loopback, sse } from '../support/loopback.ts';
-import { collect, failure, frames, message, responseOf, textEvents } from '../support/wire.ts';
+import { collect, created, failure, frames, message, responseOf, textEvents } from '../support/wire.ts';
 
 const params = { model: 'm', input: 'Hi' };
 const events = textEvents(['a', 'b']);
@@ -140,7 +140,15 @@ test.each([
   [{ ...params, text: { format: { type: 'json_schema', schema: z.object({}) } } }, undefined, /as `schema` to parse/],
   [{ ...params, signal: new AbortController().signal }, undefined, /as the last argument/],
   [params, 'Be brief.', /must be an options object/],
-  [params, { apiKey: 'another' }, /apiKey cannot be set for one call/],
+  [params, { apiKey: 'another' }, /apiKey. It cannot be set for one call/],
+  [params, { model: 'another' }, /no option called model.*go among the parameters/],
+  [params, { timeoutMS: 5 }, /Use timeoutMs/],
+  [params, { middleware: () => {} }, /must be a list/],
+  [params, { middleware: [{ onResponse() {} }] }, /middleware\[0\] must be a function/],
+  [{ ...params, headers: { 'x-api-key': 'made-up' } }, undefined, /Pass \{ headers \} as the last argument/],
+  [{ ...params, apiKey: 'made-up' }, undefined, /Pass it to new ResponsesClient/],
+  [{ ...params, onFinish() {} }, undefined, /`onFinish`.*A function cannot be sent/],
+  [{ ...params, maxOutputTokens: 20 }, undefined, /Write it as max_output_tokens/],
   [params, { stream: true }, /Use stream\(params\), or resume\(id\)/],
   [params, { starting_after: 3 }, /startingAfter/],
   [params, { query: new URLSearchParams('a=b') }, /query must be a plain object/],
@@ -157,25 +165,33 @@ test.each([
 });
 
 describe('previous_response_id', () => {
-  test.each([
-    [{ previous_response_id: null }, 1],
-    [{ store: false }, 1],
-    [{ previous_response_id: 'resp_0', store: false }, 0],
-    [{}, 0],
-  ])('a reply with %j gives %i warning, streamed or not', async (fields, count) => {
-    const server = await loopback(json(responseOf([], fields)), sse(textEvents(['a'], fields)));
-    const codes = [];
-    const client = server.client({ onWarning: ({ code }) => codes.push(code) });
-    await client.create({ ...params, previous_response_id: 'resp_0' });
-    await client.stream({ ...params, previous_response_id: 'resp_0' }).final();
-    expect(codes).toEqual(Array(count * 2).fill('previous_response_ignored'));
+  const chained = { ...params, previous_response_id: 'resp_0' };
+
+  test.each([{ previous_response_id: null }, { store: false }])('a reply with %j is an error', async (fields) => {
+    const events = textEvents(['a'], fields).with(0, { ...created(fields), sequence_number: 0 });
+    const client = (await loopback(json(responseOf([], fields)), sse(events))).client();
+    const ignored = { kind: 'failed', code: 'previous_response_ignored', retryable: false };
+    expect(await failure(client.create(chained))).toMatchObject(ignored);
+    expect(await failure(client.stream(chained).text().next())).toMatchObject(ignored);
   });
 
+  test.each([{ previous_response_id: 'resp_0', store: false }, {}])('a reply with %j is an answer', async (fields) => {
+    const client = (await loopback(json(responseOf([], fields)), sse(textEvents(['a'], fields)))).client();
+    expect((await client.create(chained)).status).toBe('completed');
+    expect((await client.stream(chained).final()).output_text).toBe('a');
+  });
+});
+
+describe('warnings', () => {
   test('with no handler, the warning goes to the console once', async () => {
     const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
-    const client = (await loopback(json(responseOf([], { previous_response_id: null, created_at: 'today' })))).client();
-    for (const _ of [1, 2]) await client.create({ ...params, previous_response_id: 'resp_0' });
-    expect(warn.mock.calls).toEqual([[expect.stringMatching(/ignored previous_response_id/)]]);
+    const client = (await loopback(json(responseOf([], { created_at: 'today' })))).client({
+      onRequest() {
+        throw new Error('The log is full.');
+      },
+    });
+    for (const _ of [1, 2]) await client.create(params);
+    expect(warn.mock.calls).toEqual([[expect.stringMatching(/The log is full/)]]);
   });
 });
 

@@ -1,5 +1,6 @@
 import { messageOf, ResponsesError, usageError } from '../../errors.ts';
-import type { ThreadOptions } from '../options.ts';
+
+export type ClaimHook = (key: string) => boolean | Promise<boolean>;
 
 /** Decisions are made by people, so this covers a long time in about 10 MB. */
 const MAX_LOCAL_CLAIMS = 100_000;
@@ -16,11 +17,11 @@ function claimInThisProcess(key: string): boolean {
 
 /** Settles which copy of a thread gets to decide on a paused call. */
 export class Claims {
-  readonly #claim: NonNullable<ThreadOptions['claim']>;
+  readonly #claim: ClaimHook;
   /** Every answer so far, so that a turn that stopped after winning a claim does not lose to itself. */
   readonly #asked = new Map<string, Promise<boolean>>();
 
-  constructor(claim: ThreadOptions['claim'] = claimInThisProcess) {
+  constructor(claim: ClaimHook = claimInThisProcess) {
     if (typeof claim !== 'function') throw usageError('claim must be a function from a key to true or false.');
     this.#claim = claim;
   }

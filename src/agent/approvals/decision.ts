@@ -2,10 +2,22 @@ import { excerpt, usageError } from '../../errors.ts';
 import { callIdOf } from '../../protocol/calls.ts';
 import { callAt } from '../history/calls.ts';
 import { type CallRecord, type ResponseStep, waitingRecords } from '../history/steps.ts';
-import type { Decision } from '../options.ts';
 
-/** The paused calls to act on: `true` to run one, or the reason for refusing it. */
-export type Verdicts = Map<CallRecord, true | string>;
+/** What to do with paused calls, each named by its `call_id`. Any that are not named go on waiting. */
+export interface Decision {
+  /** The calls to run. */
+  approve?: readonly string[];
+  /** The calls to refuse. */
+  reject?: readonly string[];
+  /** Why they were refused, for the model to read. */
+  reason?: string;
+}
+
+/** What becomes of a paused call. `reason` is for the model. */
+export type Verdict = { run: true } | { run: false; reason: string };
+
+/** The paused calls to act on. */
+export type Verdicts = Map<CallRecord, Verdict>;
 
 /** Matches a decision to the calls that wait in `step`. Throws a `usage` error for one that does not fit them. */
 export function verdictsOf(decision: Decision, step: ResponseStep | undefined): Verdicts {
@@ -14,7 +26,10 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
     throw usageError('Name the calls to decide on: decide({ approve: [pending[0].call_id] }), or `reject`.');
   }
   const waiting = new Map(step && waitingRecords(step).map((record) => [callIdOf(callAt(step, record)), record]));
-  const refusal = `The user rejected this call, so it did not run.${reason ? ` ${reason}` : ''}`;
+  const rejected: Verdict = {
+    run: false,
+    reason: `The user rejected this call, so it did not run.${reason ? ` ${reason}` : ''}`,
+  };
   const verdicts: Verdicts = new Map();
   for (const id of [...approve, ...reject]) {
     const record = waiting.get(id);
@@ -26,7 +41,7 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
     if (approve.includes(id) && reject.includes(id)) {
       throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
     }
-    verdicts.set(record, approve.includes(id) || refusal);
+    verdicts.set(record, approve.includes(id) ? { run: true } : rejected);
   }
   return verdicts;
 }

@@ -29,10 +29,12 @@ export function outputItem(call: NamedCall, output: ToolOutput): InputItem {
 
 /** The result that tells the model why a call came to nothing, in the form that its type of call takes. */
 export function errorResult(call: Call, reason: string): CallResult {
-  return {
-    item: errorItem(call, wellFormed(reason.startsWith('Error: ') ? reason : `Error: ${reason}`)),
-    isError: true,
-  };
+  return { item: errorItem(call, errorText(reason)), isError: true };
+}
+
+/** The text of an error result. Its first word is how a model tells it from an answer. */
+export function errorText(reason: string): string {
+  return wellFormed(reason.startsWith('Error: ') ? reason : `Error: ${reason}`);
 }
 
 function errorItem(call: Call, text: string): InputItem {

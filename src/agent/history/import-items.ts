@@ -4,6 +4,7 @@ import type { Call } from '../../protocol/calls.ts';
 import { callIdOf, isCall, isResult, pairKey, ranOnServer } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { aliasOf, CANCELLED, callAt, errorResult, MAX_CALL_ID_LENGTH, partsOf, wellFormed } from './calls.ts';
+import type { InputStep, Writable } from './steps.ts';
 import { type CallRecord, jsonCopy, type ResponseStep, type Step } from './steps.ts';
 
 /** The items of whatever was passed to `send()`. */
@@ -20,9 +21,9 @@ export function itemsOfInput(input: unknown): unknown[] {
  * and `report` hears of every repair that this takes.
  */
 export function importItems(given: readonly unknown[], position: number, report: (repair: string) => void): Step[] {
-  const steps: Step[] = [];
-  const unanswered = new Map<string, { call: Call; record: CallRecord }[]>();
-  let response: ResponseStep | undefined;
+  const steps: (Writable<InputStep> | Writable<ResponseStep>)[] = [];
+  const unanswered = new Map<string, { call: Call; record: Writable<CallRecord> }[]>();
+  let response: Writable<ResponseStep> | undefined;
 
   for (const item of copyOf(given).map(tidy)) {
     if (isResult(item) && !ranOnServer(item)) {
@@ -61,7 +62,8 @@ export function importItems(given: readonly unknown[], position: number, report:
 }
 
 function closeCalls(step: ResponseStep, report: (repair: string) => void): void {
-  for (const record of step.calls.filter(({ result }) => !result)) {
+  const open: Writable<CallRecord>[] = step.calls.filter(({ result }) => !result);
+  for (const record of open) {
     const call = callAt(step, record);
     record.result = errorResult(call, CANCELLED);
     report(`the call ${excerpt(callIdOf(call), 70)} had no result, and was closed as cancelled`);

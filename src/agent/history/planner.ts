@@ -13,6 +13,12 @@ export interface Plan {
   omit: Omission[];
 }
 
+interface PlanOptions {
+  omit?: Omission[];
+  /** `false` sends the whole history, even where the thread could chain. */
+  chain?: boolean;
+}
+
 const CIPHERTEXT = 'reasoning.encrypted_content';
 
 /** Chained requests in a row that may come to nothing. One can be an expired id; two mean that nothing is stored. */
@@ -38,11 +44,11 @@ export class Planner {
     this.#warn = warn;
   }
 
-  plan(steps: readonly Step[], params: ResponseParams, omit: Omission[] = [], mayChain = true): Plan {
+  plan(steps: readonly Step[], params: ResponseParams, { omit = [], chain = true }: PlanOptions = {}): Plan {
     const request = this.#withDefaults(params);
     const options = { lookups: request.store !== false, omit, report: this.#report };
 
-    const chains = mayChain && this.#wantsChain && this.#chainMisses < MAX_CHAIN_MISSES;
+    const chains = chain && this.#wantsChain && this.#chainMisses < MAX_CHAIN_MISSES;
     const position = chains ? steps.findLastIndex(({ type }) => type === 'response') : -1;
     const anchor = steps[position];
     if (anchor?.type === 'response' && anchor.responseId) {
@@ -59,7 +65,7 @@ export class Planner {
       code: 'history_resent',
       message: 'The server ignored previous_response_id, so the thread sends its whole history from now on.',
     });
-    return this.plan(steps, params, omit, false);
+    return this.plan(steps, params, { omit, chain: false });
   }
 
   /** A plan that might pass where `failed` was refused, if the refusal is one that we understand. Each is tried once. */
@@ -73,16 +79,16 @@ export class Planner {
     if (chained && rejection.chain) {
       this.#chainMisses += rejection.chain === 'expired' ? 1 : MAX_CHAIN_MISSES;
       warn('history_resent', 'the whole history was sent in place of previous_response_id');
-      return this.plan(steps, params, failed.omit, false);
+      return this.plan(steps, params, { omit: failed.omit, chain: false });
     }
     const ourField = rejection.fields.find((field) => failed.request[field] !== params[field]);
     if (ourField) {
       this.#refused.add(ourField);
       warn('history_resent', `it was sent again without the thread's default for \`${ourField}\``);
-      return this.plan(steps, params, failed.omit, chained);
+      return this.plan(steps, params, { omit: failed.omit, chain: chained });
     }
     for (const omission of rejection.omissions) {
-      const plan = this.plan(steps, params, [...failed.omit, omission], chained);
+      const plan = this.plan(steps, params, { omit: [...failed.omit, omission], chain: chained });
       // There was nothing of the kind to leave out, or an earlier try had left it out already.
       if (JSON.stringify(plan.request.input) === JSON.stringify(failed.request.input)) continue;
       warn('history_repaired', `it was sent again without ${LEFT_OUT[omission]}`);
@@ -91,11 +97,9 @@ export class Planner {
     return undefined;
   }
 
-  /** Keeps what made a request pass, so that the next is not refused for the same reason. */
-  accept(steps: readonly Step[], { request, omit }: Plan): void {
+  /** Takes note that the server has answered this plan. */
+  accept({ request }: Plan): void {
     if (request.previous_response_id) this.#chainMisses = 0;
-    if (omit.length === 0) return;
-    for (const step of steps) if (step.type === 'response') step.omit = [...new Set([...(step.omit ?? []), ...omit])];
   }
 
   #withDefaults(params: ResponseParams): ResponseParams {

@@ -16,7 +16,7 @@ export interface ReplayOptions {
 type Results = Map<unknown, CallResult | undefined>;
 
 /** A step that another follows is finished, so it is worked out once for each way of sending it. */
-const finished = new WeakMap<ResponseStep, { lookups: boolean; omit: Omission[] | undefined; items: InputItem[] }>();
+const finished = new WeakMap<ResponseStep, { lookups: boolean; omit: ResponseStep['omit']; items: InputItem[] }>();
 
 /** The `input` that stands for the steps from `start` on. The steps themselves never change. */
 export function replay(steps: readonly Step[], options: ReplayOptions, start = 0): InputItem[] {
@@ -36,7 +36,7 @@ export function replayResults(step: ResponseStep, omit: readonly Omission[]): In
   return textOnly ? resultsOf(step).map(withoutMedia) : resultsOf(step);
 }
 
-function replayInput({ items }: InputStep, isLast: boolean, { omit }: ReplayOptions): InputItem[] {
+function replayInput({ items }: InputStep, isLast: boolean, { omit }: ReplayOptions): readonly InputItem[] {
   // A trigger is valid only as the last item of a request.
   const valid = isLast ? items : items.filter(({ type }) => type !== 'compaction_trigger');
   return omit.includes('reasoning') ? valid.map(withoutServerIds) : valid;

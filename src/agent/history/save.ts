@@ -12,8 +12,8 @@ const VERSION = 1;
 const MAX_DEPTH = 1000;
 const STATUSES: unknown[] = ['completed', 'incomplete', 'interrupted', 'imported'];
 
-export function writeSave(id: string, steps: Step[]): SavedThread {
-  const saved: SavedThread = { format: FORMAT, version: VERSION, id, steps: jsonCopy(steps) };
+export function writeSave(id: string, steps: readonly Step[]): SavedThread {
+  const saved: SavedThread = { format: FORMAT, version: VERSION, id, steps: jsonCopy([...steps]) };
   removeSecrets(saved.steps);
   return saved;
 }

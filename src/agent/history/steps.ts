@@ -2,7 +2,7 @@ import type { JsonValue } from '../../cards/types.ts';
 import type { InputItem } from '../../protocol/items.ts';
 
 // These types are the saved format, which docs/saved-threads.md describes. A change that an earlier release would
-// misread needs a new version.
+// misread needs a new version. They are read-only because only `History` may change a step that it holds.
 
 /** A thread as plain JSON. Store it whole, and give it back to `Thread.restore()`. */
 export interface SavedThread {
@@ -20,8 +20,8 @@ export type Step = InputStep | ResponseStep;
 
 /** What the application said. */
 export interface InputStep {
-  type: 'input';
-  items: InputItem[];
+  readonly type: 'input';
+  readonly items: readonly InputItem[];
 }
 
 /** What a server has refused to take back: sealed state and ids, built-in tools' items, or images and files in results. */
@@ -29,41 +29,35 @@ export type Omission = 'reasoning' | 'hosted' | 'media';
 
 /** One response, with the results of its calls. Holding both here is what keeps every call beside its result. */
 export interface ResponseStep {
-  type: 'response';
+  readonly type: 'response';
   /** Our own name for the response. Servers repeat their ids, or send none. */
-  key: string;
-  status: 'completed' | 'incomplete' | 'interrupted' | 'imported';
-  items: InputItem[];
+  readonly key: string;
+  readonly status: 'completed' | 'incomplete' | 'interrupted' | 'imported';
+  readonly items: readonly InputItem[];
   /** The items that the application has to answer, in order. */
-  calls: CallRecord[];
+  readonly calls: readonly CallRecord[];
   /** The server's id, if a request can be chained to it. */
-  responseId?: string;
+  readonly responseId?: string;
   /** Whether the server can look the items up by their ids. */
-  stored?: boolean;
-  omit?: Omission[];
+  readonly stored?: boolean;
+  readonly omit?: readonly Omission[];
 }
 
 /** A call that has neither `pending` nor `result` is running, or was when its turn stopped. */
 export interface CallRecord {
   /** The call's place in `items`. */
-  index: number;
+  readonly index: number;
   /** Whether it waits for a decision. */
-  pending?: boolean;
-  result?: CallResult;
+  readonly pending?: boolean;
+  readonly result?: CallResult;
 }
 
 export interface CallResult {
   /** What the model is sent. */
-  item: InputItem;
-  isError?: boolean;
+  readonly item: InputItem;
+  readonly isError?: boolean;
   /** For the card alone. */
-  meta?: JsonValue;
-}
-
-/** The only step whose calls can be without results. */
-export function openStep(steps: readonly Step[]): ResponseStep | undefined {
-  const last = steps.at(-1);
-  return last?.type === 'response' ? last : undefined;
+  readonly meta?: JsonValue;
 }
 
 export function waitingRecords(step: ResponseStep | undefined): CallRecord[] {
@@ -71,7 +65,7 @@ export function waitingRecords(step: ResponseStep | undefined): CallRecord[] {
 }
 
 /** A step's items, then the results of its calls in the order of the calls. */
-export function itemsWithResults(step: Step): InputItem[] {
+export function itemsWithResults(step: Step): readonly InputItem[] {
   return step.type === 'input' ? step.items : step.items.concat(resultsOf(step));
 }
 
@@ -88,3 +82,6 @@ export function itemKey(stepKey: string, index: number): string {
 export function jsonCopy<T>(value: T): T {
   return JSON.parse(JSON.stringify(value));
 }
+
+/** A step or a call record while it is being made, or in the hands of `History`. */
+export type Writable<T> = { -readonly [K in keyof T]: T[K] extends readonly (infer Item)[] ? Item[] : T[K] };

@@ -1,66 +1,19 @@
-import type { Presenters } from '../../cards/types.ts';
 import { isObject } from '../../core/json.ts';
+import { checkOptionNames } from '../../core/option-checks.ts';
 import { excerpt, usageError } from '../../errors.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
-import { type PreparedSchema, prepareSchema } from '../../schema/prepare.ts';
-import type { InferOutput, Schema } from '../../schema/types.ts';
-
-/** What a tool is told about the call that it serves. */
-export interface ToolContext {
-  /** Aborts when the turn stops or the call runs out of time. */
-  signal: AbortSignal;
-  /** The server's id for the call. Some servers use the same one in every response. */
-  callId: string;
-  /** Names this call alone, in every process: an idempotency key for what the tool does. */
-  key: string;
-}
-
-interface ToolOptions<Args, Value> extends Presenters<Args>, Pick<FunctionTool, 'defer_loading' | 'allowed_callers'> {
-  /** What the model calls it: up to 64 letters, digits, `_` and `-`. */
-  name: string;
-  /** What it does and when to use it, for the model to read. */
-  description?: string;
-  /**
-   * Does the work. Return text, any JSON value, or parts from `imagePart()` and `filePart()`.
-   * The message of anything that it throws goes to the model.
-   */
-  execute(args: Args, context: ToolContext): Value | Promise<Value>;
-  /** Pauses the turn before the call runs, until `thread.decide()`. */
-  needsApproval?: boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>);
-  /** Splits the value of `execute` between the model and the card. If either function throws, the call fails. */
-  output?: {
-    /** What the model reads, in any form that `execute` could return. Default: the value itself. */
-    render?(args: Args, value: Value): unknown;
-    /** JSON that `presentResult` gets as `meta`. It is saved with the thread and never sent. */
-    presentationMeta?(args: Args, value: Value): unknown;
-  };
-}
-
-/** A tool whose arguments are a value of a schema. */
-export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown>
-  extends ToolOptions<InferOutput<S>, Value> {
-  type?: 'function';
-  /** A zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. Default: no arguments. */
-  parameters?: S;
-  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
-  strict?: boolean;
-}
-
-/** A tool that takes free text. */
-export interface CustomToolOptions<Value = unknown> extends ToolOptions<string, Value> {
-  type: 'custom';
-  /** A grammar that the text has to follow. */
-  format?: CustomTool['format'];
-}
+import { prepareSchema } from '../../schema/prepare.ts';
+import type { Schema } from '../../schema/types.ts';
+import type { ToolHandler } from './handler.ts';
+import { NamedToolHandler } from './named-tool.ts';
+import type { CustomToolOptions, FunctionToolOptions, ToolOptions } from './tool-options.ts';
 
 /** A tool that a `Thread` can run. */
 export interface DefinedTool {
   /** What the server is sent. */
   readonly definition: FunctionTool | CustomTool;
   /** @internal */
-  readonly behaviour: ToolOptions<unknown, unknown>;
-  /** @internal Absent for a custom tool. */
-  readonly schema?: PreparedSchema;
+  readonly handler: ToolHandler;
 }
 
 const NO_ARGUMENTS = { type: 'object', properties: {}, additionalProperties: false };
@@ -84,8 +37,10 @@ export function defineTool(options: FunctionToolOptions | CustomToolOptions): De
   const shared = { name, description, defer_loading, allowed_callers };
   // Its functions only ever get what its own schema, or the lack of one, has produced.
   const behaviour = options as ToolOptions<unknown, unknown>;
-  if (options.type === 'custom')
-    return { definition: { type: 'custom', ...shared, format: options.format }, behaviour };
+  if (options.type === 'custom') {
+    const definition: CustomTool = { type: 'custom', ...shared, format: options.format };
+    return { definition, handler: new NamedToolHandler(definition, behaviour) };
+  }
   const schema = prepareSchema(options.parameters ?? NO_ARGUMENTS, { strict: options.strict });
   const definition: FunctionTool = {
     type: 'function',
@@ -93,7 +48,7 @@ export function defineTool(options: FunctionToolOptions | CustomToolOptions): De
     parameters: schema.jsonSchema,
     strict: schema.strict,
   };
-  return { definition, behaviour, schema };
+  return { definition, handler: new NamedToolHandler(definition, behaviour, schema) };
 }
 
 const SHARED_OPTIONS = [
@@ -107,12 +62,8 @@ function check(options: unknown): void {
   if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
     throw usageError(`"${excerpt(String(name), 80)}" cannot name a tool. Use 1 to 64 letters, digits, _ and -.`);
   }
-  // A misspelt needsApproval would let the tool run unasked.
   const known = [...SHARED_OPTIONS, ...(type === 'custom' ? ['format'] : ['parameters', 'strict'])];
-  const unknown = Object.keys(options).find((option) => !known.includes(option));
-  if (unknown !== undefined) {
-    throw usageError(`The tool ${name} has no option called ${excerpt(unknown, 40)}. Use ${known.join(', ')}.`);
-  }
+  checkOptionNames(options, { owner: `The tool ${name}`, known });
   if (typeof execute !== 'function') throw usageError(`The tool ${name} cannot run. Give it an execute function.`);
   if (typeof needsApproval !== 'boolean' && typeof needsApproval !== 'function') {
     throw usageError(`needsApproval of the tool ${name} must be a boolean, or a function that returns one.`);

@@ -1,41 +1,46 @@
 import { isObject } from '../../core/json.ts';
 import { excerpt, usageError } from '../../errors.ts';
-import type { NamedCall } from '../../protocol/calls.ts';
+import type { Call } from '../../protocol/calls.ts';
 import type { Tool } from '../../protocol/tools.ts';
 import type { DefinedTool } from './define-tool.ts';
+import type { ToolHandler } from './handler.ts';
+import { mcpApprovalHandler, missingToolHandler } from './standing-handlers.ts';
 
-/** A thread's tools: those that it runs, and those that it only declares. */
+/** The tools on offer in one step: those that the thread runs, and those that it only declares. */
 export class Toolbox {
   readonly definitions: Tool[] = [];
-  readonly #defined = new Map<string, DefinedTool>();
+  readonly #handlers: ToolHandler[] = [mcpApprovalHandler];
+  readonly #missing: ToolHandler;
 
   constructor(tools: readonly (DefinedTool | Tool)[]) {
     if (!Array.isArray(tools)) throw usageError('tools must be an array, such as [weather, { type: "web_search" }].');
+    const names = new Set<string>();
     for (const [index, tool] of tools.entries()) {
       if (!isDefined(tool)) {
         this.definitions.push(checkHosted(tool, index));
         continue;
       }
       const { name } = tool.definition;
-      if (this.#defined.has(name)) throw usageError(`Two tools are named ${name}. Rename one.`);
-      this.#defined.set(name, tool);
-      this.definitions.push(tool.definition);
+      if (names.has(name)) throw usageError(`Two tools are named ${name}. Rename one.`);
+      names.add(name);
+      this.#handlers.push(tool.handler);
+      this.definitions.push(...tool.handler.definitions);
     }
+    this.#missing = missingToolHandler([...names]);
   }
 
-  get names(): string[] {
-    return [...this.#defined.keys()];
+  /** Whether one of the tools can answer this call. */
+  answers(call: Call): boolean {
+    return this.handlerFor(call) !== this.#missing;
   }
 
-  /** A thread declares no namespaces, so the one that a tool search gives a call says nothing. */
-  find(call: NamedCall): DefinedTool | undefined {
-    const tool = this.#defined.get(call.name);
-    return (tool?.definition.type === 'custom') === (call.type === 'custom_tool_call') ? tool : undefined;
+  handlerFor(call: Call): ToolHandler {
+    return this.#handlers.find((handler) => handler.owns(call)) ?? this.#missing;
   }
 }
 
 function isDefined(tool: unknown): tool is DefinedTool {
-  return isObject(tool) && isObject(tool.definition) && isObject(tool.behaviour);
+  return isObject(tool) && isObject(tool.definition) && isObject(tool.handler);
 }
 
 function checkHosted(tool: Tool, index: number): Tool {

@@ -1,11 +1,10 @@
-import { hostedCard, hostedCards } from '../../cards/hosted.ts';
-import { callView, type PresentableCall, resultView } from '../../cards/present.ts';
-import type { ToolCard, ToolResult } from '../../cards/types.ts';
-import type { NamedCall } from '../../protocol/calls.ts';
-import { argumentsOf, callIdOf, isNamedCall, nameOf, parseArguments } from '../../protocol/calls.ts';
+import { hostedCards } from '../../cards/hosted.ts';
+import { callView } from '../../cards/present.ts';
+import type { ToolCard } from '../../cards/types.ts';
+import { argumentsOf, callIdOf, isNamedCall, nameOf } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
-import { callAt, resultText } from '../history/calls.ts';
-import { type CallRecord, type CallResult, itemKey, jsonCopy, type ResponseStep } from '../history/steps.ts';
+import { callAt } from '../history/calls.ts';
+import { type CallRecord, itemKey, jsonCopy, type ResponseStep, waitingRecords } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { PendingCall, ThreadCard } from './events.ts';
 
@@ -18,8 +17,7 @@ export function threadCard(key: string, item: InputItem, card: ToolCard): Thread
 /** The card of a call that the application answers. */
 export function callCard(step: ResponseStep, record: CallRecord, toolbox: Toolbox): ThreadCard {
   const call = callAt(step, record);
-  const card = isNamedCall(call) ? namedCard(call, record.result, toolbox) : builtInCard(call, record.result);
-  return threadCard(itemKey(step.key, record.index), call, card);
+  return threadCard(itemKey(step.key, record.index), call, toolbox.handlerFor(call).card(call, record.result));
 }
 
 /** The cards of the calls that the server ran itself, by their places in the step. */
@@ -43,33 +41,9 @@ export function stepCards(step: ResponseStep, toolbox: Toolbox): ThreadCard[] {
   return [...cards].sort(([a], [b]) => a - b).map(([, card]) => card);
 }
 
-export function pendingCalls(step: ResponseStep | undefined, toolbox: Toolbox): PendingCall[] {
-  if (!step) return [];
-  return step.calls.flatMap((record) => {
-    const call = callAt(step, record);
-    const canWait = isNamedCall(call) || call.type === 'mcp_approval_request';
-    return record.pending && canWait ? [{ ...callCard(step, record, toolbox), arguments: argumentsOf(call) }] : [];
-  });
-}
-
-function namedCard(call: NamedCall, result: CallResult | undefined, toolbox: Toolbox): ToolCard {
-  const tool = toolbox.find(call);
-  const schema = tool?.schema;
-  const presentable: PresentableCall = {
-    name: nameOf(call),
-    arguments: argumentsOf(call),
-    presenters: tool?.behaviour,
-    decode: (text) => (schema ? schema.decodeSync(parseArguments(text)) : { value: text }),
-  };
-  return { call: callView(presentable), ...(result && { result: resultView(presentable, toolResult(result)) }) };
-}
-
-function builtInCard(call: InputItem, result: CallResult | undefined): ToolCard {
-  const card = hostedCard(call, result?.item) ?? { call: { card: 'generic', title: String(call.type) } };
-  return result ? { result: { card: 'generic' }, ...card } : card;
-}
-
-function toolResult({ item, isError = false, meta }: CallResult): ToolResult {
-  const text = resultText('output' in item ? item.output : undefined);
-  return { content: [{ type: 'text', text }], isError, ...(meta !== undefined && { meta }) };
+export function pendingCalls(step: ResponseStep, toolbox: Toolbox): PendingCall[] {
+  return waitingRecords(step).map((record) => ({
+    ...callCard(step, record, toolbox),
+    arguments: argumentsOf(callAt(step, record)),
+  }));
 }

@@ -49,9 +49,11 @@ export interface ToolResultEvent extends ThreadCard {
   error?: unknown;
 }
 
-/** An event of one of the turn's responses, or news of a tool. */
-export type TurnEvent = StreamEvent | ToolArgumentsEvent | ToolCallEvent | ToolResultEvent;
+export type ToolEvent = ToolArgumentsEvent | ToolCallEvent | ToolResultEvent;
 
-export function isToolEvent(event: TurnEvent): event is Exclude<TurnEvent, StreamEvent> {
+/** An event of one of the turn's responses, or news of a tool. */
+export type TurnEvent = StreamEvent | ToolEvent;
+
+export function isToolEvent(event: TurnEvent): event is ToolEvent {
   return event.type === 'tool.arguments' || event.type === 'tool.call' || event.type === 'tool.result';
 }

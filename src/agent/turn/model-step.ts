@@ -1,102 +1,125 @@
-import { ignoredPreviousResponse } from '../../client/respond/ignored-params.ts';
-import type { CallOptions } from '../../client/settings/options.ts';
+import { onAbort } from '../../core/abort.ts';
 import { ResponsesError } from '../../errors.ts';
-import { TERMINAL } from '../../protocol/endings.ts';
+import type { OutputItem } from '../../protocol/items.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
-import type { ResponseStream } from '../../stream/response-stream.ts';
+import type { Stage, Watch } from '../../stream/sequence.ts';
 import type { Plan } from '../history/planner.ts';
 import type { ResponseStep } from '../history/steps.ts';
-import { isToolEvent, type TurnEvent } from './events.ts';
-import { recordInterruption, recordResponse, type StepPlace } from './record.ts';
-import type { ThreadState } from './thread-state.ts';
+import type { ToolEvent } from './events.ts';
+import { isToolEvent } from './events.ts';
+import type { StepPlace } from './record.ts';
+import { recordInterruption, recordResponse } from './record.ts';
+import type { TurnScope } from './scope.ts';
 import { ToolWatcher } from './tool-watcher.ts';
 
 /** A response that the thread has recorded. */
 export interface Recorded {
   response: ModelResponse;
   step: ResponseStep;
-  /** Its last events. They are held back until now, so that whoever sees them finds the step in the thread. */
-  closing: TurnEvent[];
 }
 
-/** One step of a turn: a request, any recovery that it needs, and the record of its response. */
-export class Exchange {
-  readonly #state: ThreadState;
+/** The model's half of a step: a request, any recovery that it needs, and the record of its response. */
+export class ModelStep {
+  readonly #turn: TurnScope;
   readonly #params: ResponseParams;
-  readonly #options: CallOptions & { signal: AbortSignal };
   readonly #place: StepPlace;
-  #stream: ResponseStream | undefined;
-  #watcher: ToolWatcher;
+  /** Follows the latest response to this step. Absent until a request is sent. */
+  #watcher: ToolWatcher | undefined;
 
-  constructor(state: ThreadState, params: ResponseParams, options: CallOptions & { signal: AbortSignal }) {
-    this.#state = state;
+  constructor(turn: TurnScope, params: ResponseParams) {
+    this.#turn = turn;
     this.#params = params;
-    this.#options = options;
-    this.#place = { key: crypto.randomUUID(), position: state.steps.length, toolbox: state.toolbox };
-    this.#watcher = new ToolWatcher(this.#place.key, state.toolbox);
+    const position = turn.thread.history.steps.length;
+    this.#place = { key: crypto.randomUUID(), position, toolbox: turn.settings.toolbox };
   }
 
-  /** The response so far, until it is recorded. */
-  get snapshot(): ModelResponse | undefined {
-    return this.#stream?.snapshot;
+  /** Gets a response into the history. If the turn fails or stops first, the history keeps what it should at once. */
+  async run({ followsCutCall }: { followsCutCall: boolean }): Promise<Recorded> {
+    const { thread, sequence } = this.#turn;
+    const { signal } = sequence;
+    signal.throwIfAborted();
+    const stopListening = onAbort(signal, () => this.#interrupt(sequence.stopped ?? sequence.outcome));
+    try {
+      const { response, plan } = await this.#respond();
+      signal.throwIfAborted();
+      const step = recordResponse(response, { request: plan.request, followsCutCall }, this.#place);
+      const news = this.#watcher?.settle(step) ?? [];
+      thread.planner.accept(plan);
+      thread.history.omit(plan.omit);
+      this.#add(step);
+      sequence.hold(news);
+      return { response, step };
+    } catch (error) {
+      if (!signal.aborted) this.#interrupt(error);
+      throw error;
+    } finally {
+      stopListening();
+    }
   }
 
-  async *events(): AsyncGenerator<TurnEvent, Recorded> {
-    const { client, planner, steps, toolbox } = this.#state;
-    let plan = planner.plan(steps, this.#params);
-    for (;;) {
-      const stream = client.stream(plan.request, this.#options);
-      this.#stream = stream;
-      this.#watcher = new ToolWatcher(this.#place.key, toolbox);
-      const closing: TurnEvent[] = [];
-      let ignored = false;
+  /** What the model has written so far. */
+  get #output(): readonly OutputItem[] {
+    return this.#watcher ? this.#turn.sequence.snapshot.output : [];
+  }
+
+  /** Records what is worth keeping of a response that will not be read to its end. */
+  #interrupt(error: unknown): void {
+    const aborted = error instanceof ResponsesError && error.kind === 'aborted';
+    const mayPassLater = aborted || (error instanceof ResponsesError && error.retryable);
+    if (!mayPassLater && this.#output.length === 0) this.#turn.thread.history.takeBackUnanswered();
+    if (!this.#watcher) return;
+    try {
+      const step = recordInterruption(
+        this.#output,
+        { finished: this.#watcher.finished, keepText: aborted },
+        this.#place,
+      );
+      if (step) this.#add(step);
+    } catch {
+      // A response too deep to copy is not kept. The turn's own error is the one to report.
+    }
+  }
+
+  async #respond(): Promise<{ response: ModelResponse; plan: Plan }> {
+    const { thread, settings, sequence } = this.#turn;
+    const { planner, history } = thread;
+    for (let plan = planner.plan(history.steps, this.#params); ; ) {
+      const { request, omit } = plan;
+      const paramsFor = (): ResponseParams => planner.plan(history.steps, this.#params, { omit, chain: false }).request;
       try {
-        for await (const event of stream) {
-          const ends = TERMINAL.has(event.type) && stream.snapshot.status !== 'failed';
-          // Most servers give themselves away in their first event, before any of the wrong answer is shown.
-          ignored =
-            (ends || event.type === 'response.created') && ignoredPreviousResponse(plan.request, stream.snapshot);
-          if (ignored) break;
-          // These names are ours, and promise fields that a server's own event would lack.
-          if (isToolEvent(event)) continue;
-          const toolEvents = this.#watcher.next(event);
-          if (ends) closing.push(event);
-          else yield event;
-          for (const toolEvent of toolEvents) yield toolEvent;
-        }
-        if (!ignored) return this.#record(await stream.final(), plan, closing);
-        plan = planner.unchained(steps, this.#params, plan);
+        return { response: await settings.responder.stream(request, this.#stage(), paramsFor), plan };
       } catch (error) {
-        const untouched = error instanceof ResponsesError && stream.snapshot.output.length === 0;
-        const remedy = untouched && planner.recover(steps, this.#params, plan, error);
+        if (!(error instanceof ResponsesError) || sequence.signal.aborted) throw error;
+        const remedy: Plan | false | undefined =
+          error.code === 'previous_response_ignored'
+            ? planner.unchained(history.steps, this.#params, plan)
+            : this.#output.length === 0 && planner.recover(history.steps, this.#params, plan, error);
         if (!remedy) throw error;
         plan = remedy;
       }
     }
   }
 
-  /** Records what is worth keeping of a response that will not be read to its end. */
-  interrupt({ keepText }: { keepText: boolean }): void {
-    const output = this.snapshot?.output ?? [];
-    this.#stream = undefined;
-    const step = recordInterruption(output, { finished: this.#watcher.finished, keepText }, this.#place);
-    if (step) this.#add(step);
-  }
-
-  #record(response: ModelResponse, plan: Plan, closing: TurnEvent[]): Recorded {
-    // After an abort the thread may already be in its next turn.
-    this.#options.signal.throwIfAborted();
-    const { planner, steps } = this.#state;
-    this.#stream = undefined;
-    const step = recordResponse(response, plan.request, this.#place);
-    planner.accept(steps, plan);
-    this.#add(step);
-    return { response, step, closing: closing.concat(this.#watcher.settle(step)) };
+  /** The turn's own stage, with news of the tools added to each response's events. */
+  #stage(): Stage {
+    const { sequence } = this.#turn;
+    return {
+      signal: sequence.signal,
+      conclude: (response) => sequence.conclude(response),
+      play: (source, options) => {
+        const watcher = new ToolWatcher(this.#place.key, this.#place.toolbox);
+        this.#watcher = watcher;
+        // These names are ours, and promise fields that a server's own event would lack.
+        const watch: Watch<ToolEvent> = (event) => (isToolEvent(event) ? null : watcher.next(event));
+        return sequence.play(source, options, watch);
+      },
+    };
   }
 
   #add(step: ResponseStep): void {
-    this.#state.steps.push(step);
-    this.#state.unansweredFrom = undefined;
+    const { history, toolsOffered } = this.#turn.thread;
+    toolsOffered.set(step, this.#place.toolbox);
+    history.addResponse(step);
   }
 }

@@ -17,8 +17,14 @@ export interface StepPlace {
 }
 
 /** The step for a response that reached its end. */
-export function recordResponse(response: ModelResponse, request: ResponseParams, place: StepPlace): ResponseStep {
-  const status = stoppedEarly(response, request) ? 'incomplete' : 'completed';
+export function recordResponse(
+  response: ModelResponse,
+  { request, followsCutCall }: { request: ResponseParams; followsCutCall: boolean },
+  place: StepPlace,
+): ResponseStep {
+  // One half-written call can be the model's slip. A second is a token limit that the server does not admit to.
+  const cutAgain = followsCutCall && response.output.some(isHalfWritten);
+  const status = cutAgain || stoppedEarly(response, request) ? 'incomplete' : 'completed';
   const { items, calls, changed } = findCalls(jsonCopy(response.output), place);
   // The server's copy is what a chained request builds on, so it has to be one that needs no repair.
   const chainable = response.id && status === 'completed' && !changed && !response.output.some(isHalfWritten);
@@ -81,7 +87,7 @@ function findCalls(
   const isOurs = (call: Call, index: number): boolean => {
     if (ranOnServer(call) || answered.has(call)) return false;
     // A model that went on to speak after calling a custom tool that we never offered has had its result.
-    return call.type !== 'custom_tool_call' || toolbox.find(call) !== undefined || index > lastMessage;
+    return call.type !== 'custom_tool_call' || toolbox.answers(call) || index > lastMessage;
   };
 
   const items: InputItem[] = [];

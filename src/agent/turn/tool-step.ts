@@ -1,79 +1,105 @@
-import { callAt, errorResult } from '../history/calls.ts';
-import { type CallRecord, itemKey, jsonCopy, type ResponseStep } from '../history/steps.ts';
-import { type CallSettings, type Outcome, runCall } from '../tools/run-call.ts';
+import type { Judgement } from '../../answer/judge.ts';
+import { ANSWER_RECORDED, invalidArgumentsResult, isAnswerCall } from '../../answer/tool-mode.ts';
+import { callAt, outputItem } from '../history/calls.ts';
+import type { CallRecord, ResponseStep } from '../history/steps.ts';
+import { itemKey, jsonCopy, waitingRecords } from '../history/steps.ts';
+import type { Settled } from '../tools/handler.ts';
+import { failedCall } from '../tools/handler.ts';
+import { runCall } from '../tools/run-call.ts';
 import { callCard } from './cards.ts';
 import type { ToolCallEvent, ToolResultEvent } from './events.ts';
+import type { TurnScope } from './scope.ts';
 
-interface RunnerSettings extends CallSettings {
-  concurrency: number;
-}
+const ANSWERED_TOO_SOON = 'Other calls were still waiting. Answer again now that you have their results.';
+const ALREADY_ANSWERED = 'The answer was already given, so this did not run.';
 
-/** Gives the calls of one response their results. */
-export class CallRunner {
+/** Gives the calls of one response their results, and tells the turn's reader of each. */
+export class ToolStep {
   readonly #step: ResponseStep;
-  readonly #settings: RunnerSettings;
+  readonly #turn: TurnScope;
 
-  constructor(step: ResponseStep, settings: RunnerSettings) {
+  constructor(step: ResponseStep, turn: TurnScope) {
     this.#step = step;
-    this.#settings = settings;
+    this.#turn = turn;
   }
 
   callEvent(record: CallRecord): ToolCallEvent {
-    return { type: 'tool.call', ...callCard(this.#step, record, this.#settings.toolbox) };
+    return { type: 'tool.call', ...callCard(this.#step, record, this.#turn.settings.toolbox) };
   }
 
   /** Closes a call with an error, without running it. */
-  refuse(record: CallRecord, reason: string): ToolResultEvent {
-    return this.settle(record, { result: errorResult(callAt(this.#step, record), reason) });
+  close(record: CallRecord, reason: string): ToolResultEvent {
+    return this.settle(record, failedCall(callAt(this.#step, record), reason));
   }
 
-  settle(record: CallRecord, { result, ...cause }: Outcome): ToolResultEvent {
-    delete record.pending;
-    record.result = result;
+  settle(record: CallRecord, { result, state: _, ...cause }: Settled): ToolResultEvent {
+    this.#turn.thread.history.settle(record, result);
     const { item, isError = false } = result;
     const hasOutput = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
     return {
       type: 'tool.result',
-      ...callCard(this.#step, record, this.#settings.toolbox),
+      ...callCard(this.#step, record, this.#turn.settings.toolbox),
       ...(hasOutput && { output: jsonCopy(item.output) }),
       isError,
       ...cause,
     };
   }
 
+  /** Answers every call in order. It returns the turn's answer if `judged` has one and no call before it must wait. */
+  async answerCalls(judged: Judgement<unknown> | undefined): Promise<{ value: unknown } | undefined> {
+    const { sequence } = this.#turn;
+    const { calls } = this.#step;
+    let batch: CallRecord[] = [];
+    for (const [position, record] of calls.entries()) {
+      const call = callAt(this.#step, record);
+      if (!judged || !isAnswerCall(call)) {
+        batch.push(record);
+        continue;
+      }
+      await this.run(batch, { approved: false });
+      batch = [];
+      const invalid = judged.invalid.get(call);
+      if (invalid || waitingRecords(this.#step).length > 0) {
+        sequence.push([this.close(record, invalid ? invalidArgumentsResult(invalid) : ANSWERED_TOO_SOON)]);
+        continue;
+      }
+      const recorded = this.settle(record, { state: 'settled', result: { item: outputItem(call, ANSWER_RECORDED) } });
+      sequence.hold([recorded, ...calls.slice(position + 1).map((later) => this.close(later, ALREADY_ANSWERED))]);
+      return judged.answer;
+    }
+    await this.run(batch, { approved: false });
+    return undefined;
+  }
+
   /**
-   * Runs calls side by side, and yields their results as they come. Each is recorded the moment that it is known,
-   * whether or not anyone takes its event. A call that needs approval, and has none, is left pending.
+   * Runs calls side by side. Each result is recorded the moment that it is known, whether or not anyone takes its event.
+   * A call that needs approval, and has none, is left waiting.
    */
-  async *run(records: readonly CallRecord[], { approved }: { approved: boolean }): AsyncGenerator<ToolResultEvent> {
-    const { concurrency, signal } = this.#settings;
+  async run(records: readonly CallRecord[], { approved }: { approved: boolean }): Promise<void> {
+    const { thread, settings, sequence } = this.#turn;
+    const { signal } = sequence;
+    const { toolbox, toolTimeoutMs: timeoutMs, toolConcurrency, responder } = settings;
+    const callSettings = {
+      threadId: thread.id,
+      toolbox,
+      middleware: responder.settings.layers.tool,
+      timeoutMs,
+      signal,
+    };
     const queue = records.values();
-    const events: ToolResultEvent[] = [];
-    let wake = (): void => {};
     const work = async (): Promise<void> => {
       for (const record of queue) {
         if (signal.aborted) return;
         const key = itemKey(this.#step.key, record.index);
-        const outcome = await runCall(callAt(this.#step, record), { key, approved }, this.#settings);
+        const outcome = await runCall(callAt(this.#step, record), { key, approved }, callSettings);
+        const succeeded = outcome.state === 'settled' && !outcome.result.isError;
         // Work that was done after an abort still counts, unless a later turn has closed the call.
-        if (record.result || (signal.aborted && (!outcome || outcome.result.isError))) continue;
-        if (outcome) events.push(this.settle(record, outcome));
-        else record.pending = true;
-        wake();
+        if (record.result || (signal.aborted && !succeeded)) continue;
+        if (outcome.state === 'settled') sequence.push([this.settle(record, outcome)]);
+        else thread.history.pause(record);
       }
     };
-
-    let finished = false;
-    const workers = Promise.all(Array.from({ length: Math.min(concurrency, records.length) }, work));
-    const finish = (): void => {
-      finished = true;
-      wake();
-    };
-    workers.then(finish, finish);
-    while (!finished || events.length > 0) {
-      if (events.length > 0) yield* events.splice(0);
-      else await new Promise<void>((resolve) => (wake = resolve));
-    }
-    await workers;
+    await Promise.all(Array.from({ length: Math.min(toolConcurrency, records.length) }, work));
+    signal.throwIfAborted();
   }
 }

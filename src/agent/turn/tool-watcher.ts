@@ -17,7 +17,7 @@ import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
 import { itemKey, type ResponseStep } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { serverCards, threadCard } from './cards.ts';
-import type { ThreadCard, ToolArgumentsEvent, TurnEvent } from './events.ts';
+import type { ThreadCard, ToolArgumentsEvent, ToolEvent } from './events.ts';
 
 /** What is known of one item of the response. */
 interface Watched {
@@ -29,7 +29,7 @@ interface Watched {
   reader?: PartialReader;
 }
 
-const NONE: readonly TurnEvent[] = [];
+const NONE: readonly ToolEvent[] = [];
 
 /** Follows one response's events, and tells of its tools while it is still being written. */
 export class ToolWatcher {
@@ -51,7 +51,7 @@ export class ToolWatcher {
   }
 
   /** The tool events that follow from `event`. */
-  next(event: StreamEvent): readonly TurnEvent[] {
+  next(event: StreamEvent): readonly ToolEvent[] {
     if (!('output_index' in event) || typeof event.output_index !== 'number') return NONE;
     let watched = this.#items.get(event.output_index);
     if (!watched) {
@@ -70,7 +70,7 @@ export class ToolWatcher {
   }
 
   /** Events for whatever the recorded response holds that its stream did not show. */
-  settle(step: ResponseStep): TurnEvent[] {
+  settle(step: ResponseStep): ToolEvent[] {
     return [...serverCards(step).values()].flatMap((card) => this.#show(card));
   }
 
@@ -85,7 +85,7 @@ export class ToolWatcher {
   }
 
   #parse(watched: Watched, call: NamedCall, delta: string): unknown {
-    watched.reader ??= this.#toolbox.find(call)?.schema?.partialReader() ?? createPartialReader();
+    watched.reader ??= this.#toolbox.handlerFor(call).partialReader?.() ?? createPartialReader();
     try {
       const pushed = watched.reader.push(delta);
       return (watched.done ? watched.reader.end() : undefined) ?? pushed;
@@ -96,7 +96,7 @@ export class ToolWatcher {
     }
   }
 
-  #hosted(watched: Watched, item: OutputItem): readonly TurnEvent[] {
+  #hosted(watched: Watched, item: OutputItem): readonly ToolEvent[] {
     if (isCall(item)) {
       if (!ranOnServer(item)) return NONE;
       this.#serverCalls.set(pairKey(item), watched);
@@ -110,16 +110,16 @@ export class ToolWatcher {
     return this.#show(threadCard(key, subject.item, watched.done ? card : { call: card.call }));
   }
 
-  #show(shown: ThreadCard): TurnEvent[] {
+  #show(shown: ThreadCard): ToolEvent[] {
     const { key, item, card } = shown;
     const before = this.#shown.get(key);
     const json = JSON.stringify(card);
     if (json === before) return [];
     this.#shown.set(key, json);
-    const call: TurnEvent = { type: 'tool.call', ...shown, card: { call: card.call } };
+    const call: ToolEvent = { type: 'tool.call', ...shown, card: { call: card.call } };
     if (!card.result) return [call];
     const isError = ('status' in item && item.status === 'failed') || ('error' in item && Boolean(item.error));
-    const result: TurnEvent = { type: 'tool.result', ...shown, isError };
+    const result: ToolEvent = { type: 'tool.result', ...shown, isError };
     return before === undefined ? [call, result] : [result];
   }
 }

@@ -1,4 +1,6 @@
+import { refusalOf } from '../../answer/read.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
+import { answerText } from '../../protocol/output.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
 import { setKey } from '../../schema/json-value.ts';
 import type { PendingCall } from './events.ts';
@@ -35,6 +37,18 @@ export type ParsedTurnResult<T> = TurnResult &
     | { status: 'completed'; output_parsed: T }
     | { status: 'awaiting_approval' | 'max_steps'; output_parsed?: undefined }
   );
+
+/** A turn's result, with what its last response said and any typed answer. */
+export function turnResult(ending: Omit<TurnResult, 'text' | 'refusal'>, answer?: { value: unknown }): TurnResult {
+  const last = ending.responses.at(-1);
+  const refusal = last && refusalOf(last);
+  return {
+    ...ending,
+    text: last ? answerText(last) : '',
+    ...(refusal !== undefined && { refusal }),
+    ...(answer && { output_parsed: answer.value }),
+  };
+}
 
 /** Adds every count, in the details too, whether or not this package knows its name. */
 export function addUsage(total: Usage | undefined, usage: unknown): Usage | undefined {

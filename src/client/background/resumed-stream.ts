@@ -1,11 +1,13 @@
 import type { WarningHandler } from '../../core/warning.ts';
 import { usageError } from '../../errors.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
-import type { ModelResponse } from '../../protocol/response.ts';
+import type { Select } from '../../stream/readout.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
+import { ResponseEnd } from '../../stream/sequence.ts';
+import type { StreamSource } from '../../stream/source.ts';
 import { responsePath } from '../resources/responses.ts';
 import type { LookupOptions } from '../settings/options.ts';
-import { type Settings, streamOptions } from '../settings/settings.ts';
+import { accumulatorOptions, type Settings } from '../settings/settings.ts';
 import { Resumer } from './resumer.ts';
 
 /** Where to pick a background stream up. `signal` ends the stream, not the job. */
@@ -30,22 +32,17 @@ export class ResumedStream extends ResponseStream {
     // A bad id is thrown from the call, as a bad parameter of stream() is.
     responsePath(id);
     const resumer = new Resumer(settings, id, options?.include);
-    super(
-      {
-        open: (stop) => resumer.open(stop),
-        recover: (error, progress, stop) => resumer.recover(error, progress, stop),
-        explain: (error) => resumer.redact(error),
-      },
-      streamOptions(settings),
-    );
+    const source: StreamSource = {
+      open: (stop) => resumer.open(stop),
+      recover: (error, progress, stop) => resumer.recover(error, progress, stop),
+      explain: (error) => resumer.redact(error),
+    };
+    super(async (stage) => stage.conclude(await stage.play(source, accumulatorOptions(settings))), settings.signal);
     this.#startingAfter = startingAfter;
     this.#warn = settings.hooks.onWarning;
   }
 
-  protected override iterate<T>(
-    select: (event: StreamEvent) => T | undefined,
-    finish?: (response: ModelResponse) => T | undefined,
-  ): AsyncIterableIterator<T> {
+  protected override iterate<T>(select: Select<never, T>): AsyncIterableIterator<T> {
     let replaying = this.#startingAfter >= 0;
     const isNew = ({ type, sequence_number: number }: StreamEvent): boolean => {
       // The number of a keepalive may be a count of its own, and a failure is never old news.
@@ -62,9 +59,9 @@ export class ResumedStream extends ResponseStream {
       });
       return true;
     };
-    return super.iterate((event) => {
-      const value = select(event);
-      return isNew(event) ? value : undefined;
-    }, finish);
+    return super.iterate((entry) => {
+      const value = select(entry);
+      return entry instanceof ResponseEnd || isNew(entry) ? value : undefined;
+    });
   }
 }

@@ -1,5 +1,6 @@
 import { sleep } from '../../core/abort.ts';
-import { amendError, ResponsesError, usageError } from '../../errors.ts';
+import { numberOption } from '../../core/option-checks.ts';
+import { amendError, ResponsesError } from '../../errors.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { faultOf } from '../../stream/accumulate/model-response.ts';
 import type { HttpCall } from '../call/http-call.ts';
@@ -33,12 +34,8 @@ export class Poller {
   #call: HttpCall | undefined;
 
   constructor(settings: Settings, id: string, options?: WaitOptions) {
-    const maxIntervalMs = options?.maxIntervalMs ?? 5000;
-    if (typeof maxIntervalMs !== 'number' || !(maxIntervalMs >= 1)) {
-      throw usageError('maxIntervalMs must be a number, at least 1.');
-    }
     this.#settings = settings;
-    this.#maxIntervalMs = maxIntervalMs;
+    this.#maxIntervalMs = numberOption('maxIntervalMs', options?.maxIntervalMs ?? 5000, 1);
     this.#nextCall = () => lookup(settings, id, options?.include);
   }
 

@@ -23,7 +23,7 @@ export interface ApiRequest {
   /** What must not happen twice, as a clause for messages. The request is sent again only if it surely had no effect. */
   lastingEffect?: string;
   /** What to add to the message when the server refuses the body. */
-  adviseOnRefusal?: () => string | undefined;
+  adviseOnRejection?: () => string | undefined;
   /** Makes the error for a status that is not 2xx, where the client's wording and remedies would not fit. */
   wordRejection?: (reply: ErrorReply) => ResponsesError;
   /** Sends the request as a WebSocket handshake. */
@@ -108,7 +108,7 @@ export class HttpCall {
         stop,
       );
     };
-    const reply = await attempt(base.origin, send, { signal, timeoutMs, idleTimeoutMs });
+    const reply = await attempt(base, send, { signal, timeoutMs, idleTimeoutMs });
     hooks.onReply?.(reply.http, this.#describe());
     return reply;
   }
@@ -120,7 +120,7 @@ export class HttpCall {
     if (error.kind !== 'http') return error;
     const remedy =
       error.status === 400 || error.status === 422
-        ? this.#request.adviseOnRefusal?.()
+        ? this.#request.adviseOnRejection?.()
         : remedyFor(error, this.#settings, `${this.#request.method} ${this.#settings.base.origin}${this.#path([])}`);
     return remedy ? amendError(error, {}, `${error.message.replace(/\.?$/, '.')} ${remedy}`) : error;
   }

@@ -1,5 +1,8 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
-import { usageError } from '../../errors.ts';
+import { respelt } from '../../core/option-checks.ts';
+import { excerpt, usageError } from '../../errors.ts';
+import type { ResponseParams } from '../../protocol/request.ts';
+import { CALL_OPTIONS, CLIENT_ONLY_REMEDIES } from '../settings/option-names.ts';
 
 /** Fields of Chat Completions, and what stands for each here. */
 const CHAT_FIELDS = Object.entries({
@@ -11,6 +14,27 @@ const CHAT_FIELDS = Object.entries({
   functions: '`tools`',
 });
 
+const MISPLACED = new Map([
+  ...CLIENT_ONLY_REMEDIES,
+  ...CALL_OPTIONS.map((name): [string, string] => [name, `Pass { ${name} } as the last argument.`]),
+]);
+
+const LONG_FIELD_NAMES: (keyof ResponseParams)[] = [
+  'max_output_tokens',
+  'max_tool_calls',
+  'parallel_tool_calls',
+  'previous_response_id',
+  'tool_choice',
+  'top_p',
+  'top_logprobs',
+  'service_tier',
+  'prompt_cache_key',
+  'safety_identifier',
+  'context_management',
+];
+
+const A_FUNCTION = 'A function cannot be sent. Loop over the events, await final(), or use middleware.';
+
 const CHAT_PARTS = new Map<unknown, string>([
   ['text', "{ type: 'input_text', text }, or 'output_text' in an assistant message"],
   ['image_url', "{ type: 'input_image', image_url }, with the URL as a string"],
@@ -20,12 +44,9 @@ const CHAT_PARTS = new Map<unknown, string>([
 /** Refuses what can work on no server, and what some would ignore without a word. Other unknown fields are sent. */
 export function checkParams(params: unknown): void {
   if (!isObject(params)) throw usageError("The parameters must be an object, such as { model, input: 'Hello' }.");
-  const { messages, input, signal, schema, text, tools } = params;
+  const { messages, input, schema, text, tools } = params;
   if (messages !== undefined && input === undefined) {
     throw usageError('`messages` belongs to Chat Completions. Pass the same list as `input`.');
-  }
-  if (signal instanceof AbortSignal) {
-    throw usageError('`signal` is among the parameters, where it stops nothing. Pass { signal } as the last argument.');
   }
   if (isValidator(schema) || (isObject(text) && isObject(text.format) && isValidator(text.format.schema))) {
     throw usageError(
@@ -33,6 +54,22 @@ export function checkParams(params: unknown): void {
     );
   }
   if (Array.isArray(tools)) tools.forEach(checkTool);
+  for (const name in params) checkField(name, params[name]);
+}
+
+/** An option of ours would be sent to the server, a key included, and JSON drops a function without a word. */
+function checkField(name: string, value: unknown): void {
+  const remedy = MISPLACED.get(name) ?? (typeof value === 'function' ? A_FUNCTION : wireSpelling(name));
+  const isServersOwn = name === 'signal' && !(value instanceof AbortSignal);
+  if (remedy && value !== undefined && !isServersOwn) {
+    throw usageError(`\`${excerpt(name, 40)}\` is among the request's fields, where it has no effect. ${remedy}`);
+  }
+}
+
+/** Our options are in camel case and the wire's fields are not, which makes `maxOutputTokens` an easy slip. */
+function wireSpelling(name: string): string | undefined {
+  const meant = /[A-Z]/.test(name) ? respelt(name, LONG_FIELD_NAMES) : undefined;
+  return meant && `Write it as ${meant}.`;
 }
 
 function checkTool(tool: unknown, index: number): void {

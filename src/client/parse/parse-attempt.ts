@@ -10,14 +10,15 @@ import { withoutServerIds, withRequiredFields } from '../../protocol/replayable.
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { formatIssues } from '../../schema/json-value.ts';
-import type { InferInput, InferOutput, Schema } from '../../schema/types.ts';
+import type { PreparedSchema } from '../../schema/prepare.ts';
+import type { AnswerMode, InferInput, InferOutput, Schema } from '../../schema/types.ts';
 import { withHttp } from '../../stream/accumulate/model-response.ts';
 import type { ParsedResponse, ParseParams } from './types.ts';
 
 /** One request for a value, and how to read its response. */
 export interface ParseAttempt<Output, Input> {
   request: ResponseParams;
-  partials(): AnswerPartials<Input>;
+  partials: () => AnswerPartials<Input>;
   /** Gives the value, or the attempt that asks for a better one. Throws when there will be none. */
   judge(response: ModelResponse): Promise<Verdict<Output, Input>>;
 }
@@ -64,7 +65,12 @@ function attemptOf<Output, Input>(
     const input = [...inputItems(params.input), ...replayable(response), ...results];
     return { correction: attemptOf({ ...plan, params: { ...params, input } }, correctionsLeft - 1) };
   }
-  return { request: params, partials: () => new AnswerPartials(schema, mode), judge };
+  return { request: params, partials: partialsOf(schema, mode), judge };
+}
+
+// A finished stream keeps this function. Made inside `attemptOf`, it would keep the request alive with it.
+function partialsOf<Input>(schema: PreparedSchema<unknown, Input>, mode: AnswerMode): () => AnswerPartials<Input> {
+  return () => new AnswerPartials(schema, mode);
 }
 
 function withValue<T>(response: ModelResponse, value: T): ParsedResponse<T> {

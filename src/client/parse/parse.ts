@@ -1,8 +1,8 @@
 import { isObject } from '../../core/json.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../../schema/types.ts';
 import { checkParams } from '../call/mistakes.ts';
-import { createResponse } from '../respond/create.ts';
-import type { Settings } from '../settings/settings.ts';
+import type { Responder } from '../respond/responder.ts';
 import type { ParseAttempt } from './parse-attempt.ts';
 import type { ParsedResponse, ParseParams } from './types.ts';
 
@@ -16,12 +16,20 @@ export function planParse<S extends Schema>(
   return import('./parse-attempt.ts').then(({ firstAttempt }) => firstAttempt(copy));
 }
 
-export async function parseResponse<S extends Schema>(
-  settings: Settings,
+export function parseResponse<S extends Schema>(
+  responder: Responder,
   params: ParseParams<S>,
 ): Promise<ParsedResponse<InferOutput<S>>> {
-  for (let attempt = await planParse(params); ; ) {
-    const verdict = await attempt.judge(await createResponse(settings, attempt.request));
+  return askUntilValid(planParse(params), ({ request }) => responder.create(request));
+}
+
+/** Gets a response for each attempt from `ask`, until one holds a valid value. */
+export async function askUntilValid<Output, Input>(
+  first: Promise<ParseAttempt<Output, Input>>,
+  ask: (attempt: ParseAttempt<Output, Input>) => Promise<ModelResponse>,
+): Promise<ParsedResponse<Output>> {
+  for (let attempt = await first; ; ) {
+    const verdict = await attempt.judge(await ask(attempt));
     if (verdict.parsed) return verdict.parsed;
     attempt = verdict.correction;
   }

@@ -7,9 +7,9 @@ import { callForJson, callToDelete, readJson } from '../call/json-call.ts';
 import { pathSegment } from '../call/path-segment.ts';
 import type { CallOptions, LookupOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
-import { checkItems, type ListOptions, listItems, readPage } from './item-list.ts';
+import { checkItems, LIST_OPTIONS, type ListOptions, listItems, readPage } from './item-list.ts';
 
-type SettingsFor = (options?: CallOptions) => Settings;
+type SettingsFor = (options?: CallOptions, own?: readonly string[]) => Settings;
 
 /** Histories that the server keeps: `client.conversations`. */
 export class Conversations {
@@ -68,7 +68,7 @@ export class ConversationItems {
     options?: LookupOptions,
   ): Promise<StoredItem[]> {
     if (!Array.isArray(params?.items)) throw usageError('Pass the items as { items: [...] }.');
-    const settings = this.#settingsFor(options);
+    const settings = this.#settingsFor(options, ['include']);
     const request = {
       method: 'POST',
       path: `${pathOf(conversationId)}/items`,
@@ -81,12 +81,12 @@ export class ConversationItems {
 
   /** Every item of a conversation, newest first unless `order` is `asc`. It pages by itself. */
   list(conversationId: string, options?: ListOptions): AsyncIterable<StoredItem> {
-    return listItems(this.#settingsFor(options), `${pathOf(conversationId)}/items`, options);
+    return listItems(this.#settingsFor(options, LIST_OPTIONS), `${pathOf(conversationId)}/items`, options);
   }
 
   /** Looks one item up. */
   async retrieve(conversationId: string, itemId: string, options?: LookupOptions): Promise<StoredItem> {
-    const settings = this.#settingsFor(options);
+    const settings = this.#settingsFor(options, ['include']);
     const path = itemPathOf(conversationId, itemId);
     return callForJson(settings, { method: 'GET', path, query: { include: options?.include } }, (text) => {
       const item = readJson<StoredItem>(text, 'an item', isItem);

@@ -17,6 +17,8 @@ export interface ListOptions extends LookupOptions {
   limit?: number;
 }
 
+export const LIST_OPTIONS: readonly (keyof ListOptions)[] = ['include', 'order', 'after', 'limit'];
+
 interface Page extends JsonObject {
   data: StoredItem[];
 }

@@ -41,13 +41,19 @@ export function countTokens(settings: Settings, params: CountTokensParams): Prom
   );
 }
 
-export function compact(settings: Settings, params: CompactParams): Promise<CompactedResponse> {
-  return callForJson(settings, inputRequest('/responses/compact', params), (text) => {
+/** A compacted history as the server sent it, and the same in the shape of a response. */
+export async function compact(
+  settings: Settings,
+  params: CompactParams,
+): Promise<{ compacted: CompactedResponse; response: ModelResponse }> {
+  return new HttpCall(settings, inputRequest('/responses/compact', params)).run(async ({ body, http }) => {
+    const text = await body.text(settings.limits.maxBodySize, 'maxBodySize');
     const compacted = readJson<CompactedResponse & JsonObject>(text, 'a compacted history', ({ output }) =>
       Array.isArray(output),
     );
-    const fault = faultOf(readResponse(compacted, settings.limits, settings.hooks.onWarning));
+    const response = readResponse(compacted, settings.limits, settings.hooks.onWarning);
+    const fault = faultOf(response);
     if (fault) throw fault;
-    return compacted;
+    return { compacted: withHttp(compacted, http), response: withHttp(response, http) };
   });
 }

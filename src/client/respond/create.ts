@@ -7,8 +7,8 @@ import { isJsonReply } from '../../stream/decode/reply-format.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Reply } from '../../transport/attempt.ts';
 import { HttpCall } from '../call/http-call.ts';
-import { type Settings, streamOptions } from '../settings/settings.ts';
-import { warnOfIgnoredParams } from './ignored-params.ts';
+import { accumulatorOptions, type Settings } from '../settings/settings.ts';
+import { checkReply, warnOfIgnoredParams } from './ignored-params.ts';
 import { responseRequest } from './response-request.ts';
 
 const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
@@ -16,16 +16,21 @@ const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
 /** `POST /responses`, answered as one object. */
 export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
   const call = new HttpCall(settings, responseRequest(params, { stream: false }));
-  const startsJob = params.background === true;
   // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
   const outcome = await call.run((reply) => readReply(reply, settings));
   if (outcome instanceof ResponsesError) throw call.redact(outcome);
 
-  const mayBeRunning = (startsJob || outcome.background) && BACKGROUND_STATUSES.includes(outcome.status);
-  const fault = mayBeRunning ? undefined : faultOf(outcome);
+  const fault = faultOfAnswer(outcome, params);
   if (fault) throw call.redact(amendError(fault, { http: outcome.http }));
-  warnOfIgnoredParams(params, outcome, settings.hooks.onWarning);
+  checkReply(params, outcome);
+  warnOfIgnoredParams(params, settings.hooks.onWarning);
   return outcome;
+}
+
+/** Why a response does not answer `params`. A background response answers as soon as the server has taken it on. */
+export function faultOfAnswer(response: ModelResponse, params: ResponseParams): ResponsesError | undefined {
+  const isJob = (params.background === true || response.background) && BACKGROUND_STATUSES.includes(response.status);
+  return isJob ? undefined : faultOf(response);
 }
 
 async function readReply(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
@@ -37,7 +42,10 @@ async function readReply(reply: Reply, settings: Settings): Promise<ModelRespons
 }
 
 function fold(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {
-  const stream = new ResponseStream({ open: async () => reply }, streamOptions(settings));
+  const stream = ResponseStream.of(
+    { open: async () => reply },
+    { ...accumulatorOptions(settings), signal: settings.signal },
+  );
   return stream.final().catch((error: ResponsesError) => {
     if (error.partial?.id || error.partial?.output.length) return error;
     throw error;

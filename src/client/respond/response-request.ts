@@ -20,7 +20,7 @@ export function inputRequest(path: string, params: InputParams): ApiRequest {
     method: 'POST',
     path,
     body: requestBody(params),
-    adviseOnRefusal: () => adviceOnInput(params.input) ?? adviceOnFields(params),
+    adviseOnRejection: () => adviceOnInput(params.input) ?? adviceOnFields(params),
   };
 }
 

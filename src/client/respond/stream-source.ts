@@ -1,11 +1,13 @@
+import { toJsonText } from '../../core/json.ts';
 import { eventsOf } from '../../emit/events-of.ts';
 import type { ResponsesError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
 import type { Connection, Progress, StreamSource } from '../../stream/source.ts';
+import { bodyOf } from '../../transport/body/from-chunks.ts';
 import { Resumer } from '../background/resumer.ts';
 import { HttpCall } from '../call/http-call.ts';
 import type { Settings } from '../settings/settings.ts';
-import { warnOfIgnoredParams } from './ignored-params.ts';
 import { responseRequest } from './response-request.ts';
 
 /** `POST /responses` as a stream. It is retried until the first event, and after that only a background one goes on. */
@@ -26,6 +28,10 @@ export function createSource(settings: Settings, params: ResponseParams): Stream
     },
     eventsOf,
     explain: (error) => call.redact(resumer?.redact(error) ?? error),
-    onResponse: (response) => warnOfIgnoredParams(params, response, settings.hooks.onWarning),
   };
+}
+
+/** The events of a response that is already whole, such as one from a cache. */
+export function finishedSource(response: ModelResponse): StreamSource {
+  return { open: async () => ({ body: bodyOf(toJsonText(response)), http: response.http }), eventsOf };
 }

@@ -1,6 +1,10 @@
 import { excerpt, messageOf, usageError } from '../../errors.ts';
 import type { SharedOptions } from './options.ts';
-import type { Settings } from './settings.ts';
+
+export interface HeaderSettings {
+  headers: Record<string, string | null>;
+  getKey?: () => string | Promise<string>;
+}
 
 const HEADER_NAME = /^[!#$%&'*+.^_`|~\w-]+$/;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
@@ -36,7 +40,10 @@ export function bearer(key: string, subject: string): string {
 }
 
 /** The headers of one attempt, with a fresh key if the key is a function. */
-export async function requestHeaders(settings: Settings, own: Record<string, string>): Promise<Record<string, string>> {
+export async function requestHeaders(
+  settings: HeaderSettings,
+  own: Record<string, string>,
+): Promise<Record<string, string>> {
   const headers = { ...own };
   if (settings.getKey && !('authorization' in settings.headers))
     headers.authorization = await freshKey(settings.getKey);

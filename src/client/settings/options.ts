@@ -4,6 +4,7 @@ import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { Includable } from '../../protocol/request.ts';
 import type { RetryInfo } from '../../transport/retry.ts';
 import type { Dispatcher, Fetch } from '../../transport/types.ts';
+import type { Middleware } from '../respond/middleware.ts';
 
 /** Settings that a client gives to all of its calls, and that one call can override. */
 export interface SharedOptions {
@@ -19,6 +20,8 @@ export interface SharedOptions {
   timeoutMs?: number;
   /** How long a reply's body may stay silent. Default 600,000; `Infinity` for no deadline. */
   idleTimeoutMs?: number;
+  /** Runs around each response, first to last from the outside in. A call's own runs inside the client's. */
+  middleware?: readonly Middleware[];
 }
 
 /** The last argument of every call. */
@@ -28,7 +31,7 @@ export interface CallOptions extends SharedOptions {
 }
 
 /** The last argument of a call that reads something stored. */
-export interface LookupOptions extends CallOptions {
+export interface LookupOptions extends Omit<CallOptions, 'middleware'> {
   /** Extra data to put in the reply. */
   include?: readonly Includable[] | null;
 }

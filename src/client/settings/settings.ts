@@ -1,8 +1,13 @@
+import { definedFields } from '../../core/json.ts';
 import { type Limits, resolveLimits } from '../../core/limits.ts';
+import { numberOption } from '../../core/option-checks.ts';
 import { usageError } from '../../errors.ts';
-import type { ReadStreamOptions } from '../../stream/event-reader.ts';
+import type { AccumulatorOptions } from '../../stream/accumulate/accumulator.ts';
 import type { Dispatcher, Fetch } from '../../transport/types.ts';
+import type { Layers } from '../respond/layers.ts';
+import { addLayers, NO_LAYERS } from '../respond/layers.ts';
 import { type BaseUrl, DEFAULT_BASE_URL, parseBaseUrl, sameBase } from './base-url.ts';
+import type { HeaderSettings } from './headers.ts';
 import { bearer, mergeHeaders } from './headers.ts';
 import { guardHooks, type Hooks } from './hooks.ts';
 import { checkCallOptions, checkClientOptions } from './option-names.ts';
@@ -11,15 +16,14 @@ import type { CallOptions, ClientOptions, SharedOptions } from './options.ts';
 const NUMBERS = { maxRetries: 2, maxRetryDelayMs: 60_000, timeoutMs: 600_000, idleTimeoutMs: 600_000 };
 
 /** Options after defaults, the environment and checks. */
-export interface Settings extends Readonly<typeof NUMBERS> {
+export interface Settings extends Readonly<typeof NUMBERS>, HeaderSettings {
   base: BaseUrl;
-  headers: Record<string, string | null>;
   query: NonNullable<SharedOptions['query']>;
-  getKey?: () => string | Promise<string>;
   /** Whether `OPENAI_API_KEY` is set but may not go to this server. */
   keyWithheld: boolean;
   limits: Limits;
   hooks: Hooks;
+  layers: Layers;
   fetch?: Fetch;
   dispatcher?: Dispatcher;
   signal?: AbortSignal;
@@ -61,26 +65,32 @@ export function resolveSettings(options: ClientOptions): Settings {
     keyWithheld: inheritsKey && !key && environment('OPENAI_API_KEY') !== undefined,
     limits: resolveLimits(options.limits),
     hooks: guardHooks(options),
+    layers: addLayers(NO_LAYERS, options.middleware),
     fetch,
     dispatcher,
   };
 }
 
-/** The settings for one call. */
-export function overrideSettings(settings: Settings, options: CallOptions | undefined): Settings {
+/** The settings for one call. `own` names the options that its method has besides those of every call. */
+export function overrideSettings(
+  settings: Settings,
+  options: CallOptions | undefined,
+  own: readonly string[],
+): Settings {
   if (!options) return settings;
-  checkCallOptions(options);
+  checkCallOptions(options, own);
   return {
     ...settings,
     ...numbers(options, settings),
     headers: mergeHeaders(settings.headers, options.headers),
     query: mergeQuery(settings.query, options.query),
+    layers: addLayers(settings.layers, options.middleware),
     signal: options.signal ?? undefined,
   };
 }
 
-export function streamOptions({ limits, signal, hooks }: Settings): ReadStreamOptions {
-  return { limits, signal, onWarning: hooks.onWarning };
+export function accumulatorOptions({ limits, hooks }: Settings): AccumulatorOptions {
+  return { limits, onWarning: hooks.onWarning };
 }
 
 function chooseBase(given: ClientOptions['baseURL']): { base: BaseUrl; isDefault: boolean; isEnvironments: boolean } {
@@ -110,11 +120,8 @@ export function environment(name: string): string | undefined {
 }
 
 function numbers(options: SharedOptions, defaults: typeof NUMBERS): typeof NUMBERS {
-  const pick = (name: keyof typeof NUMBERS, least: number): number => {
-    const value = options[name] ?? defaults[name];
-    if (typeof value === 'number' && value >= least) return value;
-    throw usageError(`${name} must be a number, at least ${least}. Use Infinity for no limit.`);
-  };
+  const pick = (name: keyof typeof NUMBERS, least: number): number =>
+    numberOption(name, options[name] ?? defaults[name], least);
   return {
     maxRetries: pick('maxRetries', 0),
     maxRetryDelayMs: pick('maxRetryDelayMs', 0),
@@ -129,5 +136,5 @@ function mergeQuery(base: Settings['query'], extra: SharedOptions['query']): Set
   if (typeof extra !== 'object' || Symbol.iterator in extra) {
     throw usageError("query must be a plain object, such as { 'api-version': 'preview' }.");
   }
-  return { ...base, ...Object.fromEntries(Object.entries(extra).filter(([, value]) => value !== undefined)) };
+  return { ...base, ...definedFields(extra) };
 }

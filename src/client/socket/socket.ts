@@ -4,14 +4,16 @@ import type { ResponseParams, WithExtras } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { isRetryableStatus, readServerError } from '../../protocol/server-error.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
-import type { Connection } from '../../stream/source.ts';
+import type { Connection, StreamSource } from '../../stream/source.ts';
 import { attempt } from '../../transport/attempt.ts';
 import type { RawReply } from '../../transport/types.ts';
 import { HttpCall, loadPlatform, serialize } from '../call/http-call.ts';
-import { warnOfIgnoredParams } from '../respond/ignored-params.ts';
+import { checkParams } from '../call/mistakes.ts';
+import type { ResponsesClient } from '../client.ts';
+import { Responder } from '../respond/responder.ts';
 import { requestBody } from '../respond/response-request.ts';
 import type { CallOptions } from '../settings/options.ts';
-import { overrideSettings, type Settings, streamOptions } from '../settings/settings.ts';
+import type { Settings } from '../settings/settings.ts';
 import { Multiplexer } from './multiplexer.ts';
 import { SocketRequest } from './socket-request.ts';
 
@@ -22,10 +24,10 @@ export interface SocketParams extends ResponseParams {
 }
 
 /** The last argument of a request over a WebSocket. `timeoutMs` runs until its first event. */
-export type SocketCallOptions = Pick<CallOptions, 'signal' | 'timeoutMs' | 'idleTimeoutMs'>;
+export type SocketCallOptions = Pick<CallOptions, 'signal' | 'timeoutMs' | 'idleTimeoutMs' | 'middleware'>;
 
 /** Opens a WebSocket. The handshake is a call like any other, with its retries, hooks and errors. */
-export async function connect(settings: Settings): Promise<ResponsesSocket> {
+export async function connect(client: ResponsesClient, settings: Settings): Promise<ResponsesSocket> {
   if (settings.fetch) {
     throw usageError('A WebSocket cannot go through the fetch option. Connect from a client that has none.');
   }
@@ -50,7 +52,7 @@ export async function connect(settings: Settings): Promise<ResponsesSocket> {
     body.end();
     return http;
   });
-  return new ResponsesSocket({ ...settings, signal: undefined }, multiplexer, handshake, http);
+  return new ResponsesSocket(client, { ...settings, signal: undefined }, multiplexer, handshake, http);
 }
 
 /**
@@ -58,14 +60,20 @@ export async function connect(settings: Settings): Promise<ResponsesSocket> {
  * It never reconnects, and never sends a request twice.
  */
 export class ResponsesSocket {
-  readonly #settings: Settings;
+  readonly #responder: Responder;
   readonly #multiplexer: Multiplexer;
   readonly #handshake: HttpCall;
   readonly #http: HttpInfo;
 
   /** @internal */
-  constructor(settings: Settings, multiplexer: Multiplexer, handshake: HttpCall, http: HttpInfo) {
-    this.#settings = settings;
+  constructor(
+    client: ResponsesClient,
+    settings: Settings,
+    multiplexer: Multiplexer,
+    handshake: HttpCall,
+    http: HttpInfo,
+  ) {
+    this.#responder = new Responder(client, settings, { source: this.#source.bind(this), checkOptions });
     this.#multiplexer = multiplexer;
     this.#handshake = handshake;
     this.#http = http;
@@ -78,17 +86,9 @@ export class ResponsesSocket {
 
   /** Asks for a response as a stream of events, as `client.stream()` does. */
   stream(params: WithExtras<SocketParams>, options?: SocketCallOptions): ResponseStream {
-    const settings = this.settingsFor(options);
-    const { limits, hooks } = settings;
-    const request = new SocketRequest(frameOf(params), params.previous_response_id ?? undefined, limits.maxBodySize);
-    return new ResponseStream(
-      {
-        open: (stop) => this.#open(request, { ...settings, signal: stop }),
-        explain: (error) => this.#handshake.redact(withStatus(error, request.status)),
-        onResponse: (response) => warnOfIgnoredParams(params, response, hooks.onWarning),
-      },
-      streamOptions(settings),
-    );
+    const responder = this.#responder.with(options);
+    checkSocketParams(params);
+    return new ResponseStream((stage) => responder.stream(params, stage), responder.settings.signal);
   }
 
   /** Asks for a response and waits for all of it. */
@@ -102,11 +102,17 @@ export class ResponsesSocket {
   }
 
   /** @internal */
-  settingsFor(options?: CallOptions): Settings {
-    if (options?.headers || options?.query) {
-      throw usageError('A request over a WebSocket has no headers or query of its own. Pass them to connect().');
-    }
-    return overrideSettings(this.#settings, options);
+  get responder(): Responder {
+    return this.#responder;
+  }
+
+  #source(settings: Settings, params: SocketParams): StreamSource {
+    const parentId = params.previous_response_id ?? undefined;
+    const request = new SocketRequest(frameOf(params), parentId, settings.limits.maxBodySize);
+    return {
+      open: (stop) => this.#open(request, { ...settings, signal: stop }),
+      explain: (error) => this.#handshake.redact(withStatus(error, request.status)),
+    };
   }
 
   async #open(request: SocketRequest, settings: Settings): Promise<Connection> {
@@ -118,7 +124,7 @@ export class ResponsesSocket {
       return { ...this.#http, body: await request.reply };
     };
     try {
-      return await attempt(settings.base.origin, send, settings);
+      return await attempt(settings.base, send, settings);
     } catch (error) {
       request.abandon();
       if (request.sent || !(error instanceof ResponsesError) || error.kind !== 'timeout') throw error;
@@ -128,13 +134,26 @@ export class ResponsesSocket {
   }
 }
 
-function frameOf(params: SocketParams & { stream_id?: unknown }): string {
-  const body = requestBody(params);
+function checkOptions({ headers, query, maxRetries, maxRetryDelayMs }: CallOptions): void {
+  if (headers || query) {
+    throw usageError('A request over a WebSocket has no headers or query of its own. Pass them to connect().');
+  }
+  if (maxRetries || maxRetryDelayMs !== undefined) {
+    throw usageError('A request over a WebSocket is never sent again. To retry the handshake, pass this to connect().');
+  }
+}
+
+function checkSocketParams(params: SocketParams & { stream_id?: unknown }): void {
+  checkParams(params);
   if (params.background) throw usageError('A background response cannot run over a WebSocket. Use client.stream().');
   if (params.stream_id !== undefined)
     throw usageError('Leave stream_id out: the socket chooses a lane for each request.');
+}
+
+function frameOf(params: SocketParams): string {
+  checkSocketParams(params);
   const httpOnly = { stream: undefined, stream_options: undefined, background: undefined };
-  return serialize({ ...body, ...httpOnly, type: 'response.create' });
+  return serialize({ ...requestBody(params), ...httpOnly, type: 'response.create' });
 }
 
 /** A refusal carries the status that it would have had over HTTP. */

@@ -1,7 +1,7 @@
 import { asIndex, asObject, isObject, type JsonObject, sizeOf } from '../../core/json.ts';
 import { type Limits, limitError, resolveLimits } from '../../core/limits.ts';
 import type { WarningHandler } from '../../core/warning.ts';
-import { consoleWarnings, guardHook, withoutRepeats } from '../../core/warning.ts';
+import { guardWarnings, withoutRepeats } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
 import { checkEvent } from '../../protocol/check.ts';
 import { ERROR_EVENTS, TERMINAL } from '../../protocol/endings.ts';
@@ -48,8 +48,7 @@ export class ResponseAccumulator {
 
   constructor({ limits, onWarning }: AccumulatorOptions = {}) {
     this.#limits = resolveLimits(limits);
-    const guarded = guardHook('onWarning', onWarning, consoleWarnings('code'));
-    this.#onWarning = guarded && withoutRepeats(guarded);
+    this.#onWarning = onWarning && withoutRepeats(guardWarnings(onWarning));
     this.#output = new DraftOutput(this.#limits.maxItems);
   }
 
@@ -93,6 +92,11 @@ export class ResponseAccumulator {
   /** @internal The highest number so far, from which a resume goes on. Unnumbered output would come twice. */
   get cursor(): number | undefined {
     return this.#highestNumber < 0 || this.#hasUnnumberedOutput ? undefined : this.#highestNumber;
+  }
+
+  /** @internal Whether any output item has begun. */
+  get hasOutput(): boolean {
+    return this.#output.nextIndex > 0 || Boolean(this.#finalOutput?.length);
   }
 
   /** @internal A failure comes as `error`, as `response.failed`, or as both in either order. */

@@ -116,12 +116,6 @@ describe('reading a turn', () => {
     expect((await thread.send('Again').final()).usage).toBeUndefined();
   });
 
-  test('any object with stream() can carry a thread', async () => {
-    const { client } = setup(['Hi']);
-    const thread = new Thread({ stream: (params, options) => client.stream(params, options) }, { model: 'test' });
-    expect((await thread.send('Go').final()).text).toBe('Hi');
-  });
-
   test('call options reach every request, and the signal is let go', async () => {
     const { thread, server } = setup(script());
     const { signal } = new AbortController();
@@ -269,12 +263,8 @@ describe('after an abort', () => {
 
   test('a response that ended at that very moment is recorded once', async () => {
     const { client } = setup(['Hi']);
-    const abortAtTheEnd = (params) => {
-      const stream = client.stream(params);
-      const final = stream.final.bind(stream);
-      return Object.assign(stream, { final: () => final().finally(() => turn.abort()) });
-    };
-    const thread = new Thread({ stream: abortAtTheEnd }, { model: 'test' });
+    const abortAtTheEnd = (request, next) => next(request).finally(() => turn.abort());
+    const thread = new Thread(client, { model: 'test', middleware: [abortAtTheEnd] });
     const turn = thread.send('Go');
     await failureOf(turn);
     await tick();

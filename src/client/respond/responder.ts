@@ -1,0 +1,167 @@
+import { unlessAborted } from '../../core/abort.ts';
+import { copyData, definedFields, isObject } from '../../core/json.ts';
+import { ResponsesError, usageError } from '../../errors.ts';
+import type { HttpInfo } from '../../protocol/http-info.ts';
+import type { ResponseParams } from '../../protocol/request.ts';
+import type { CompactedResponse, CompactParams } from '../../protocol/resources.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
+import { modelResponse, statusOf, withHttp } from '../../stream/accumulate/model-response.ts';
+import type { Stage } from '../../stream/sequence.ts';
+import type { StreamSource } from '../../stream/source.ts';
+import { checkParams } from '../call/mistakes.ts';
+import type { ResponsesClient } from '../client.ts';
+import { compact } from '../resources/responses.ts';
+import type { CallOptions } from '../settings/options.ts';
+import type { Settings } from '../settings/settings.ts';
+import { accumulatorOptions, overrideSettings } from '../settings/settings.ts';
+import { createResponse, faultOfAnswer } from './create.ts';
+import { checkReply, warnOfIgnoredParams } from './ignored-params.ts';
+import { runLayers } from './layers.ts';
+import type { ModelRequest } from './middleware.ts';
+import { createSource, finishedSource } from './stream-source.ts';
+
+/** What a WebSocket does in its own way. */
+interface SocketRoute {
+  source(settings: Settings, params: ResponseParams): StreamSource;
+  checkOptions(options: CallOptions): void;
+}
+
+/** One request as the innermost middleware passed it on. */
+interface Dispatch {
+  params: ResponseParams;
+  settings: Settings;
+  /** Whether it still goes through the client, or the socket, that the caller used. */
+  isOwn: boolean;
+  onOutput?: () => void;
+}
+
+type Send = (request: Dispatch) => Promise<ModelResponse>;
+
+type Caller = Pick<ModelRequest, 'operation' | 'stream' | 'paramsFor'> & { signal: AbortSignal | undefined };
+
+/** Gets responses for one call or turn, through its middleware. Everything that runs a model goes through here. */
+export class Responder {
+  readonly settings: Settings;
+  readonly #client: ResponsesClient;
+  readonly #socket: SocketRoute | undefined;
+  /** The options that calls have laid over the client's. */
+  readonly #options: CallOptions;
+
+  constructor(client: ResponsesClient, settings: Settings, socket?: SocketRoute, options: CallOptions = {}) {
+    this.settings = settings;
+    this.#client = client;
+    this.#socket = socket;
+    this.#options = options;
+  }
+
+  /** The same, with the options of a call, a thread or a turn applied. Throws a `usage` error for any that cannot work. */
+  with(options: CallOptions | undefined): Responder {
+    if (!options) return this;
+    const settings = overrideSettings(this.settings, options, ['middleware']);
+    this.#socket?.checkOptions(options);
+    return new Responder(this.#client, settings, this.#socket, { ...this.#options, ...definedFields(options) });
+  }
+
+  /** A response as one object. */
+  create(params: ResponseParams): Promise<ModelResponse> {
+    const caller = { operation: 'respond', stream: false, signal: this.settings.signal } as const;
+    return this.#around(params, caller, (request) => createResponse(request.settings, request.params));
+  }
+
+  /** A response whose events are shown on `stage`. Parameters that cannot work are thrown at once, not rejected. */
+  stream(params: ResponseParams, stage: Stage, paramsFor?: ModelRequest['paramsFor']): Promise<ModelResponse> {
+    // Asking a stage for its signal makes one, which only middleware has a use for.
+    const signal = this.settings.layers.response.length > 0 ? stage.signal : undefined;
+    let shown = false;
+    const play: Send = ({ params, settings, isOwn, onOutput }) => {
+      const source = isOwn && this.#socket ? this.#socket.source(settings, params) : createSource(settings, params);
+      const options = { ...accumulatorOptions(settings), signal: signal && settings.signal, onOutput };
+      shown = false;
+      return stage.play({ ...source, check: (response) => checkReply(params, response) }, options).then((response) => {
+        warnOfIgnoredParams(params, settings.hooks.onWarning);
+        shown = true;
+        return response;
+      });
+    };
+    const caller = { operation: 'respond', stream: true, signal, paramsFor } as const;
+    return this.#around(params, caller, play).then(async (response) => {
+      if (!shown) await stage.play(finishedSource(response), accumulatorOptions(this.settings));
+      return stage.conclude(response);
+    });
+  }
+
+  /** A shorter history. Middleware sees it in the shape of a response. */
+  async compact(params: CompactParams): Promise<CompactedResponse> {
+    const caller = { operation: 'compact', stream: false, signal: this.settings.signal } as const;
+    const sent = new Map<ModelResponse, CompactedResponse>();
+    // The two kinds of parameters differ only in that these may be null where those may be absent.
+    const response = await this.#around(params as ResponseParams, caller, async (request) => {
+      const { compacted, response } = await compact(request.settings, request.params as CompactParams);
+      sent.set(response, compacted);
+      return response;
+    });
+    return sent.get(response) ?? (response as CompactedResponse);
+  }
+
+  #around(params: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {
+    const { settings } = this;
+    if (settings.layers.response.length === 0) return send({ params, settings, isOwn: true });
+    checkParams(params);
+    return this.#throughMiddleware(params, caller, send);
+  }
+
+  async #throughMiddleware(params: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {
+    const signal = caller.signal ?? new AbortController().signal;
+    let firstOutputAt: number | undefined;
+    let received: ModelResponse | undefined;
+    const onOutput = (): void => {
+      firstOutputAt ??= performance.now();
+    };
+    const request: ModelRequest = {
+      ...caller,
+      // A middleware can wait before it sends, and the caller is free to change its own objects meanwhile.
+      params: copyData(params),
+      client: this.#client,
+      signal,
+      firstOutputAt: () => firstOutputAt,
+      warn: this.settings.hooks.onWarning,
+    };
+    const innermost = async (passed: ModelRequest): Promise<ModelResponse> => {
+      try {
+        received = await send({ ...this.#route(passed, signal), onOutput });
+        if (received.output.length > 0) onOutput();
+        return received;
+      } catch (error) {
+        if (error instanceof ResponsesError && error.partial?.output.length) onOutput();
+        throw error;
+      }
+    };
+    const work = runLayers(this.settings.layers.response, request, innermost, ({ output }) => Array.isArray(output));
+    const response = await (caller.signal ? unlessAborted(work, signal) : work);
+    return response === received ? response : adopt(response, params, received?.http);
+  }
+
+  /** Where the request that the middleware passed on has to go. */
+  #route(request: ModelRequest, callersSignal: AbortSignal): Dispatch {
+    if (!isObject(request?.params) || typeof request.client?.settingsFor !== 'function') {
+      throw usageError(
+        'next() takes the request or a copy of it, such as { ...request, params: { ...request.params } }.',
+      );
+    }
+    const { params, client, signal: given = callersSignal } = request;
+    const signal = given === callersSignal ? given : AbortSignal.any([callersSignal, given]);
+    if (client === this.#client) return { params, settings: { ...this.settings, signal }, isOwn: true };
+    // The call's headers and query may hold credentials that are meant for its own server alone.
+    const { maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs } = this.#options;
+    const settings = client.settingsFor({ maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs, signal });
+    return { params, settings, isOwn: false };
+  }
+}
+
+/** A response that a middleware made or changed is held to the same standard as a server's: a failed one is thrown. */
+function adopt(given: ModelResponse, params: ResponseParams, http: HttpInfo | undefined): ModelResponse {
+  const response = modelResponse({ ...given, status: statusOf({ ...given }) }, given.output);
+  const fault = faultOfAnswer(withHttp(response, given.http ?? http), params);
+  if (fault) throw fault;
+  return response;
+}

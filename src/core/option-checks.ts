@@ -1,0 +1,39 @@
+import { excerpt, type ResponsesError, usageError } from '../errors.ts';
+import { definedFields } from './json.ts';
+
+/** For each name that is a known mistake, a sentence that says what to do instead. */
+export type Remedies = ReadonlyMap<string, string>;
+
+interface OptionRules {
+  /** What takes the options, as the subject of a sentence: "A thread". */
+  owner: string;
+  known: readonly string[];
+  remedies?: Remedies;
+  /** What to add when the name resembles nothing. */
+  advice?: string;
+}
+
+/** Refuses any option that is not known. A misspelt `baseURL` or `needsApproval` would do harm in silence. */
+export function checkOptionNames(options: object, { owner, known, remedies, advice }: OptionRules): void {
+  const name = Object.keys(definedFields(options)).find((each) => !known.includes(each));
+  if (name === undefined) return;
+  const meant = respelt(name, known);
+  const listed = `The options are ${known.join(', ')}.${advice ? ` ${advice}` : ''}`;
+  throw noSuchOption(owner, name, remedies?.get(name) ?? (meant ? `Use ${meant}.` : listed));
+}
+
+export function noSuchOption(owner: string, name: string, remedy: string): ResponsesError {
+  return usageError(`${owner} has no option called ${excerpt(name, 40)}. ${remedy}`);
+}
+
+/** The known name that differs from `name` only in capitals and underscores. */
+export function respelt(name: string, known: readonly string[]): string | undefined {
+  const plain = (text: string): string => text.toLowerCase().replaceAll('_', '');
+  return known.find((each) => each !== name && plain(each) === plain(name));
+}
+
+/** The value of an option that counts or limits something. */
+export function numberOption(name: string, value: unknown, least: number): number {
+  if (typeof value === 'number' && value >= least) return value;
+  throw usageError(`${name} must be a number, at least ${least}. Use Infinity for no limit.`);
+}
