@@ -1,10 +1,6 @@
 export type { ResumeOptions } from './client/background/resumed-stream.ts';
 export type { WaitOptions } from './client/background/wait.ts';
 export { ResponsesClient } from './client/client.ts';
-export { ParseStream } from './client/parse/parse-stream.ts';
-export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
-export { ConversationItems, Conversations } from './client/resources/conversations.ts';
-export type { ListOptions } from './client/resources/item-list.ts';
 export type {
   CallInfo,
   Middleware,
@@ -12,7 +8,11 @@ export type {
   ToolOutcome,
   TurnInfo,
   TurnOutcome,
-} from './client/respond/middleware.ts';
+} from './client/middleware/types.ts';
+export { ParseStream } from './client/parse/parse-stream.ts';
+export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
+export { ConversationItems, Conversations } from './client/resources/conversations.ts';
+export type { ListOptions } from './client/resources/item-list.ts';
 export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './client/settings/options.ts';
 export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket/socket.ts';
 export {

@@ -67,10 +67,10 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
   });
 });
 
-test('Ollama drops previous_response_id without an error, and we warn', async () => {
-  const warnings = [];
-  const client = new ResponsesClient({ baseURL: inject('ollama'), onWarning: ({ code }) => warnings.push(code) });
+test('Ollama drops previous_response_id without an error, so the call fails', async () => {
+  const client = new ResponsesClient({ baseURL: inject('ollama') });
   const first = await client.create({ model, input: 'Hi' });
-  await client.create({ model, input: 'Again', previous_response_id: first.id });
-  expect(warnings).toEqual(['previous_response_ignored']);
+  const again = { model, input: 'Again', previous_response_id: first.id };
+  await expect(client.create(again)).rejects.toMatchObject({ code: 'previous_response_ignored' });
+  await expect(client.stream(again).text().next()).rejects.toMatchObject({ code: 'previous_response_ignored' });
 });

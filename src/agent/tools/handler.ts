@@ -1,5 +1,5 @@
 import type { JsonValue, ToolCard } from '../../cards/types.ts';
-import type { ToolOutcome } from '../../client/respond/middleware.ts';
+import type { ToolOutcome } from '../../client/middleware/types.ts';
 import type { Call } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import type { Tool } from '../../protocol/tools.ts';

@@ -2,7 +2,7 @@ import { decodeArguments, invalidArgumentsResult } from '../../answer/tool-mode.
 import type { PresentableCall } from '../../cards/present.ts';
 import { callView, resultView } from '../../cards/present.ts';
 import type { JsonValue, ToolCard, ToolResult } from '../../cards/types.ts';
-import type { ToolOutcome } from '../../client/respond/middleware.ts';
+import type { ToolOutcome } from '../../client/middleware/types.ts';
 import { messageOf, ResponsesError, usageError } from '../../errors.ts';
 import type { Call, NamedCall } from '../../protocol/calls.ts';
 import { argumentsOf, nameOf, parseArguments } from '../../protocol/calls.ts';

@@ -1,6 +1,6 @@
-import type { Layers } from '../../client/respond/layers.ts';
-import { runLayers } from '../../client/respond/layers.ts';
-import type { ToolOutcome } from '../../client/respond/middleware.ts';
+import type { Layers } from '../../client/middleware/layers.ts';
+import { runLayers } from '../../client/middleware/layers.ts';
+import type { ToolOutcome } from '../../client/middleware/types.ts';
 import { onAbort, startTimer } from '../../core/abort.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';

@@ -1,7 +1,6 @@
-import type { JsonObject } from '../../core/json.ts';
-import type { CompactedResponse, CompactParams, CountTokensParams, TokenCount } from '../../protocol/resources.ts';
+import type { CountTokensParams, TokenCount } from '../../protocol/resources.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
-import { faultOf, readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
+import { readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
 import { parseJsonBody } from '../../stream/decode/json-body.ts';
 import type { Reply } from '../../transport/attempt.ts';
 import { HttpCall } from '../call/http-call.ts';
@@ -39,21 +38,4 @@ export function countTokens(settings: Settings, params: CountTokensParams): Prom
   return callForJson(settings, inputRequest('/responses/input_tokens', params), (text) =>
     readJson<TokenCount>(text, 'a token count', (value) => typeof value.input_tokens === 'number'),
   );
-}
-
-/** A compacted history as the server sent it, and the same in the shape of a response. */
-export async function compact(
-  settings: Settings,
-  params: CompactParams,
-): Promise<{ compacted: CompactedResponse; response: ModelResponse }> {
-  return new HttpCall(settings, inputRequest('/responses/compact', params)).run(async ({ body, http }) => {
-    const text = await body.text(settings.limits.maxBodySize, 'maxBodySize');
-    const compacted = readJson<CompactedResponse & JsonObject>(text, 'a compacted history', ({ output }) =>
-      Array.isArray(output),
-    );
-    const response = readResponse(compacted, settings.limits, settings.hooks.onWarning);
-    const fault = faultOf(response);
-    if (fault) throw fault;
-    return { compacted: withHttp(compacted, http), response: withHttp(response, http) };
-  });
 }

@@ -10,14 +10,14 @@ import type { Stage } from '../../stream/sequence.ts';
 import type { StreamSource } from '../../stream/source.ts';
 import { checkParams } from '../call/mistakes.ts';
 import type { ResponsesClient } from '../client.ts';
-import { compact } from '../resources/responses.ts';
+import { runLayers } from '../middleware/layers.ts';
+import type { ModelRequest } from '../middleware/types.ts';
 import type { CallOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
 import { accumulatorOptions, overrideSettings } from '../settings/settings.ts';
+import { compact } from './compact.ts';
 import { createResponse, faultOfAnswer } from './create.ts';
 import { checkReply, warnOfIgnoredParams } from './ignored-params.ts';
-import { runLayers } from './layers.ts';
-import type { ModelRequest } from './middleware.ts';
 import { createSource, finishedSource } from './stream-source.ts';
 
 /** What a WebSocket does in its own way. */

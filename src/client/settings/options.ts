@@ -4,7 +4,7 @@ import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { Includable } from '../../protocol/request.ts';
 import type { RetryInfo } from '../../transport/retry.ts';
 import type { Dispatcher, Fetch } from '../../transport/types.ts';
-import type { Middleware } from '../respond/middleware.ts';
+import type { Middleware } from '../middleware/types.ts';
 
 /** Settings that a client gives to all of its calls, and that one call can override. */
 export interface SharedOptions {

@@ -10,7 +10,7 @@ import type {
   ToolOutcome,
   TurnInfo,
   TurnOutcome,
-} from './middleware.ts';
+} from './types.ts';
 
 type Layer<Input, Result> = (input: Input, next: (input?: Input) => Promise<Result>) => Promise<Result>;
 

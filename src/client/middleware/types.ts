@@ -2,6 +2,7 @@ import type { Warning } from '../../core/warning.ts';
 import type { InputPart } from '../../protocol/content.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
+// A client takes middleware and a middleware is given a client, so these types cannot help forming a circle.
 import type { ResponsesClient } from '../client.ts';
 
 /** A request on its way to a model. To change it, pass `next` a copy. */
