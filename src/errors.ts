@@ -57,10 +57,17 @@ export class ResponsesError extends Error {
   declare readonly requestId?: string;
   /** How long the server asked callers to wait. */
   declare readonly retryAfterMs?: number;
-  /** The response as far as it got. */
+  /** Whether the input was too long for the model, however the server shows it. Absent when it was not. */
+  declare readonly contextOverflow?: boolean;
+  /** The response as far as it got. It holds the instructions and tools, so it is not enumerable and loggers skip it. */
   declare readonly partial?: ModelResponse;
   /** For `invalid_output`: each way in which the value breaks its schema. */
   declare readonly issues?: ValidationIssue[];
+  /**
+   * The server's whole error, with secrets masked: parsed if it is JSON, else its text. It can quote the prompt, so it
+   * is not enumerable and never relayed.
+   */
+  declare readonly body?: unknown;
   /** The reply's status, headers and rate limits, if a reply arrived. Not enumerable, so loggers skip it. */
   declare readonly http?: HttpInfo;
 
@@ -77,7 +84,7 @@ export class ResponsesError extends Error {
     });
   }
 
-  constructor(message: string, { cause, http, ...details }: ErrorDetails) {
+  constructor(message: string, { cause, http, partial, body, ...details }: ErrorDetails) {
     super(message, cause === undefined ? undefined : { cause });
     const fields = {
       ...details,
@@ -85,7 +92,7 @@ export class ResponsesError extends Error {
       requestId: details.requestId ?? http?.requestId,
     };
     Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
-    Object.defineProperty(this, 'http', { value: http });
+    Object.defineProperties(this, { http: { value: http }, partial: { value: partial }, body: { value: body } });
     // Until its stack has been read, an error holds every object on that stack, and so the whole request.
     for (const link of causeChain(this)) void link.stack;
   }
@@ -104,7 +111,8 @@ export function amendError(
   details: Partial<ErrorDetails>,
   message: string = error.message,
 ): ResponsesError {
-  return new ResponsesError(message, { ...error, cause: error.cause, http: error.http, ...details });
+  const { cause, http, partial, body } = error;
+  return new ResponsesError(message, { ...error, cause, http, partial, body, ...details });
 }
 
 /** The error for a caller's mistake. */

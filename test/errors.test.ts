@@ -1,5 +1,7 @@
+import { inspect } from 'node:util';
 import { ResponsesError } from 'responses-client';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { amendError } from '../src/errors.ts';
 
 test('instanceof holds across two copies of the package', async () => {
   vi.resetModules();
@@ -18,4 +20,19 @@ test('nothing else passes for one, and a subclass has only its own instances', (
   expect(error instanceof QuotaError).toBe(false);
   expect(new QuotaError('Spent.', { kind: 'http' })).toBeInstanceOf(QuotaError);
   expect(new QuotaError('Spent.', { kind: 'http' })).toBeInstanceOf(ResponsesError);
+});
+
+describe('what can quote the prompt', () => {
+  const partial = { instructions: 'The door code is 4711.' };
+  const body = { error: { message: 'Too long.', input: 'The door code is 4711.' } };
+  const error = new ResponsesError('Too long.', { kind: 'http', contextOverflow: true, partial, body });
+
+  test('is in no log', () => {
+    expect(inspect(error, { depth: null }) + JSON.stringify(error)).not.toContain('4711');
+  });
+
+  test('is still there after an outer layer has added to the error', () => {
+    const amended = amendError(error, { status: 400 });
+    expect([amended.partial, amended.body, amended.contextOverflow]).toEqual([partial, body, true]);
+  });
 });
