@@ -20,7 +20,7 @@ export interface Judgement<Output> {
  */
 export async function judgeAnswer<Output>(
   response: ModelResponse,
-  { mode, schema, params }: AnswerPlan<Output>,
+  { mode, schema }: AnswerPlan<Output>,
   items: readonly InputItem[] = response.output,
 ): Promise<Judgement<Output>> {
   assertAnswered(response);
@@ -34,7 +34,7 @@ export async function judgeAnswer<Output>(
   if (invalid.size > 0) return { invalid };
 
   for (const call of functionCalls(response)) assertWhole(response, call);
-  if (mode === 'tool') throw answerToolNotCalledError(response, params.max_output_tokens);
+  if (mode === 'tool') throw answerToolNotCalledError(response);
   return { answer: { value: await readTextAnswer(response, schema) }, invalid };
 }
 

@@ -83,7 +83,7 @@ export async function readTextAnswer<T>(response: ModelResponse, schema: Prepare
 
   const wireValue = parseAnswerJson(response, text);
   if (wireValue === undefined) {
-    const message = `The answer is not JSON: "${excerpt(text, 80)}". The server probably ignores text.format, as llama.cpp does. Pass mode: 'tool' to get the answer through a function call.`;
+    const message = `The answer is not JSON: "${excerpt(text, 80)}". The server probably ignores text.format. Pass mode: 'tool' to get the answer through a function call.`;
     throw answerError(response, message, { kind: 'invalid_output', issues: [{ path: [], message: 'Not JSON' }] });
   }
   const decoded = await schema.decode(wireValue);

@@ -6,9 +6,9 @@ import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { formatIssues } from '../schema/json-value.ts';
 import type { Decoded, Invalid, PreparedSchema } from '../schema/prepare.ts';
-import { answerError, cutShortError, noAnswerError } from './read.ts';
+import { answerError, noAnswerError } from './read.ts';
 
-/** The function through which the answer comes, on servers that ignore `text.format`. */
+/** The function through which the answer comes, in tool mode. */
 export const ANSWER_TOOL = 'structured_output';
 
 /** The result of a call whose arguments became the answer. */
@@ -45,12 +45,7 @@ export function invalidArgumentsResult({ issues }: Invalid): string {
 }
 
 /** The error for a finished response that has no call to the answer tool. Prose is never parsed in its place. */
-export function answerToolNotCalledError(response: ModelResponse, maxOutputTokens?: number | null): ResponsesError {
-  // llama.cpp returns a call that was cut inside its name as text.
-  const limit = maxOutputTokens ?? response.max_output_tokens;
-  if (limit && (response.usage?.output_tokens ?? 0) >= limit) {
-    return cutShortError(response, `The model used all ${limit} output tokens before calling ${ANSWER_TOOL}`);
-  }
+export function answerToolNotCalledError(response: ModelResponse): ResponsesError {
   const prose = answerText(response).trim();
   if (prose === '' || functionCalls(response).length > 0) return noAnswerError(response);
   const message = `The model wrote "${excerpt(prose, 80)}" instead of calling ${ANSWER_TOOL}. Check that the model can call functions, or pass tool_choice: 'required'.`;

@@ -53,6 +53,17 @@ export function toJsonText(value: object): string {
   }
 }
 
+/**
+ * JSON with U+FFFD in place of each half of a character, such as `slice()` leaves of an emoji. llama.cpp answers 500 to
+ * those. `JSON.stringify` escapes exactly these halves, so one search shows that most texts need no more work.
+ */
+export function wellFormedJson(value: object): string {
+  const text = JSON.stringify(value);
+  if (!text.includes('\\ud')) return text;
+  // An escaped backslash is matched too, so that the letters after one are not taken for an escape.
+  return text.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (found) => (found.length === 2 ? found : '\ufffd'));
+}
+
 /** The value of a JSON text, or `undefined` when the text is not JSON. */
 export function tryParseJson(text: string): unknown {
   try {
@@ -62,11 +73,13 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+const MAX_COPY_DEPTH = 256;
+
 /** Copies the arrays and plain objects in a value, and shares all else. Strings are shared too, so it is cheap. */
 export function copyData<T>(value: T, ancestors = new Set<unknown>()): T {
   const isData = Array.isArray(value) || (isObject(value) && Object.getPrototypeOf(value) === Object.prototype);
-  // A value that holds itself is left for `JSON.stringify` to refuse.
-  if (!isData || ancestors.has(value)) return value;
+  // A value that holds itself, or would overflow the stack, is left for `JSON.stringify` to refuse.
+  if (!isData || ancestors.has(value) || ancestors.size >= MAX_COPY_DEPTH) return value;
   ancestors.add(value);
   const copy = Array.isArray(value)
     ? value.map((member) => copyData(member, ancestors))

@@ -1,6 +1,8 @@
 import { onAbort } from '../core/abort.ts';
+import { asObject, isObject } from '../core/json.ts';
 import { Queue } from '../core/queue.ts';
 import { abortedError, amendError, messageOf, ResponsesError } from '../errors.ts';
+import { TERMINAL } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { modelResponse } from './accumulate/model-response.ts';
@@ -27,6 +29,11 @@ export interface Stage {
   readonly signal: AbortSignal;
   /** Shows the events of one response as the reader takes them, and settles when that response has ended. */
   play(source: StreamSource, options: ReaderOptions): Promise<ModelResponse>;
+  /**
+   * Corrects the event that ended the last response, which the reader has not yet seen: it takes the status of
+   * `response`, or is not shown at all if there is none.
+   */
+  amendEnding(response: ModelResponse | undefined): void;
   /** Says which response the events so far have come to, and returns it. Middleware may have changed it since. */
   conclude(response: ModelResponse): ModelResponse;
 }
@@ -114,6 +121,10 @@ export class Sequence<Result, Extra = never> implements Stage {
       this.push();
       this.#playing = { reader: new EventReader(source, options, this.#onReaderNews), watch, resolve, reject };
     });
+  }
+
+  amendEnding(response: ModelResponse | undefined): void {
+    this.#held = response ? this.#held.map((entry) => withEndingOf(response, entry)) : [];
   }
 
   conclude(response: ModelResponse): ModelResponse {
@@ -226,6 +237,13 @@ export class Sequence<Result, Extra = never> implements Stage {
     this.#onOpen?.();
     this.#wake();
   }
+}
+
+function withEndingOf<Extra>({ status, incomplete_details }: ModelResponse, entry: Entry<Extra>): Entry<Extra> {
+  if (!isObject(entry) || !TERMINAL.has(String(entry.type))) return entry;
+  const response = { ...asObject(entry.response), status, incomplete_details };
+  // Every terminal event has these fields.
+  return { ...entry, type: `response.${status}`, response } as StreamEvent;
 }
 
 function asResponsesError(thrown: unknown): ResponsesError {

@@ -3,6 +3,7 @@ import type { WireResponse } from '../protocol/response.ts';
 import type { Dialect } from './dialects.ts';
 import { ID_PREFIXES } from './items.ts';
 import type { Memory } from './memory.ts';
+import { countTokens, type Reading } from './reading.ts';
 import { type DetailedReply, scriptedItems } from './reply.ts';
 import { conversationOf, type RecordedRequest } from './request.ts';
 
@@ -28,7 +29,8 @@ const HAS_STATUS = /^message$|_call(_output)?$/;
 /** Makes a whole response of what a script said. */
 export function composeResponse(
   { output, fault: _fault, ...fields }: DetailedReply,
-  { body, history }: RecordedRequest,
+  { body }: RecordedRequest,
+  { history, tokens }: Reading,
   dialect: Dialect,
   memory: Memory,
 ): WireResponse {
@@ -49,6 +51,8 @@ export function composeResponse(
     return isPlainReasoning ? dialect.reasoning(item, memory.ciphertextFor(id), body) : item;
   });
 
+  // A real server that stops at the limit has used exactly that many tokens.
+  const limit = fields.incomplete_details?.reason === 'max_output_tokens' ? body.max_output_tokens : undefined;
   const now = Math.floor(Date.now() / 1000);
   const keepsState = dialect.state === 'kept';
   const conversation = keepsState && conversationOf(body);
@@ -66,24 +70,21 @@ export function composeResponse(
     previous_response_id: (keepsState && body.previous_response_id) || null,
     ...(conversation && { conversation: { id: conversation } }),
     output: items,
-    usage: usageOf(history, items),
+    usage: usageOf(tokens, items, limit),
     ...fields,
   };
   // A script may send any item at all, on purpose.
   return response as unknown as WireResponse;
 }
 
-/** Not a tokeniser: only numbers that grow with the text, as real ones do. */
-function usageOf(input: JsonObject[], output: JsonObject[]): JsonObject {
-  const count = (items: JsonObject[]): number =>
-    items.reduce((sum, item) => sum + Math.ceil(JSON.stringify(item).length / 4), 0);
-  const input_tokens = count(input);
-  const output_tokens = count(output);
+function usageOf(input_tokens: number, output: JsonObject[], limit: number | null | undefined): JsonObject {
+  const output_tokens = limit ?? countTokens(output);
+  const reasoning = countTokens(output.filter((item) => item.type === 'reasoning'));
   return {
     input_tokens,
     input_tokens_details: { cached_tokens: 0, cache_write_tokens: 0 },
     output_tokens,
-    output_tokens_details: { reasoning_tokens: count(output.filter((item) => item.type === 'reasoning')) },
+    output_tokens_details: { reasoning_tokens: Math.min(reasoning, output_tokens) },
     total_tokens: input_tokens + output_tokens,
   };
 }

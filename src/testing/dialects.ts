@@ -2,6 +2,7 @@ import { asObjects, isObject, type JsonObject } from '../core/json.ts';
 import { sseFrame } from '../emit/sse.ts';
 import { joinedText } from './items.ts';
 import type { Memory } from './memory.ts';
+import { type Reading, readAsLlamaCpp, readAsOllama, readWhole } from './reading.ts';
 import type { WireError } from './rejection.ts';
 import type { RecordedRequest } from './request.ts';
 import { checkCallPairs, checkReasoning } from './rules/history.ts';
@@ -23,6 +24,10 @@ export interface Dialect {
   state: 'kept' | 'none';
   /** Each throws a `Rejection` for a request that the server refuses. */
   checks: ((request: RecordedRequest, memory: Memory) => void)[];
+  /** What the model gets of a request. Throws a `Rejection` if the server refuses an input that is over `window`. */
+  read(request: RecordedRequest, window: number | undefined): Reading;
+  /** Sent with every reply. */
+  headers?: Record<string, string>;
   /** Gives a reasoning item that has only a summary this server's form. */
   reasoning(item: JsonObject, ciphertext: string, body: JsonObject): JsonObject;
   /** Changes a response, wherever it appears. */
@@ -40,6 +45,7 @@ const OPENAI_CHECKS = [checkParameters, checkStrictSchemas, checkInputItems, che
 const stateless: Dialect = {
   state: 'none',
   checks: [],
+  read: readWhole,
   reasoning: (item, encrypted_content, { include }) =>
     Array.isArray(include) && include.includes('reasoning.encrypted_content') ? { ...item, encrypted_content } : item,
   response: (response) => response,
@@ -79,6 +85,8 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   'llama.cpp': {
     ...stateless,
     checks: [checkLlamaCpp],
+    read: readAsLlamaCpp,
+    headers: { server: 'llama.cpp' },
     reasoning: (item) => ({ ...omit(asReasoningText(item), 'status'), encrypted_content: '' }),
     response: llamaCppResponse,
     events: (events) => llamaCppEvents(events.map(alwaysCompleted)),
@@ -93,8 +101,9 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   ollama: {
     ...stateless,
     checks: [checkOllama],
+    read: readAsOllama,
     reasoning: (item) => ({ ...item, encrypted_content: joinedText(item.summary) }),
-    response: hidingTokenLimit,
+    response: (response) => ({ ...hidingTokenLimit(response), presence_penalty: 0, frequency_penalty: 0 }),
     events: (events) =>
       events.filter((event) => !event.type.startsWith('response.reasoning_summary_part.')).map(alwaysCompleted),
   },

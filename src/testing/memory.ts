@@ -23,6 +23,11 @@ export interface StoredResponse {
   cancellation: AbortController;
 }
 
+/** A client would take `resp_1000` for one of Ollama's random ids, which never begin with a zero. */
+function idOf(prefix: string, count: number): string {
+  return `${prefix}_${prefix === 'resp' && count > 999 ? '0' : ''}${count}`;
+}
+
 /** What a scripted server remembers between requests. */
 export class Memory {
   readonly responses = new Map<string, StoredResponse>();
@@ -46,9 +51,9 @@ export class Memory {
     const taken = new Set(items.flatMap((item) => [item.id, item.call_id]));
     return (prefix) => {
       let count = (this.#counts.get(prefix) ?? 0) + 1;
-      while (taken.has(`${prefix}_${count}`)) count++;
+      while (taken.has(idOf(prefix, count))) count++;
       this.#counts.set(prefix, count);
-      return `${prefix}_${count}`;
+      return idOf(prefix, count);
     };
   }
 

@@ -7,6 +7,11 @@ export interface ScriptedServerOptions {
   dialect?: DialectName;
   /** `false` accepts requests that the real server would refuse. Default: `true`. */
   strict?: boolean;
+  /**
+   * How many input tokens fit, by the kit's own count. The `ollama` dialect silently cuts a longer input, and the others
+   * reject it. Default: 4,096 for `ollama`, and otherwise no limit.
+   */
+  contextWindow?: number;
   /** Cuts a text into deltas. Default: word by word. */
   split?: (text: string) => Iterable<string>;
   /** The pause between events, for demonstrations. Default: none. */

@@ -1,6 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { NO_TRAITS_HEADER } from '../client/respond/server-traits.ts';
 import { asObject, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { comparableInVersion1 } from './recording-v1.ts';
@@ -59,6 +60,8 @@ function fromVersion1(exchanges: RecordedAttempt[]): Recording {
   const secrets = new Secrets();
   const attempts = exchanges.map((each) => ({
     ...each,
+    // A client that knew these replies for Ollama's or llama.cpp's would send mended requests, which were never recorded.
+    headers: { ...each.headers, [NO_TRAITS_HEADER]: 'recording version 1' },
     requestBody: comparableInVersion1(secrets.scrub(each.requestBody)),
   }));
   return { attempts, comparable: comparableInVersion1 };

@@ -1,4 +1,4 @@
-import { asObject, asObjects, type JsonObject } from '../core/json.ts';
+import { asObject, asObjects, type JsonObject, wellFormedJson } from '../core/json.ts';
 import { toolsIn } from '../core/secrets.ts';
 import { typeOf } from './request.ts';
 
@@ -6,10 +6,11 @@ const ERROR_START = 'Error: ';
 
 /**
  * A request body without what the same program sends differently since version 1 was written. Messages have gained
- * their `type`. Schemas and the wording of error results cannot be worked out from the old ones, so they are left out.
+ * their `type`, and half a character is mended. Schemas and the wording of error results cannot be worked out from the
+ * old ones, so they are left out.
  */
 export function comparableInVersion1(original: JsonObject): JsonObject {
-  const body = structuredClone(original);
+  const body: JsonObject = JSON.parse(wellFormedJson(original));
   const items = asObjects(body.input);
   const format = asObject(asObject(body.text).format);
   delete format.schema;

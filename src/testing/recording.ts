@@ -8,7 +8,7 @@ import { type RecordedRequest, readRequest } from './request.ts';
 import { type ScriptedServer, scriptedServer } from './server.ts';
 
 /** The reply headers that a client acts on. Others can name an account or hold a cookie. */
-const KEPT_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|x-request-id|x-ratelimit-.*)$/;
+const KEPT_HEADERS = /^(content-type|server|retry-after(-ms)?|x-should-retry|x-request-id|x-ratelimit-.*)$/;
 
 /** Passes requests on to a real server, and keeps each with its reply. */
 export interface Recorder {

@@ -9,6 +9,7 @@ import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';
 import { pageOf } from './input-items.ts';
 import { Memory, type StoredResponse } from './memory.ts';
 import type { ScriptedServerOptions } from './options.ts';
+import { OLLAMA_WINDOW } from './reading.ts';
 import { Rejection } from './rejection.ts';
 import type { DetailedReply, Fault } from './reply.ts';
 import type { RecordedRequest } from './request.ts';
@@ -22,6 +23,7 @@ export class ResponsesApi {
   readonly #memory: Memory;
   readonly #options: ScriptedServerOptions;
   readonly #askScript: AskScript;
+  #latestModel: string | undefined;
 
   constructor(askScript: AskScript, options: ScriptedServerOptions) {
     const { dialect = 'openai' } = options;
@@ -34,6 +36,10 @@ export class ResponsesApi {
   async answer(request: RecordedRequest): Promise<Response> {
     const { method, path, url } = request;
     if (method === 'POST' && path === '/responses') return this.#create(request);
+    if (path === '/api/ps' && this.dialect === DIALECTS.ollama) {
+      const context_length = this.#options.contextWindow ?? OLLAMA_WINDOW;
+      return Response.json({ models: [{ name: this.#latestModel ?? 'scripted', context_length }] });
+    }
     const [, id, action = ''] = /^\/responses\/([^/]+)(.*)$/.exec(path) ?? [];
     const unknownRoute = new Rejection(`Invalid URL (${method} ${url.pathname})`, { status: 404 });
     if (!id || this.dialect.state === 'none') throw unknownRoute;
@@ -58,11 +64,18 @@ export class ResponsesApi {
     if (dialect.state === 'kept') request.history = this.#memory.historyOf(request.body);
     if (this.#options.strict !== false) for (const check of dialect.checks) check(request, this.#memory);
 
-    const scripted = await this.#askScript(request);
+    const reading = dialect.read(request, this.#options.contextWindow);
+    request.history = reading.history;
+    this.#latestModel = request.body.model;
+
+    // The script says what the model makes of the whole request, so its reply waits for one that arrives whole.
+    const scripted: DetailedReply | Response = reading.missed
+      ? { output: `The model never got ${reading.missed}.` }
+      : await this.#askScript(request);
     if (scripted instanceof Response) return scripted;
     const { fault } = scripted;
     const streams = request.body.stream === true;
-    const response = composeResponse(scripted, request, dialect, this.#memory);
+    const response = composeResponse(scripted, request, reading, dialect, this.#memory);
     const stored = this.#memory.remember(response, request, fault?.kind === 'stall' && !streams);
     if (streams) return this.#stream(stored, this.#eventsOf(stored), request.signal, fault);
 

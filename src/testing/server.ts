@@ -1,5 +1,5 @@
 import { isObject } from '../core/json.ts';
-import { checkOptionNames } from '../core/option-checks.ts';
+import { checkOptionNames, numberOption } from '../core/option-checks.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { type Listener, serve } from '../serve/listen.ts';
 import { DIALECTS } from './dialects.ts';
@@ -87,7 +87,7 @@ export function scriptedServer(
     const requestId = `req_${requests.push(recorded)}`;
     const response = await asFetchWould(signal, () => answer(recorded, wellFormed));
     if (response.type === 'error') return response;
-    const headers = { 'x-request-id': requestId, ...Object.fromEntries(response.headers) };
+    const headers = { 'x-request-id': requestId, ...api.dialect.headers, ...Object.fromEntries(response.headers) };
     return new Response(response.body, { status: response.status, headers });
   }
 
@@ -130,9 +130,10 @@ export function scriptedServer(
 function checkArguments(script: unknown, options: ScriptedServerOptions): void {
   checkOptionNames(options, {
     owner: 'A scripted server',
-    known: ['dialect', 'strict', 'split', 'delayMs', 'intercept'],
+    known: ['dialect', 'strict', 'contextWindow', 'split', 'delayMs', 'intercept'],
   });
-  const { dialect = 'openai' } = options;
+  const { dialect = 'openai', contextWindow } = options;
+  if (contextWindow !== undefined) numberOption('contextWindow', contextWindow, 1);
   if (typeof script !== 'function' && !Array.isArray(script)) {
     throw usageError('A script is a list of replies or a function. Put a single reply in a list.');
   }

@@ -34,12 +34,12 @@ test('a request holds what the caller set and nothing else, unknown fields inclu
   ]);
 });
 
-test('an assistant message with no type is given one, in a copy', async () => {
+test('a message with no type is given one, in a copy', async () => {
   const server = await loopback(json(responseOf()), sse(events));
   const input = ['user', 'assistant'].map((role) => Object.freeze({ role, content: 'Hi' }));
   await server.client().create({ input });
   await server.client().stream({ input }).final();
-  const sent = [input[0], { ...input[1], type: 'message' }];
+  const sent = input.map((item) => ({ ...item, type: 'message' }));
   expect(server.requests.map((request) => request.body.input)).toEqual([sent, sent]);
 });
 

@@ -43,7 +43,7 @@ export class ModelStep {
     try {
       const { response, plan } = await this.#respond();
       signal.throwIfAborted();
-      const step = recordResponse(response, { request: plan.request, followsCutCall }, this.#place);
+      const step = recordResponse(response, { followsCutCall }, this.#place);
       const news = this.#watcher?.settle(step) ?? [];
       thread.planner.accept(plan);
       thread.history.omit(plan.omit);
@@ -106,6 +106,7 @@ export class ModelStep {
     const { sequence } = this.#turn;
     return {
       signal: sequence.signal,
+      amendEnding: (response) => sequence.amendEnding(response),
       conclude: (response) => sequence.conclude(response),
       play: (source, options) => {
         const watcher = new ToolWatcher(this.#place.key, this.#place.toolbox);

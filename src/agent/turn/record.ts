@@ -1,9 +1,7 @@
-import { tryParseJson } from '../../core/json.ts';
 import type { Call } from '../../protocol/calls.ts';
-import { argumentsOf, callIdOf, isCall, isNamedCall, ranOnServer, resultsByCall } from '../../protocol/calls.ts';
+import { callIdOf, isCall, isNamedCall, ranOnServer, resultsByCall } from '../../protocol/calls.ts';
 import type { InputItem, OutputItem } from '../../protocol/items.ts';
 import { outputText } from '../../protocol/output.ts';
-import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { aliasOf, isHalfWritten } from '../history/calls.ts';
 import { type CallRecord, jsonCopy, type ResponseStep } from '../history/steps.ts';
@@ -19,12 +17,13 @@ export interface StepPlace {
 /** The step for a response that reached its end. */
 export function recordResponse(
   response: ModelResponse,
-  { request, followsCutCall }: { request: ResponseParams; followsCutCall: boolean },
+  { followsCutCall }: { followsCutCall: boolean },
   place: StepPlace,
 ): ResponseStep {
   // One half-written call can be the model's slip. A second is a token limit that the server does not admit to.
   const cutAgain = followsCutCall && response.output.some(isHalfWritten);
-  const status = cutAgain || stoppedEarly(response, request) ? 'incomplete' : 'completed';
+  const hasAnswer = response.output.some(({ type }) => type !== 'reasoning');
+  const status = response.status === 'completed' && hasAnswer && !cutAgain ? 'completed' : 'incomplete';
   const { items, calls, changed } = findCalls(jsonCopy(response.output), place);
   // The server's copy is what a chained request builds on, so it has to be one that needs no repair.
   const chainable = response.id && status === 'completed' && !changed && !response.output.some(isHalfWritten);
@@ -65,16 +64,6 @@ export function recordInterruption(
   if (end === 0) return undefined;
   const { items, calls } = findCalls(jsonCopy(kept.slice(0, end)), place);
   return { type: 'response', key: place.key, status: 'interrupted', items, calls };
-}
-
-/** llama.cpp, Ollama and others say `completed` at the token limit, so the signs of it count too. */
-function stoppedEarly({ status, output, usage }: ModelResponse, { max_output_tokens: limit }: ResponseParams): boolean {
-  const last = output.findLast(({ type }) => type !== 'reasoning');
-  if (status !== 'completed' || !last) return true;
-  if (!limit) return false;
-  if (isHalfWritten(last)) return (usage?.output_tokens ?? limit) >= limit;
-  const isWholeCall = last.type === 'function_call' && tryParseJson(argumentsOf(last)) !== undefined;
-  return !isWholeCall && usage?.output_tokens === limit;
 }
 
 /** Picks out the calls that the application has to answer, and gives each a `call_id` of its own. */

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
+import { customToolParameters } from '../../protocol/custom-as-function.ts';
 import { type ToolIdentity, ToolNames, toolKey } from '../tool-names.ts';
 import type { ChatTool } from './chat-request.ts';
 import { invalid, type LeaveOut, objectsIn, optional, quoted, required, unsupported } from './fields.ts';
@@ -86,15 +87,11 @@ function functionSignature(tool: JsonObject, path: string): OfferedTool['definit
 
 function customSignature(tool: JsonObject, path: string, leaveOut: LeaveOut): OfferedTool['definition'] {
   const format = optional('object', tool.format, `${path}.format`);
-  let description = 'The whole input of the tool, as plain text.';
-  if (format?.type === 'grammar') {
-    const syntax = required('string', format.syntax, `${path}.format.syntax`);
-    const grammar = required('string', format.definition, `${path}.format.definition`);
-    description += ` It must match this ${syntax} grammar:\n${grammar}`;
-    leaveOut('Grammar enforcement', "the model is shown a custom tool's grammar but not held to it. Check the input.");
-  }
-  const properties = { input: { type: 'string', description } };
-  return { parameters: { type: 'object', properties, required: ['input'], additionalProperties: false } };
+  if (format?.type !== 'grammar') return { parameters: customToolParameters() };
+  const syntax = required('string', format.syntax, `${path}.format.syntax`);
+  const definition = required('string', format.definition, `${path}.format.definition`);
+  leaveOut('Grammar enforcement', "the model is shown a custom tool's grammar but not held to it. Check the input.");
+  return { parameters: customToolParameters({ syntax, definition }) };
 }
 
 function convertChoice(

@@ -1,6 +1,8 @@
-import type { WarningHandler } from '../../core/warning.ts';
-import { usageError } from '../../errors.ts';
+import { copyData } from '../../core/json.ts';
+import { ResponsesError, usageError } from '../../errors.ts';
+import { TERMINAL } from '../../protocol/endings.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
 import type { Select } from '../../stream/readout.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
 import { ResponseEnd } from '../../stream/sequence.ts';
@@ -22,7 +24,6 @@ export interface ResumeOptions extends LookupOptions {
  */
 export class ResumedStream extends ResponseStream {
   readonly #startingAfter: number;
-  readonly #warn: WarningHandler;
 
   constructor(settings: Settings, id: string, options?: ResumeOptions) {
     const startingAfter = options?.startingAfter ?? -1;
@@ -31,7 +32,7 @@ export class ResumedStream extends ResponseStream {
     }
     // A bad id is thrown from the call, as a bad parameter of stream() is.
     responsePath(id);
-    const resumer = new Resumer(settings, id, options?.include);
+    const resumer = new Resumer(settings, id, copyData(options?.include));
     const source: StreamSource = {
       open: (stop) => resumer.open(stop),
       recover: (error, progress, stop) => resumer.recover(error, progress, stop),
@@ -39,29 +40,36 @@ export class ResumedStream extends ResponseStream {
     };
     super(async (stage) => stage.conclude(await stage.play(source, accumulatorOptions(settings))), settings.signal);
     this.#startingAfter = startingAfter;
-    this.#warn = settings.hooks.onWarning;
   }
 
   protected override iterate<T>(select: Select<never, T>): AsyncIterableIterator<T> {
-    let replaying = this.#startingAfter >= 0;
+    let position: 'before' | 'after' | 'lost' = this.#startingAfter >= 0 ? 'before' : 'after';
+    let withheld = false;
     const isNew = ({ type, sequence_number: number }: StreamEvent): boolean => {
       // The number of a keepalive may be a count of its own, and a failure is never old news.
-      if (!replaying || !type.startsWith('response.')) return !replaying || type === 'error';
-      if (typeof number === 'number') {
-        replaying = number < this.#startingAfter;
-        return number > this.#startingAfter;
+      if (position === 'after' || !type.startsWith('response.')) return position === 'after' || type === 'error';
+      if (position === 'lost' || typeof number !== 'number') {
+        position = 'lost';
+        return TERMINAL.has(type);
       }
-      replaying = false;
-      this.#warn({
-        code: 'resume_position_lost',
-        message:
-          'The server cannot replay this response by number, so the stream may repeat what came before startingAfter. Replace what you have shown with the text of final().',
-      });
-      return true;
+      if (number >= this.#startingAfter) position = 'after';
+      return number > this.#startingAfter;
     };
     return super.iterate((entry) => {
       const value = select(entry);
-      return entry instanceof ResponseEnd || isNew(entry) ? value : undefined;
+      const isEnd = entry instanceof ResponseEnd;
+      const passes = isEnd ? position !== 'lost' : isNew(entry);
+      withheld ||= !passes && position === 'lost' && value !== undefined;
+      // This waits for the end, so that final() and the error both have the whole response.
+      if (isEnd && withheld) throw positionLostError(entry.response);
+      return passes ? value : undefined;
     });
   }
+}
+
+function positionLostError(response: ModelResponse): ResponsesError {
+  return new ResponsesError(
+    'The server cannot replay this response by number, so the loop would repeat what came before startingAfter. Replace what you have shown with the whole response, which is in error.partial.',
+    { kind: 'protocol', code: 'resume_position_lost', partial: response, http: response.http },
+  );
 }

@@ -1,4 +1,5 @@
 import { sleep } from '../../core/abort.ts';
+import { copyData } from '../../core/json.ts';
 import { numberOption } from '../../core/option-checks.ts';
 import { amendError, ResponsesError } from '../../errors.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
@@ -36,7 +37,8 @@ export class Poller {
   constructor(settings: Settings, id: string, options?: WaitOptions) {
     this.#settings = settings;
     this.#maxIntervalMs = numberOption('maxIntervalMs', options?.maxIntervalMs ?? 5000, 1);
-    this.#nextCall = () => lookup(settings, id, options?.include);
+    const include = copyData(options?.include);
+    this.#nextCall = () => lookup(settings, id, include);
   }
 
   /** The response once it is neither queued nor in progress. */

@@ -1,7 +1,7 @@
+import { wellFormedJson } from '../../core/json.ts';
 import { masked, redact, secretsIn } from '../../core/secrets.ts';
 import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
 import { attempt, type Reply } from '../../transport/attempt.ts';
-import { wasNeverSent } from '../../transport/connection-error.ts';
 import { type ErrorReply, readErrorReply } from '../../transport/http-error.ts';
 import { backOff } from '../../transport/retry.ts';
 import { sendWithFetch } from '../../transport/send-fetch.ts';
@@ -9,6 +9,7 @@ import type { HttpRequest, Platform, RawReply, Send } from '../../transport/type
 import { requestHeaders } from '../settings/headers.ts';
 import type { AttemptInfo } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
+import { type LastingEffect, unlessRepeatable } from './lasting-effect.ts';
 import { remedyFor } from './remedies.ts';
 
 /** A request in the API's terms. */
@@ -20,8 +21,8 @@ export interface ApiRequest {
   query?: Record<string, string | number | boolean | readonly string[] | null | undefined>;
   body?: object;
   stream?: boolean;
-  /** What must not happen twice, as a clause for messages. The request is sent again only if it surely had no effect. */
-  lastingEffect?: string;
+  /** What must not happen twice. The request is sent again only if it surely had no effect. */
+  lastingEffect?: LastingEffect;
   /** What to add to the message when the server refuses the body. */
   adviseOnRejection?: () => string | undefined;
   /** Makes the error for a status that is not 2xx, where the client's wording and remedies would not fit. */
@@ -72,12 +73,7 @@ export class HttpCall {
 
   /** Waits until the next attempt is due, or throws if `failure` is the last word. */
   backOff(failure: ResponsesError, signal?: AbortSignal): Promise<void> {
-    const error = this.redact(failure);
-    const { lastingEffect } = this.#request;
-    if (lastingEffect && error.retryable && mayHaveStarted(error)) {
-      const note = `${lastingEffect} all the same, so the request was not sent again.`;
-      throw amendError(error, { retryable: false }, `${error.message} ${note}`);
-    }
+    const error = unlessRepeatable(this.redact(failure), this.#request.lastingEffect);
     const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
     return backOff(error, this.#attemptsMade, { maxRetries, maxRetryDelayMs, signal, onRetry: hooks.onRetry });
   }
@@ -142,7 +138,7 @@ async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
 
 export function serialize(body: object): string {
   try {
-    return JSON.stringify(body);
+    return wellFormedJson(body);
   } catch (cause) {
     throw usageError(`The parameters cannot be sent as JSON: ${messageOf(cause)}`, cause);
   }
@@ -153,11 +149,4 @@ function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][]
     if (value == null) return [];
     return Array.isArray(value) ? value.map((each) => [`${name}[]`, each]) : [[name, String(value)]];
   });
-}
-
-/** A server that answers with an error has refused the job. A gateway that lost its upstream cannot know. */
-function mayHaveStarted(error: ResponsesError): boolean {
-  if (error.status !== undefined)
-    return error.status === 502 || error.status === 504 || (error.status >= 520 && error.status <= 524);
-  return error.kind !== 'failed' && !wasNeverSent(error);
 }

@@ -1,6 +1,5 @@
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import { ResponsesError } from '../../errors.ts';
-import type { Deletion } from '../../protocol/resources.ts';
 import { withHttp } from '../../stream/accumulate/model-response.ts';
 import { parseJsonBody } from '../../stream/decode/json-body.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -26,17 +25,5 @@ export function readJson<T>(text: string, expected: string, fits: (value: JsonOb
   parseJsonBody(text);
   throw new ResponsesError(`The reply is not ${expected}. Check that the server has this endpoint.`, {
     kind: 'protocol',
-  });
-}
-
-/** Deletes what `path` names. Some servers confirm it with a receipt, and some with no body at all. */
-export function callToDelete(settings: Settings, path: string, id: string): Promise<Deletion> {
-  return callForJson(settings, { method: 'DELETE', path }, (text): Deletion => {
-    const isEmpty = ['', 'null', '{}'].includes(text.trim());
-    const receipt = isEmpty
-      ? {}
-      : readJson<JsonObject>(text, 'a receipt', (value) => !value.error && ('deleted' in value || 'id' in value));
-    if (receipt.deleted !== false) return { id, ...receipt, deleted: true };
-    throw new ResponsesError('The server answered that it did not delete it.', { kind: 'failed', code: 'not_deleted' });
   });
 }

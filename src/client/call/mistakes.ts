@@ -4,18 +4,26 @@ import { excerpt, usageError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import { CALL_OPTIONS, CLIENT_ONLY_REMEDIES } from '../settings/option-names.ts';
 
-/** Fields of Chat Completions, and what stands for each here. */
-const CHAT_FIELDS = Object.entries({
-  messages: '`input`',
-  max_tokens: '`max_output_tokens`',
-  max_completion_tokens: '`max_output_tokens`',
-  response_format: '`text.format`, or parse() with a schema',
-  reasoning_effort: '`reasoning.effort`',
-  functions: '`tools`',
-});
+/** Fields of Chat Completions, and what stands for each here. Servers that do not refuse them ignore them. */
+const CHAT_FIELDS = new Map([
+  ['messages', 'Pass the same list as `input`.'],
+  ['max_tokens', 'Use `max_output_tokens`.'],
+  ['max_completion_tokens', 'Use `max_output_tokens`.'],
+  ['response_format', 'Use `text.format`, or parse() with a schema.'],
+  ['reasoning_effort', 'Use `reasoning.effort`.'],
+  ['functions', 'Use `tools`.'],
+  ['function_call', 'Use `tool_choice`.'],
+  ['web_search_options', "Use tools: [{ type: 'web_search' }]."],
+]);
+
+const RESUME = 'To pick a background response up, call resume(id, { startingAfter }).';
 
 const MISPLACED = new Map([
   ...CLIENT_ONLY_REMEDIES,
+  // The `openai` package takes these three out of the parameters before it sends them.
+  ['response_id', RESUME],
+  ['starting_after', RESUME],
+  ['betas', "Send it as a header: pass { headers: { 'openai-beta': 'name=v1' } } as the last argument."],
   ...CALL_OPTIONS.map((name): [string, string] => [name, `Pass { ${name} } as the last argument.`]),
 ]);
 
@@ -44,9 +52,11 @@ const CHAT_PARTS = new Map<unknown, string>([
 /** Refuses what can work on no server, and what some would ignore without a word. Other unknown fields are sent. */
 export function checkParams(params: unknown): void {
   if (!isObject(params)) throw usageError("The parameters must be an object, such as { model, input: 'Hello' }.");
-  const { messages, input, schema, text, tools } = params;
-  if (messages !== undefined && input === undefined) {
-    throw usageError('`messages` belongs to Chat Completions. Pass the same list as `input`.');
+  const { schema, text, tools } = params;
+  for (const [name, remedy] of CHAT_FIELDS) {
+    // Beside `text.format` nothing is lost, and there are servers that read only this one.
+    const isRepeat = name === 'response_format' && isObject(text) && text.format != null;
+    if (params[name] != null && !isRepeat) throw usageError(`\`${name}\` belongs to Chat Completions. ${remedy}`);
   }
   if (isValidator(schema) || (isObject(text) && isObject(text.format) && isValidator(text.format.schema))) {
     throw usageError(
@@ -96,13 +106,6 @@ function isValidator(value: unknown): boolean {
   if (typeof value === 'function') return '~standard' in value;
   if (!isObject(value) || !('~standard' in value)) return false;
   return Object.getPrototypeOf(value) !== Object.prototype || Object.keys(value).includes('~standard');
-}
-
-/** Advice on a Chat Completions field in `params`. It is sent all the same, because some servers take it. */
-export function adviceOnFields(params: object): string | undefined {
-  const given = new Map(Object.entries(params));
-  const found = CHAT_FIELDS.find(([name]) => given.get(name) != null);
-  return found && `\`${found[0]}\` belongs to Chat Completions, and most servers refuse or ignore it. Use ${found[1]}.`;
 }
 
 /** Advice on a Chat Completions message in `input`, which servers refuse in words that do not say so. */

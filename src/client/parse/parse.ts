@@ -1,4 +1,4 @@
-import { isObject } from '../../core/json.ts';
+import { copyData, isObject } from '../../core/json.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../../schema/types.ts';
 import { checkParams } from '../call/mistakes.ts';
@@ -11,9 +11,27 @@ export function planParse<S extends Schema>(
   params: ParseParams<S>,
 ): Promise<ParseAttempt<InferOutput<S>, InferInput<S>>> {
   checkParams(isObject(params) ? { ...params, schema: undefined } : params);
-  // The caller is free to go on adding to its history while this waits.
-  const copy = { ...params, input: Array.isArray(params.input) ? [...params.input] : params.input };
+  // The caller is free to change its own objects while this waits.
+  const copy = { ...copyData({ ...params, schema: undefined }), schema: schemaAsItIs(params.schema) };
   return import('./parse-attempt.ts').then(({ firstAttempt }) => firstAttempt(copy));
+}
+
+const plainSchemas = new WeakMap<object, { json: string; copy: object }>();
+
+/** A validator cannot change, but plain JSON Schema can. Its copy is kept until it does, since a schema is converted once. */
+function schemaAsItIs<S extends Schema>(schema: S): S {
+  if (!isObject(schema) || '~standard' in schema || 'validator' in schema) return schema;
+  let json: string;
+  try {
+    json = JSON.stringify(schema);
+  } catch {
+    // The schema code says what is wrong with it.
+    return schema;
+  }
+  const known = plainSchemas.get(schema);
+  const copy = known?.json === json ? known.copy : copyData(schema);
+  plainSchemas.set(schema, { json, copy });
+  return copy as S;
 }
 
 export function parseResponse<S extends Schema>(

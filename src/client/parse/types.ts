@@ -6,7 +6,7 @@ import type { AnswerMode, Schema } from '../../schema/types.ts';
 export interface ParseParams<S extends Schema = Schema> extends ResponseParams {
   /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
   schema: S;
-  /** Use `tool` for servers that ignore `text.format`, such as llama.cpp. Default: `text`. */
+  /** `tool` gets the answer through a function call, which lets the model correct it. Default: `text`. */
   mode?: AnswerMode;
   /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
   strict?: boolean;

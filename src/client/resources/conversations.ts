@@ -3,10 +3,11 @@ import { usageError } from '../../errors.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import type { WithExtras } from '../../protocol/request.ts';
 import type { Conversation, ConversationParams, Deletion, StoredItem } from '../../protocol/resources.ts';
-import { callForJson, callToDelete, readJson } from '../call/json-call.ts';
+import { callForJson, readJson } from '../call/json-call.ts';
 import { pathSegment } from '../call/path-segment.ts';
 import type { CallOptions, LookupOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
+import { callToDelete, deleteOnce } from './deletion.ts';
 import { checkItems, LIST_OPTIONS, type ListOptions, listItems, readPage } from './item-list.ts';
 
 type SettingsFor = (options?: CallOptions, own?: readonly string[]) => Settings;
@@ -74,7 +75,7 @@ export class ConversationItems {
       path: `${pathOf(conversationId)}/items`,
       query: { include: options?.include },
       body: params,
-      lastingEffect: 'The items may have been added',
+      lastingEffect: { clause: 'The items may have been added' },
     } as const;
     return (await callForJson(settings, request, (text) => readPage(text, settings))).data;
   }
@@ -98,7 +99,10 @@ export class ConversationItems {
   /** Removes one item, and gives the conversation. */
   async delete(conversationId: string, itemId: string, options?: CallOptions): Promise<Conversation> {
     const path = itemPathOf(conversationId, itemId);
-    return callForJson(this.#settingsFor(options), { method: 'DELETE', path }, readConversation);
+    const settings = this.#settingsFor(options);
+    const lookUp = (): Promise<Conversation> =>
+      callForJson(settings, { method: 'GET', path: pathOf(conversationId) }, readConversation);
+    return deleteOnce(settings, path, readConversation, lookUp);
   }
 }
 

@@ -1,4 +1,5 @@
-import type { JsonObject } from '../../core/json.ts';
+import { copyData, type JsonObject } from '../../core/json.ts';
+import { ResponsesError } from '../../errors.ts';
 import { checkResponse } from '../../protocol/check.ts';
 import type { StoredItem } from '../../protocol/resources.ts';
 import { isTyped } from '../../protocol/schemas/fields.ts';
@@ -25,16 +26,11 @@ interface Page extends JsonObject {
 
 /** Every item under `path`. Each loop starts from the first page, and fetches the next only when it needs it. */
 export function listItems(settings: Settings, path: string, options?: ListOptions): AsyncIterable<StoredItem> {
-  const { order, limit, include, after: start } = options ?? {};
+  const { order, limit, include, after: start } = copyData(options ?? {});
   const fetchPage = (after: string | undefined): Promise<Page> =>
     callForJson(settings, { method: 'GET', path, query: { order, limit, include, after } }, (text) =>
       readPage(text, settings),
     );
-  const warnOfEarlyEnd = (): void =>
-    settings.hooks.onWarning({
-      code: 'list_cut_short',
-      message: 'The server says that a list has more items, but does not page through them. Ask for a larger limit.',
-    });
 
   return {
     async *[Symbol.asyncIterator]() {
@@ -47,11 +43,18 @@ export function listItems(settings: Settings, path: string, options?: ListOption
         const repeated = after !== undefined && cursors.has(after);
         if (!repeated) yield* data;
         if (!hasMore) return;
-        if (repeated || after === undefined) return warnOfEarlyEnd();
+        if (repeated || after === undefined) throw cutShortError();
         cursors.add(after);
       }
     },
   };
+}
+
+function cutShortError(): ResponsesError {
+  return new ResponsesError(
+    'The server says that the list has more items, but does not page through them. Ask for a larger limit.',
+    { kind: 'protocol', code: 'list_cut_short' },
+  );
 }
 
 export function readPage(text: string, settings: Settings): Page {

@@ -1,3 +1,4 @@
+import { ResponsesError } from '../../errors.ts';
 import type { CountTokensParams, TokenCount } from '../../protocol/resources.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { readResponse, withHttp } from '../../stream/accumulate/model-response.ts';
@@ -29,9 +30,19 @@ export function retrieveResponse(settings: Settings, id: string, options?: Looku
   return lookup(settings, id, options?.include).run((reply) => responseIn(reply, settings));
 }
 
-export function cancelResponse(settings: Settings, id: string): Promise<ModelResponse> {
+export async function cancelResponse(settings: Settings, id: string): Promise<ModelResponse> {
   const call = new HttpCall(settings, { method: 'POST', path: `${responsePath(id)}/cancel` });
-  return call.run((reply) => responseIn(reply, settings));
+  try {
+    return await call.run((reply) => responseIn(reply, settings));
+  } catch (error) {
+    if (!(error instanceof ResponsesError) || (error.status !== 400 && error.status !== 409)) throw error;
+    // Azure and vLLM reject the cancelling of a job that has just ended, which no caller can rule out beforehand.
+    const job = await retrieveResponse(settings, id).catch((failure: unknown) => {
+      throw failure instanceof ResponsesError && failure.kind === 'aborted' ? failure : error;
+    });
+    if (job.background === false || job.status === 'queued' || job.status === 'in_progress') throw error;
+    return job;
+  }
 }
 
 export function countTokens(settings: Settings, params: CountTokensParams): Promise<TokenCount> {

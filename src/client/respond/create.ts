@@ -8,13 +8,13 @@ import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Reply } from '../../transport/attempt.ts';
 import { HttpCall } from '../call/http-call.ts';
 import { accumulatorOptions, type Settings } from '../settings/settings.ts';
-import { checkReply, warnOfIgnoredParams } from './ignored-params.ts';
+import type { Check } from './delivery.ts';
 import { responseRequest } from './response-request.ts';
 
 const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
 
 /** `POST /responses`, answered as one object. */
-export async function createResponse(settings: Settings, params: ResponseParams): Promise<ModelResponse> {
+export async function createResponse(settings: Settings, params: ResponseParams, check: Check): Promise<ModelResponse> {
   const call = new HttpCall(settings, responseRequest(params, { stream: false }));
   // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
   const outcome = await call.run((reply) => readReply(reply, settings));
@@ -22,8 +22,7 @@ export async function createResponse(settings: Settings, params: ResponseParams)
 
   const fault = faultOfAnswer(outcome, params);
   if (fault) throw call.redact(amendError(fault, { http: outcome.http }));
-  checkReply(params, outcome);
-  warnOfIgnoredParams(params, settings.hooks.onWarning);
+  check(outcome);
   return outcome;
 }
 

@@ -17,7 +17,10 @@ import type { Settings } from '../settings/settings.ts';
 import { accumulatorOptions, overrideSettings } from '../settings/settings.ts';
 import { compact } from './compact.ts';
 import { createResponse, faultOfAnswer } from './create.ts';
-import { checkReply, warnOfIgnoredParams } from './ignored-params.ts';
+import type { Delivery } from './delivery.ts';
+import { respondInFull } from './respond-in-full.ts';
+import { traitsOf } from './server-traits.ts';
+import { StagedDelivery } from './staged-delivery.ts';
 import { createSource, finishedSource } from './stream-source.ts';
 
 /** What a WebSocket does in its own way. */
@@ -30,8 +33,7 @@ interface SocketRoute {
 interface Dispatch {
   params: ResponseParams;
   settings: Settings;
-  /** Whether it still goes through the client, or the socket, that the caller used. */
-  isOwn: boolean;
+  client: ResponsesClient;
   onOutput?: () => void;
 }
 
@@ -65,7 +67,14 @@ export class Responder {
   /** A response as one object. */
   create(params: ResponseParams): Promise<ModelResponse> {
     const caller = { operation: 'respond', stream: false, signal: this.settings.signal } as const;
-    return this.#around(params, caller, (request) => createResponse(request.settings, request.params));
+    return this.#around(params, caller, ({ params, settings, client }) => {
+      const send: Delivery['send'] = (sent, check) => createResponse(settings, sent, check);
+      return respondInFull(
+        params,
+        { server: traitsOf(client), settings, fromThread: false },
+        { send, sendUnseen: send },
+      );
+    });
   }
 
   /** A response whose events are shown on `stage`. Parameters that cannot work are thrown at once, not rejected. */
@@ -73,12 +82,17 @@ export class Responder {
     // Asking a stage for its signal makes one, which only middleware has a use for.
     const signal = this.settings.layers.response.length > 0 ? stage.signal : undefined;
     let shown = false;
-    const play: Send = ({ params, settings, isOwn, onOutput }) => {
-      const source = isOwn && this.#socket ? this.#socket.source(settings, params) : createSource(settings, params);
-      const options = { ...accumulatorOptions(settings), signal: signal && settings.signal, onOutput };
+    const play: Send = ({ params, settings, client, onOutput }) => {
+      const socket = client === this.#client ? this.#socket : undefined;
+      const delivery = new StagedDelivery(stage, {
+        settings,
+        signal: signal && settings.signal,
+        onOutput,
+        source: (sent) => (socket ? socket.source(settings, sent) : createSource(settings, sent)),
+      });
+      const destination = { server: traitsOf(client), settings, fromThread: paramsFor !== undefined };
       shown = false;
-      return stage.play({ ...source, check: (response) => checkReply(params, response) }, options).then((response) => {
-        warnOfIgnoredParams(params, settings.hooks.onWarning);
+      return respondInFull(params, destination, delivery).then((response) => {
         shown = true;
         return response;
       });
@@ -103,11 +117,16 @@ export class Responder {
     return sent.get(response) ?? (response as CompactedResponse);
   }
 
-  #around(params: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {
+  #around(given: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {
     const { settings } = this;
-    if (settings.layers.response.length === 0) return send({ params, settings, isOwn: true });
-    checkParams(params);
-    return this.#throughMiddleware(params, caller, send);
+    checkParams(given);
+    const hasMiddleware = settings.layers.response.length > 0;
+    // The parameters are read again later, and the caller is free to change its own objects meanwhile. A thread never
+    // changes what it has sent, so its long history is copied only to keep it from middleware.
+    const params = caller.paramsFor && !hasMiddleware ? given : copyData(given);
+    return hasMiddleware
+      ? this.#throughMiddleware(params, caller, send)
+      : send({ params, settings, client: this.#client });
   }
 
   async #throughMiddleware(params: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {
@@ -119,8 +138,7 @@ export class Responder {
     };
     const request: ModelRequest = {
       ...caller,
-      // A middleware can wait before it sends, and the caller is free to change its own objects meanwhile.
-      params: copyData(params),
+      params,
       client: this.#client,
       signal,
       firstOutputAt: () => firstOutputAt,
@@ -150,11 +168,11 @@ export class Responder {
     }
     const { params, client, signal: given = callersSignal } = request;
     const signal = given === callersSignal ? given : AbortSignal.any([callersSignal, given]);
-    if (client === this.#client) return { params, settings: { ...this.settings, signal }, isOwn: true };
+    if (client === this.#client) return { params, settings: { ...this.settings, signal }, client };
     // The call's headers and query may hold credentials that are meant for its own server alone.
     const { maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs } = this.#options;
     const settings = client.settingsFor({ maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs, signal });
-    return { params, settings, isOwn: false };
+    return { params, settings, client };
   }
 }
 

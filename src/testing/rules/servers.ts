@@ -16,10 +16,13 @@ export function checkCodex({ body }: RecordedRequest): void {
   if (body.previous_response_id != null) throw new Rejection('Unsupported parameter: previous_response_id');
 }
 
+/** Input items that neither llama.cpp nor Ollama knows. */
+const UNKNOWN_LOCALLY = /^(item_reference|custom_tool_call(_output)?)$/;
+
 export function checkLlamaCpp({ body }: RecordedRequest): void {
   if (body.previous_response_id) throw new Rejection("llama.cpp does not support 'previous_response_id'.");
   for (const item of inputOf(body)) {
-    if (typeOf(item) === 'item_reference' || (item.role === 'assistant' && item.type !== 'message')) {
+    if (UNKNOWN_LOCALLY.test(typeOf(item)) || (item.role === 'assistant' && item.type !== 'message')) {
       throw new Rejection("Cannot determine type of 'item'");
     }
     if (item.type === 'reasoning' && !Array.isArray(item.content)) {
@@ -29,8 +32,9 @@ export function checkLlamaCpp({ body }: RecordedRequest): void {
 }
 
 export function checkOllama({ body }: RecordedRequest): void {
-  const index = inputOf(body).findIndex((item) => typeOf(item) === 'item_reference');
-  if (index >= 0) throw new Rejection(`input[${index}]: unknown input item type: "item_reference"`);
+  const types = inputOf(body).map(typeOf);
+  const index = types.findIndex((type) => UNKNOWN_LOCALLY.test(type));
+  if (index >= 0) throw new Rejection(`input[${index}]: unknown input item type: "${types[index]}"`);
 }
 
 /** DeepSeek wants the reasoning of a tool turn back as text, and nothing said between a call and its result. */

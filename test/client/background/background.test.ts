@@ -269,18 +269,25 @@ describe('resume()', () => {
     expect(onWarning).not.toHaveBeenCalled();
   });
 
+  test('refused outright gives the whole text', async () => {
+    const server = await loopback(tooOld, whole);
+    expect(await collect(server.client().resume('resp_1').text())).toEqual([TEXT]);
+  });
+
   test.each([
-    [undefined, []],
-    [3, ['resume_position_lost']],
-  ])(
-    'refused outright gives the whole text, and warns if that is more than was asked for (%s)',
-    async (startingAfter, codes) => {
-      const onWarning = vi.fn();
-      const server = await loopback(tooOld, whole);
-      expect(await collect(server.client({ onWarning }).resume('resp_1', { startingAfter }).text())).toEqual([TEXT]);
-      expect(onWarning.mock.calls.map(([{ code }]) => code)).toEqual(codes);
-    },
-  );
+    ['can only be polled', [tooOld, whole]],
+    ['has no numbers', [sse(events.map(({ sequence_number: _, ...event }) => event))]],
+  ])('text() throws rather than repeat itself when the response %s', async (_, replies) => {
+    const stream = (await loopback(...replies)).client().resume('resp_1', { startingAfter: 3 });
+    const error = await failure(stream.text().next());
+    expect([error.code, error.partial.output_text]).toEqual(['resume_position_lost', TEXT]);
+    expect((await stream.final()).output_text).toBe(TEXT);
+  });
+
+  test('a loop over the events of a polled response gets the terminal event, which repeats nothing', async () => {
+    const stream = (await loopback(tooOld, whole)).client().resume('resp_1', { startingAfter: 3 });
+    expect((await collect(stream)).map(({ type }) => type)).toEqual(['response.completed']);
+  });
 
   test('fails for an id that the server does not know, and for a job that failed', async () => {
     const client = new ResponsesClient(scriptedServer([reply.fail()]).clientOptions);

@@ -22,16 +22,20 @@ describe.each([
   test.each([
     [{ max_tokens: 5 }, /Use `max_output_tokens`/],
     [{ response_format: { type: 'json_object' } }, /Use `text.format`/],
-    [{ messages: [user()] }, /Use `input`/],
-  ])('sends the Chat Completions field in %j, and warns if the server takes it', async (fields, words) => {
-    const { server, client, warnings } = setUp('Hello');
-    await call(client, { ...params, ...fields });
-    expect(server.requests[0].body).toMatchObject(fields);
-    expect(warnings).toEqual([{ code: 'chat_field', message: expect.stringMatching(words) }]);
+    [{ messages: [user()] }, /as `input`/],
+    [{ max_completion_tokens: 5 }, /Use `max_output_tokens`/],
+    [{ reasoning_effort: 'low' }, /Use `reasoning.effort`/],
+    [{ functions: [] }, /Use `tools`/],
+    [{ response_id: 'resp_1' }, /resume\(id/],
+    [{ betas: ['a=v1'] }, /header.*openai-beta/],
+  ])('does not send %j, which a server may ignore, and says what to write', async (fields, words) => {
+    const { server, client } = setUp('Hello');
+    const error = await failure((async () => call(client, { ...params, ...fields }))());
+    expect(error).toMatchObject({ kind: 'usage', message: expect.stringMatching(words) });
+    expect(server.requests).toEqual([]);
   });
 
   test.each([
-    [{ max_tokens: 5 }, /No\. `max_tokens` belongs to Chat Completions/],
     [{ input: [user({ type: 'text', text: 'Hi' })] }, /input\[0\].*'input_text'/],
     [{ input: [user(null), user({ type: 'image_url', image_url: {} })] }, /input\[1\].*'input_image'/],
     [{ input: [{ role: 'assistant', tool_calls: [{}] }] }, /input\[0\].*'function_call'/],
@@ -49,6 +53,8 @@ test('what only resembles a mistake is sent as given, with no warning', async ()
     schema: { type: 'object' },
     signal: 'strong',
     max_tokens: null,
+    text: { format: { type: 'json_object' } },
+    response_format: { type: 'json_object' },
     tools: [
       { type: 'function', name: 'f', parameters: z.toJSONSchema(z.object({ city: z.string() })) },
       defineTool({ name: 'g', execute() {} }).definition,

@@ -77,7 +77,7 @@ describe.each([
       { ...askTool, max_output_tokens: 16 },
       { output: '<tool_call>{"name": "stru', usage: { input_tokens: 1, output_tokens: 16, total_tokens: 17 } },
       'incomplete',
-      /all 16 output tokens/,
+      /Raise max_output_tokens/,
     ],
     ['a cut call called completed', askTool, answerCall('{"city": "Par'), 'incomplete', /token limit/],
   ])('%s is an error that holds the response', async (_, params, output, kind, message) => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { ResponsesClient } from 'responses-client';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { ENDPOINTS } from '../../support/endpoints.ts';
 import { drop, json, loopback, silence } from '../../support/loopback.ts';
 import { collect, failure, message, responseOf } from '../../support/wire.ts';
@@ -98,15 +98,22 @@ describe('a list', () => {
   });
 
   test.each([
-    ['an empty page', [page(['a'], true), page([], true)], ['a'], 0],
-    ['a cursor that does not move', [page(['a', 'b'], true)], ['a', 'b'], 1],
-    ['cursors that go round', [page(['a'], true), page(['b'], true), page(['a'], true)], ['a', 'b'], 1],
-    ['a page with no cursor', [page([null], true)], [null], 1],
-  ])('stops at %s, with no item twice', async (_, pages, ids, warnings) => {
-    const onWarning = vi.fn();
-    const server = await loopback(...pages);
-    expect(await idsOf(server.client({ onWarning }).conversations.items.list('conv_1'))).toEqual(ids);
-    expect(onWarning.mock.calls.map(([{ code }]) => code)).toEqual(Array(warnings).fill('list_cut_short'));
+    ['a cursor that does not move', [page(['a', 'b'], true)], ['a', 'b']],
+    ['cursors that go round', [page(['a'], true), page(['b'], true), page(['a'], true)], ['a', 'b']],
+    ['a page with no cursor', [page([null], true)], [null]],
+  ])('throws at %s, having given no item twice', async (_, pages, ids) => {
+    const list = (await loopback(...pages)).client().conversations.items.list('conv_1');
+    const seen = [];
+    const loop = async () => {
+      for await (const { id } of list) seen.push(id);
+    };
+    expect(await failure(loop())).toMatchObject({ kind: 'protocol', code: 'list_cut_short' });
+    expect(seen).toEqual(ids);
+  });
+
+  test('ends at an empty page, whatever that claims', async () => {
+    const server = await loopback(page(['a'], true), page([], true));
+    expect(await idsOf(server.client().conversations.items.list('conv_1'))).toEqual(['a']);
   });
 
   test('throws when a later page fails, and when a page is over maxItems', async () => {

@@ -1,0 +1,26 @@
+import { amendError, type ResponsesError } from '../../errors.ts';
+import { wasNeverSent } from '../../transport/connection-error.ts';
+
+/** Something that a request does and that must not happen twice. */
+export interface LastingEffect {
+  /** For messages, such as "The items may have been added". */
+  clause: string;
+  /** Whether it happens while the model runs, as a tool's action does, so that a server can fail after it. */
+  precedesFailure?: boolean;
+}
+
+/** The error as it is if the request surely had no effect. Otherwise one that is not `retryable`, and says why. */
+export function unlessRepeatable(error: ResponsesError, effect: LastingEffect | undefined): ResponsesError {
+  if (!effect || !error.retryable || !mayHaveHadEffect(error, effect)) return error;
+  const note = `${effect.clause} all the same, so the request was not sent again.`;
+  return amendError(error, { retryable: false }, `${error.message} ${note}`);
+}
+
+/** A server that answers with an error has refused the job. A gateway that lost its upstream cannot know. */
+function mayHaveHadEffect(error: ResponsesError, { precedesFailure = false }: LastingEffect): boolean {
+  const { status, kind, partial } = error;
+  // A response that had opened was taken on, however it ended.
+  if (partial?.id || partial?.output.length) return true;
+  if (status === undefined) return kind === 'failed' ? precedesFailure : !wasNeverSent(error);
+  return status === 502 || status === 504 || (status >= 520 && status <= 524) || (status === 500 && precedesFailure);
+}
