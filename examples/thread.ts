@@ -54,7 +54,7 @@ try {
   const saved = JSON.stringify(thread);
   if (pending.length > 0) {
     print(`> Approved: ${pending.map(({ card }) => card.call.title).join(', ')}\n`);
-    await show(Thread.restore(client, saved, options).decide({ approve: pending.map(({ call_id }) => call_id) }));
+    await show(Thread.restore(client, saved, options).decide({ approve: pending.map(({ key }) => key) }));
   }
 } finally {
   await close();

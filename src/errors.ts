@@ -142,5 +142,10 @@ export function excerpt(text: string, maxLength = 200): string {
 
 /** The message of anything thrown, fit to quote in another message. */
 export function messageOf(thrown: unknown): string {
-  return excerpt(thrown instanceof Error ? thrown.message : String(thrown), 500);
+  try {
+    return excerpt(String(thrown instanceof Error ? thrown.message : thrown), 500);
+  } catch {
+    // An object with no prototype has no text.
+    return 'an object that is no error';
+  }
 }

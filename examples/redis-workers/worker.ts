@@ -14,7 +14,7 @@ process.send?.('loaded');
 await once(process, 'message');
 
 try {
-  const { text } = await thread.decide({ approve: thread.pending.map(({ call_id }) => call_id) }).final();
+  const { text } = await thread.decide({ approve: thread.pending.map(({ key }) => key) }).final();
   await redis.set(`thread:${thread.id}`, JSON.stringify(thread));
   console.log(`Worker ${process.pid} won the claim: ${escapeControls(text)}`);
 } catch (error) {

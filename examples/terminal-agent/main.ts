@@ -51,7 +51,7 @@ async function work(thread: Thread, task: string): Promise<void> {
     let result = await show(thread.send(task));
     while (result.status === 'awaiting_approval') {
       const decision = { approve: [] as string[], reject: [] as string[] };
-      for (const call of result.pending) decision[(await isApproved(call)) ? 'approve' : 'reject'].push(call.call_id);
+      for (const call of result.pending) decision[(await isApproved(call)) ? 'approve' : 'reject'].push(call.key);
       result = await show(thread.decide(decision));
     }
     if (result.refusal) printLine(escapeControls(result.refusal));

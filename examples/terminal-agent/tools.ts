@@ -1,4 +1,4 @@
-import { type DefinedTool, defineTool } from 'responses-client/agent';
+import { type DefinedTool, defineTool, ToolError } from 'responses-client/agent';
 import type { SearchFileMatches } from 'responses-client/cards';
 import * as z from 'zod';
 import { runCommand } from './run-command.ts';
@@ -40,7 +40,7 @@ function readTool(workspace: Workspace): DefinedTool {
     parameters: z.object({ path, offset: z.int().min(1).default(1).describe('The first line to read') }),
     async execute({ path, offset }) {
       const text = await workspace.read(path);
-      if (text === null) throw new Error(`${path} does not exist.`);
+      if (text === null) throw new ToolError(`${path} does not exist.`);
       const all = linesOf(text);
       const lines = all
         .slice(offset - 1, offset - 1 + MAX_LINES)

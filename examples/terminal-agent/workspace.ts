@@ -1,5 +1,6 @@
 import { lstat, mkdir, readdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { ToolError } from 'responses-client/agent';
 
 const MAX_FILE_BYTES = 1_000_000;
 const UNSEARCHED = new Set(['.git', 'node_modules']);
@@ -24,10 +25,10 @@ export class Workspace {
     const stats = await stat(real).catch(() => undefined);
     if (!stats) return null;
     // Reading a pipe or a device might never end.
-    if (!stats.isFile()) throw new Error(`${path} is not a regular file.`);
-    if (stats.size > MAX_FILE_BYTES) throw new Error(`${path} is larger than ${MAX_FILE_BYTES} bytes.`);
+    if (!stats.isFile()) throw new ToolError(`${path} is not a regular file.`);
+    if (stats.size > MAX_FILE_BYTES) throw new ToolError(`${path} is larger than ${MAX_FILE_BYTES} bytes.`);
     const text = await readFile(real, 'utf8');
-    if (text.includes('\0')) throw new Error(`${path} is not text.`);
+    if (text.includes('\0')) throw new ToolError(`${path} is not text.`);
     return text;
   }
 
@@ -59,11 +60,11 @@ export class Workspace {
     }
     // A dangling link has no real path, and writing to it would create its target, wherever that is.
     const base = await realpath(existing).catch(() => undefined);
-    if (base === undefined) throw new Error(`${path} goes through a broken link.`);
+    if (base === undefined) throw new ToolError(`${path} goes through a broken link.`);
     const real = join(base, missing);
     const route = relative(this.root, real);
     if (route.split(sep)[0] === '..' || isAbsolute(route)) {
-      throw new Error(`${path} is outside the workspace. Use a path inside it.`);
+      throw new ToolError(`${path} is outside the workspace. Use a path inside it.`);
     }
     return real;
   }

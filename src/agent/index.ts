@@ -1,3 +1,4 @@
+export { ToolError } from '../core/tool-error.ts';
 export type { Decision } from './approvals/decision.ts';
 export type { SavedThread } from './history/steps.ts';
 export type {

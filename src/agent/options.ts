@@ -35,8 +35,8 @@ export interface ThreadOptions extends TurnDefaults {
   /** Items to start from. They are repaired if need be. `restore()` ignores this, since the save holds them. */
   history?: readonly InputItem[];
   /**
-   * Asked before a decision on a paused call takes effect. Return `true` to the first caller with a key, on any
-   * machine, and `false` ever after. Default: a record that covers this process alone.
+   * Asked before a decision on paused calls takes effect. Return `true` to the first caller with a key, on any
+   * machine, and `false` ever after. Without it, only the process that paused a call can decide on it.
    */
   claim?: (key: string) => boolean | Promise<boolean>;
 }

@@ -4,7 +4,7 @@ import type { InputItem } from '../protocol/items.ts';
 import type { WithExtras } from '../protocol/request.ts';
 import type { InferOutput, Schema } from '../schema/types.ts';
 import { Sequence } from '../stream/sequence.ts';
-import { Claims } from './approvals/claims.ts';
+import { Claims, claimNeededError } from './approvals/claims.ts';
 import type { Decision } from './approvals/decision.ts';
 import { verdictsOf } from './approvals/decision.ts';
 import { History } from './history/history.ts';
@@ -43,11 +43,11 @@ export class Thread {
     if (!Array.isArray(history))
       throw usageError('history must be an array of items. For a save, use Thread.restore().');
     const warn = this.#settings.responder.settings.hooks.onWarning;
+    const steps = importItems(history, 0, (repair) => warn(repairWarning(repair)));
     this.#state = {
-      id: crypto.randomUUID(),
       planner: new Planner(chain, warn),
       claims: new Claims(claim),
-      history: new History(importItems(history, 0, (repair) => warn(repairWarning(repair)))),
+      history: new History({ id: crypto.randomUUID(), steps, claims: [] }),
       toolsOffered: new WeakMap(),
       warn,
     };
@@ -58,24 +58,24 @@ export class Thread {
    * Throws a `usage` error for a save that is damaged or comes from a newer release.
    */
   static restore(client: ThreadClient, saved: unknown, options: WithExtras<ThreadOptions>): Thread {
-    const { id, steps } = readSave(saved);
+    const data = readSave(saved);
     if (!options) {
       throw usageError('A save holds no model or tools. Pass them again: Thread.restore(client, saved, options).');
     }
     const thread = new Thread(client, { ...options, history: [] });
-    for (const label of restoreSecrets(steps, thread.#settings.toolbox.definitions)) {
+    for (const label of restoreSecrets(data.steps, thread.#settings.toolbox.definitions)) {
       thread.#state.warn({
         code: 'mcp_tool_missing',
         message: `The history names the MCP server "${excerpt(label)}", whose full address and credentials are never saved. Add it to \`tools\`.`,
       });
     }
-    thread.#state = { ...thread.#state, id, history: new History(steps) };
+    thread.#state = { ...thread.#state, history: new History(data) };
     return thread;
   }
 
   /** A random name that the thread keeps through every save. */
   get id(): string {
-    return this.#state.id;
+    return this.#state.history.id;
   }
 
   /** A copy of every item so far, each response followed by the results of its calls. */
@@ -128,18 +128,21 @@ export class Thread {
     options: WithExtras<AnswerOptions<S>>,
   ): Turn<ParsedTurnResult<InferOutput<S>>>;
   /**
-   * Runs or refuses calls that wait for approval, and carries on once none is left. If another copy of the thread got
+   * Runs or refuses waiting calls, named by their keys, and carries on once none is left. If another copy of the thread got
    * there first, the turn fails with the code `already_claimed`.
    */
   decide(decision: Decision, options?: WithExtras<TurnOptions>): Turn;
   decide(decision: Decision, options?: TurnOptions): Turn {
     this.#assertIdle();
-    return this.#begin({ input: [], verdicts: verdictsOf(decision, this.#state.history.openStep) }, options);
+    const { history, claims } = this.#state;
+    const verdicts = verdictsOf(decision, history.openStep);
+    if (!claims.canTell(history)) throw claimNeededError();
+    return this.#begin({ input: [], verdicts }, options);
   }
 
   /** The thread as plain JSON, without options or credentials. It can be taken at any time, in mid-turn too. */
   toJSON(): SavedThread {
-    return writeSave(this.#state.id, this.#state.history.steps);
+    return writeSave(this.#state.history.data);
   }
 
   #assertIdle(): void {

@@ -1,4 +1,5 @@
-import { excerpt, type ResponsesError, usageError } from '../errors.ts';
+import { messageForModel } from '../core/tool-error.ts';
+import { excerpt, ResponsesError, usageError } from '../errors.ts';
 import { parseArguments } from '../protocol/calls.ts';
 import type { FunctionCall, InputItem } from '../protocol/items.ts';
 import { answerText, functionCalls } from '../protocol/output.ts';
@@ -39,9 +40,16 @@ export async function decodeArguments<T>(text: string, schema: PreparedSchema<T>
   return wireValue === undefined ? { issues: [{ path: [], message: 'Not valid JSON' }] } : schema.decode(wireValue);
 }
 
+/** Whether the issue is only the message of what a validator threw, which can be as private as what a tool throws. */
+export function isPrivateFault({ cause }: Invalid): boolean {
+  const isOurLimit = cause instanceof ResponsesError && cause.kind === 'limit';
+  return cause !== undefined && !isOurLimit && messageForModel(cause) === undefined;
+}
+
 /** The result that tells the model what to correct. */
-export function invalidArgumentsResult({ issues }: Invalid): string {
-  return `Error: INVALID_ARGS. ${formatIssues(issues)}. Call the function again with these corrected.`;
+export function invalidArgumentsResult(invalid: Invalid): string {
+  const faults = isPrivateFault(invalid) ? 'The arguments could not be checked' : formatIssues(invalid.issues);
+  return `Error: INVALID_ARGS. ${faults}. Call the function again with these corrected.`;
 }
 
 /** The error for a finished response that has no call to the answer tool. Prose is never parsed in its place. */

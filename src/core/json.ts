@@ -87,3 +87,18 @@ export function copyData<T>(value: T, ancestors = new Set<unknown>()): T {
   ancestors.delete(value);
   return copy as T;
 }
+
+/** Deep equality, whatever the order of the keys. It does not walk the parts that the two share. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+    // A difference is nearly always at the end.
+    return a.findLastIndex((item, index) => !isSameJson(item, b[index])) === -1;
+  }
+  // Parsed JSON that is neither a scalar nor an array is a plain object.
+  const [left, right] = [a as JsonObject, b as JsonObject];
+  const keys = Object.keys(left);
+  return keys.length === Object.keys(right).length && keys.every((key) => isSameJson(left[key], right[key]));
+}

@@ -6,6 +6,7 @@ export interface Warning {
   code:
     | 'unexpected_field'
     | 'hook_failed'
+    | 'tool_failed'
     | 'history_repaired'
     | 'history_resent'
     | 'mcp_tool_missing'
@@ -13,6 +14,8 @@ export interface Warning {
     | (string & {});
   /** What happened and what to do about it. */
   message: string;
+  /** What a function of yours threw, if that is what happened. */
+  cause?: unknown;
 }
 
 /** Receives warnings. */
@@ -32,13 +35,13 @@ export function guardHook<Args extends unknown[]>(
     try {
       await hook(...args);
     } catch (error) {
-      warn({ code: 'hook_failed', message: `The ${name} hook threw: ${messageOf(error)}` });
+      warn({ code: 'hook_failed', message: `The ${name} hook threw: ${messageOf(error)}`, cause: error });
     }
   };
 }
 
 /** Passes on only the first warning with each message, or with each code. */
-export function withoutRepeats(handler: WarningHandler, by: keyof Warning = 'message'): WarningHandler {
+export function withoutRepeats(handler: WarningHandler, by: 'code' | 'message' = 'message'): WarningHandler {
   let seen: Set<string> | undefined;
   return (warning) => {
     seen ??= new Set();
@@ -49,7 +52,7 @@ export function withoutRepeats(handler: WarningHandler, by: keyof Warning = 'mes
 }
 
 /** Where warnings go when the user has given no handler, or when that handler throws. */
-export function consoleWarnings(by: keyof Warning): WarningHandler {
+export function consoleWarnings(by: 'code' | 'message'): WarningHandler {
   return withoutRepeats(({ code, message }) => {
     // An odd field loses nothing, so it is reported only to those who ask.
     if (code !== 'unexpected_field') console.warn(`responses-client: ${message}`);

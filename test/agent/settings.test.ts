@@ -33,7 +33,7 @@ describe('what is given to send() or decide() holds for that turn', () => {
     const tools = [defineTool({ name: 'pay', needsApproval: true, execute: () => 'Paid' })];
     const { thread, body } = setup([reply.functionCall('pay'), 'Done.'], { tools });
     const { pending } = await thread.send('Pay').final();
-    await thread.decide({ approve: [pending[0].call_id] }, { model: 'careful' }).final();
+    await thread.decide({ approve: [pending[0].key] }, { model: 'careful' }).final();
     expect(body().model).toBe('careful');
   });
 

@@ -64,3 +64,9 @@ export function deferred() {
 }
 
 export const usage = (message) => expect.objectContaining({ kind: 'usage', message: expect.stringMatching(message) });
+
+/** The keys of the waiting calls that have these call_ids, or of them all. */
+export const keysOf = (thread, ...callIds) =>
+  callIds.length > 0
+    ? callIds.map((id) => thread.pending.find(({ call_id }) => call_id === id).key)
+    : thread.pending.map(({ key }) => key);

@@ -69,7 +69,7 @@ const TURN = [
 async function approveOneCall(thread) {
   const read = (start) => tenant.run('reader', collect, tenant.run('second', start));
   await read(() => thread.send('Pay'));
-  await read(() => thread.decide({ approve: thread.pending.map(({ call_id }) => call_id) }));
+  await read(() => thread.decide({ approve: thread.pending.map(({ key }) => key) }));
 }
 
 test('a retry on a pooled connection runs in its own context, whoever reads the stream', async () => {

@@ -49,7 +49,7 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
     expect(
       (
         await reopen(thread)
-          .decide({ approve: [pending[0].call_id] })
+          .decide({ approve: [pending[0].key] })
           .final()
       ).text,
     ).toBe(GREETING);

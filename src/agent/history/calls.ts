@@ -11,6 +11,7 @@ export type ToolOutput = string | readonly InputPart[];
 
 export const MAX_CALL_ID_LENGTH = 64;
 
+export const NOT_STARTED = 'The turn stopped before this call began, so it did not run.';
 export const CANCELLED = 'The call was cancelled before it returned a result. It may or may not have taken effect.';
 
 /** A stand-in for a `call_id` that is too long, empty or taken. It depends only on the call's place in the thread. */

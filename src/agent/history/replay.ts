@@ -32,7 +32,7 @@ export function replay(steps: readonly Step[], options: ReplayOptions, start = 0
 
 /** What a server that holds a step's response still lacks. */
 export function replayResults(step: ResponseStep, omit: readonly Omission[]): InputItem[] {
-  const textOnly = omit.includes('media') || step.omit?.includes('media');
+  const textOnly = omit.includes('media') || step.omit?.['*']?.includes('media');
   return textOnly ? resultsOf(step).map(withoutMedia) : resultsOf(step);
 }
 
@@ -52,7 +52,7 @@ function replayOnce(step: ResponseStep, position: number, isLast: boolean, optio
 }
 
 function replayResponse(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
-  const omit = new Set([...options.omit, ...(step.omit ?? [])]);
+  const omit = new Set([...options.omit, ...(step.omit?.['*'] ?? [])]);
   const report = (repair: string): void => options.report(step, repair);
   const results: Results = new Map(step.calls.map(({ index, result }) => [step.items[index], result]));
 

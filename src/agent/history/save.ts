@@ -1,40 +1,59 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asIndex, asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { messageOf, ResponsesError } from '../../errors.ts';
 import { isCall, isNamedCall, pairKey } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { nestsDeeperThan } from '../../schema/json-value.ts';
-import { jsonCopy, type SavedThread, type Step } from './steps.ts';
+import { migrateVersion1 } from './save-v1.ts';
+import type { HistoryData } from './steps.ts';
+import { jsonCopy, type SavedThread } from './steps.ts';
+import { fromStorable, toStorable } from './storable-text.ts';
 import { removeSecrets } from './tool-secrets.ts';
 
 const FORMAT = 'responses-client/thread';
-const VERSION = 1;
+const VERSION = 2;
 /** Far beyond any real item, and well short of what `JSON.stringify` can write. */
 const MAX_DEPTH = 1000;
 const STATUSES: unknown[] = ['completed', 'incomplete', 'interrupted', 'imported'];
 
-export function writeSave(id: string, steps: readonly Step[]): SavedThread {
-  const saved: SavedThread = { format: FORMAT, version: VERSION, id, steps: jsonCopy([...steps]) };
+export function writeSave(data: Readonly<HistoryData>): SavedThread {
+  const saved: SavedThread = JSON.parse(toStorable(JSON.stringify({ format: FORMAT, version: VERSION, ...data })));
   removeSecrets(saved.steps);
   return saved;
 }
 
 /** A private copy of a save, or of its JSON text, once it has passed every check. */
-export function readSave(given: unknown): SavedThread {
-  const saved = parse(given);
-  if (!isObject(saved) || saved.format !== FORMAT) {
+export function readSave(given: unknown): HistoryData {
+  const stored = parse(given);
+  if (!isObject(stored) || stored.format !== FORMAT) {
     throw saveError(
       'This is not a saved thread. Pass what JSON.stringify(thread) gave; for a list of items, use the history option.',
     );
   }
-  const { version, id, steps } = saved;
+  const { version } = stored;
   if (typeof version === 'number' && version > VERSION) {
     const message = `The thread was saved in format version ${version}, which is newer than this release reads (${VERSION}). Upgrade responses-client.`;
     throw saveError(message, 'newer_save');
   }
-  need(version === VERSION, 'version', `${VERSION}`);
-  need(!nestsDeeperThan(MAX_DEPTH, steps), 'steps', `no more than ${MAX_DEPTH} levels deep`);
+  need(version === 1 || version === VERSION, 'version', `1 or ${VERSION}`);
+  need(
+    Object.values(stored).every((value) => !nestsDeeperThan(MAX_DEPTH, value)),
+    'steps',
+    `no more than ${MAX_DEPTH} levels deep`,
+  );
+  const saved = version === 1 ? migrateVersion1(stored) : asObject(JSON.parse(fromStorable(JSON.stringify(stored))));
+
+  const { id, steps, claims, unansweredFrom } = saved;
   need(isName(id), 'id', 'a string');
   need(Array.isArray(steps), 'steps', 'a list');
+  checkSteps(steps);
+  // Without a key to win, every copy of the save would run the call.
+  const waits = asObjects(asObject(steps.at(-1)).calls).some(({ pending }) => pending);
+  need(Array.isArray(claims) && claims.every(isName) && (claims.length > 0 || !waits), 'claims', 'a list of keys');
+  need(isPlaceIn(steps, unansweredFrom), 'unansweredFrom', 'the place of a step');
+  return { id, steps, claims, unansweredFrom };
+}
+
+function checkSteps(steps: unknown[]): void {
   const keys = new Set<unknown>();
   for (const [position, step] of steps.entries()) {
     const path = `steps[${position}]`;
@@ -47,7 +66,6 @@ export function readSave(given: unknown): SavedThread {
     checkResponse(step, path);
     checkCalls(step.calls, items, `${path}.calls`, position === steps.length - 1);
   }
-  return { format: FORMAT, version, id, steps };
 }
 
 function parse(given: unknown): unknown {
@@ -58,11 +76,15 @@ function parse(given: unknown): unknown {
   }
 }
 
-function checkResponse({ status, responseId, stored, omit = [] }: JsonObject, path: string): void {
+function checkResponse({ status, responseId, stored, omit = {} }: JsonObject, path: string): void {
   need(STATUSES.includes(status), `${path}.status`, STATUSES.join(' or '));
   need(responseId === undefined || isName(responseId), `${path}.responseId`, 'a string');
   need(isFlag(stored), `${path}.stored`, 'a boolean');
-  need(Array.isArray(omit) && omit.every(isName), `${path}.omit`, 'a list of strings');
+  need(
+    isObject(omit) && Object.values(omit).every((list) => Array.isArray(list) && list.every(isName)),
+    `${path}.omit`,
+    'lists of strings',
+  );
 }
 
 function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: boolean): void {
@@ -71,13 +93,14 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
   for (const [position, record] of calls.entries()) {
     const at = `${path}[${position}]`;
     need(isObject(record), at, 'an object');
-    const { index, pending, result } = record;
+    const { index, pending, unstarted, result } = record;
     need(typeof index === 'number' && index > previous, `${at}.index`, 'a number above the one before it');
     previous = index;
     const call = items[index];
     need(call !== undefined && isCall(call), `${at}.index`, 'the place of a call');
     const canWait = result === undefined && (isNamedCall(call) || call.type === 'mcp_approval_request');
     need(isFlag(pending) && (canWait || !pending), `${at}.pending`, 'a boolean, on a call that can wait');
+    need(isFlag(unstarted), `${at}.unstarted`, 'a boolean');
     if (result === undefined && isLast) continue;
     need(isObject(result) && isFlag(result.isError), `${at}.result`, 'a result');
     const answer = checkItem(result.item, `${at}.result.item`);
@@ -104,6 +127,8 @@ function checkItem(item: unknown, path: string): InputItem {
 }
 
 const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
+const isPlaceIn = (list: unknown[], value: unknown): value is number | undefined =>
+  value === undefined || (asIndex(value) ?? Number.NaN) <= list.length;
 const isFlag = (value: unknown): boolean => value === undefined || typeof value === 'boolean';
 
 function need(holds: boolean, path: string, expected: string): asserts holds {

@@ -4,16 +4,24 @@ import type { InputItem } from '../../protocol/items.ts';
 // These types are the saved format, which docs/saved-threads.md describes. A change that an earlier release would
 // misread needs a new version. They are read-only because only `History` may change a step that it holds.
 
-/** A thread as plain JSON. Store it whole, and give it back to `Thread.restore()`. */
-export interface SavedThread {
-  /** Tells a saved thread from other JSON. */
-  format: 'responses-client/thread';
-  /** The version of the format. */
-  version: 1;
+/** All that a thread knows of its history. */
+export interface HistoryData {
   /** The thread's `id`. */
   id: string;
   /** What was said and done, oldest first. */
   steps: Step[];
+  /** The keys that the next decision has to win. There are some only while calls wait. */
+  claims: string[];
+  /** Where the input begins that was sent but has had no response. */
+  unansweredFrom?: number;
+}
+
+/** A thread as plain JSON. Store it whole, and give it back to `Thread.restore()`. */
+export interface SavedThread extends HistoryData {
+  /** Tells a saved thread from other JSON. */
+  format: 'responses-client/thread';
+  /** The version of the format. */
+  version: 2;
 }
 
 export type Step = InputStep | ResponseStep;
@@ -26,6 +34,9 @@ export interface InputStep {
 
 /** What a server has refused to take back: sealed state and ids, built-in tools' items, or images and files in results. */
 export type Omission = 'reasoning' | 'hosted' | 'media';
+
+/** Omissions by the server that they hold for. Those under `*` hold for every server. */
+export type Omissions = Readonly<Record<string, readonly Omission[]>>;
 
 /** One response, with the results of its calls. Holding both here is what keeps every call beside its result. */
 export interface ResponseStep {
@@ -40,15 +51,17 @@ export interface ResponseStep {
   readonly responseId?: string;
   /** Whether the server can look the items up by their ids. */
   readonly stored?: boolean;
-  readonly omit?: readonly Omission[];
+  readonly omit?: Omissions;
 }
 
-/** A call that has neither `pending` nor `result` is running, or was when its turn stopped. */
+/** A call with nothing but its `index` may be running, or may have been when its turn stopped. */
 export interface CallRecord {
   /** The call's place in `items`. */
   readonly index: number;
   /** Whether it waits for a decision. */
   readonly pending?: boolean;
+  /** Whether its turn stopped before it began. */
+  readonly unstarted?: boolean;
   readonly result?: CallResult;
 }
 

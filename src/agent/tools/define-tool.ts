@@ -4,6 +4,7 @@ import { excerpt, usageError } from '../../errors.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
 import { prepareSchema } from '../../schema/prepare.ts';
 import type { Schema } from '../../schema/types.ts';
+import { schemaInput, textInput } from './call-input.ts';
 import type { ToolHandler } from './handler.ts';
 import { NamedToolHandler } from './named-tool.ts';
 import type { CustomToolOptions, FunctionToolOptions, ToolOptions } from './tool-options.ts';
@@ -39,7 +40,7 @@ export function defineTool(options: FunctionToolOptions | CustomToolOptions): De
   const behaviour = options as ToolOptions<unknown, unknown>;
   if (options.type === 'custom') {
     const definition: CustomTool = { type: 'custom', ...shared, format: options.format };
-    return { definition, handler: new NamedToolHandler(definition, behaviour) };
+    return { definition, handler: new NamedToolHandler(definition, behaviour, textInput(options.format)) };
   }
   const schema = prepareSchema(options.parameters ?? NO_ARGUMENTS, { strict: options.strict });
   const definition: FunctionTool = {
@@ -48,7 +49,7 @@ export function defineTool(options: FunctionToolOptions | CustomToolOptions): De
     parameters: schema.jsonSchema,
     strict: schema.strict,
   };
-  return { definition, handler: new NamedToolHandler(definition, behaviour, schema) };
+  return { definition, handler: new NamedToolHandler(definition, behaviour, schemaInput(schema)) };
 }
 
 const SHARED_OPTIONS = [

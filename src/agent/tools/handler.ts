@@ -1,5 +1,7 @@
 import type { JsonValue, ToolCard } from '../../cards/types.ts';
-import type { ToolOutcome } from '../../client/middleware/types.ts';
+import { messageForModel } from '../../core/tool-error.ts';
+import type { Warning } from '../../core/warning.ts';
+import { messageOf } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import type { Tool } from '../../protocol/tools.ts';
@@ -24,6 +26,24 @@ export interface Settled {
   error?: unknown;
 }
 
+/** A call that came to nothing. */
+export interface Failure {
+  state: 'failed';
+  /** What the model is told. */
+  reason: string;
+  error: unknown;
+  /** For the application, when the model is not told the real reason. */
+  withheld?: Warning;
+}
+
+/** What a tool gave. */
+export interface Done {
+  state: 'done';
+  output: ToolOutput;
+  /** For the card alone. */
+  meta?: JsonValue;
+}
+
 /** A call that waits for `decide()`. */
 export interface Waiting {
   state: 'waiting';
@@ -33,7 +53,7 @@ export interface Waiting {
 export interface Ready {
   state: 'ready';
   /** Does the work. Whatever it throws becomes an error result. */
-  run(context: ToolContext): Promise<ToolOutcome & { meta?: JsonValue }>;
+  run(context: ToolContext): Promise<Done | Failure>;
   /** The item that carries an output to the model. */
   resultItem(output: ToolOutput): InputItem;
 }
@@ -44,14 +64,22 @@ export interface ToolHandler<Own extends Call = Call> {
   readonly definitions: readonly Tool[];
   owns(call: Call): call is Own;
   /** Checks the arguments and asks whether the call needs approval. It has no effect on the world. */
-  prepare(call: Own, context: ToolContext, status: { approved: boolean }): Promise<Settled | Waiting | Ready>;
+  prepare(call: Own, context: ToolContext, status: { approved: boolean }): Promise<Settled | Failure | Waiting | Ready>;
   /** Draws the call from what a save holds, so that a restored card equals the live one. Never throws. */
   card(call: Own, result: CallResult | undefined): ToolCard;
   /** Reads arguments that are still being written. Without it they are read as plain JSON. */
   partialReader?(): PartialReader;
 }
 
-/** A call that came to nothing. `reason` is for the model, and `error` for the application. */
+/** The failure for what a user's function threw. Only a `ToolError` is meant for the model, which else hears `reason`. */
+export function thrownBy(toolName: string, error: unknown, reason = 'The tool failed.'): Failure {
+  const message = messageForModel(error);
+  if (message !== undefined) return { state: 'failed', reason: message || reason, error };
+  const warning = `The tool ${toolName} failed (${messageOf(error)}), and the model was not told why. To tell it, throw a ToolError.`;
+  return { state: 'failed', reason, error, withheld: { code: 'tool_failed', message: warning, cause: error } };
+}
+
+/** The error result of a call. `reason` is for the model, and `error` for the application. */
 export function failedCall(call: Call, reason: string, error?: unknown): Settled {
   return { state: 'settled', result: errorResult(call, reason), ...(error !== undefined && { error }) };
 }

@@ -1,91 +1,76 @@
-import { decodeArguments, invalidArgumentsResult } from '../../answer/tool-mode.ts';
 import type { PresentableCall } from '../../cards/present.ts';
 import { callView, resultView } from '../../cards/present.ts';
-import type { JsonValue, ToolCard, ToolResult } from '../../cards/types.ts';
-import type { ToolOutcome } from '../../client/middleware/types.ts';
-import { messageOf, ResponsesError, usageError } from '../../errors.ts';
+import type { ToolCard, ToolResult } from '../../cards/types.ts';
+import { ResponsesError } from '../../errors.ts';
 import type { Call, NamedCall } from '../../protocol/calls.ts';
-import { argumentsOf, nameOf, parseArguments } from '../../protocol/calls.ts';
+import { argumentsOf, isNamedCall, nameOf } from '../../protocol/calls.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
-import { formatIssues } from '../../schema/json-value.ts';
 import type { PartialReader } from '../../schema/partial/partial-reader.ts';
-import { createPartialReader } from '../../schema/partial/partial-reader.ts';
-import type { Decoded, PreparedSchema } from '../../schema/prepare.ts';
-import { errorText, outputItem, resultText } from '../history/calls.ts';
+import { outputItem, resultText } from '../history/calls.ts';
 import type { CallResult } from '../history/steps.ts';
-import type { Ready, Settled, ToolContext, ToolHandler, Waiting } from './handler.ts';
-import { failedCall } from './handler.ts';
+import type { CallInput } from './call-input.ts';
+import type { Done, Failure, Ready, ToolContext, ToolHandler, Waiting } from './handler.ts';
+import { thrownBy } from './handler.ts';
 import type { ToolOptions } from './tool-options.ts';
-import { toolMeta, toolOutput } from './tool-output.ts';
+import { toolMeta, toolOutput, UNUSABLE_RESULT, unusableResult } from './tool-output.ts';
 
 /** Runs the calls of a function or a custom tool from `defineTool()`. */
 export class NamedToolHandler implements ToolHandler<NamedCall> {
   readonly definitions: readonly [FunctionTool | CustomTool];
   readonly #behaviour: ToolOptions<unknown, unknown>;
-  /** Absent for a custom tool. */
-  readonly #schema: PreparedSchema | undefined;
+  readonly #input: CallInput;
 
-  constructor(
-    definition: FunctionTool | CustomTool,
-    behaviour: ToolOptions<unknown, unknown>,
-    schema?: PreparedSchema,
-  ) {
+  constructor(definition: FunctionTool | CustomTool, behaviour: ToolOptions<unknown, unknown>, input: CallInput) {
     this.definitions = [definition];
     this.#behaviour = behaviour;
-    this.#schema = schema;
+    this.#input = input;
   }
 
-  /** A thread declares no namespaces, so the one that a tool search gives a call says nothing. */
+  /**
+   * Some servers call a custom tool as a function. A thread declares no namespaces, so the one that a tool search gives
+   * a call says nothing.
+   */
   owns(call: Call): call is NamedCall {
     const [{ type, name }] = this.definitions;
-    return call.type === (type === 'custom' ? 'custom_tool_call' : 'function_call') && call.name === name;
+    return isNamedCall(call) && call.name === name && (type === 'custom' || call.type === 'function_call');
   }
 
   async prepare(
     call: NamedCall,
     context: ToolContext,
     { approved }: { approved: boolean },
-  ): Promise<Settled | Waiting | Ready> {
-    const text = argumentsOf(call);
-    const decoded: Decoded<unknown> = this.#schema ? await decodeArguments(text, this.#schema) : { value: text };
-    if (decoded.issues) {
-      const message = `The model's arguments for ${call.name} do not match its schema. ${formatIssues(decoded.issues, 5)}.`;
-      const error = new ResponsesError(message, { kind: 'invalid_output', code: 'invalid_arguments', ...decoded });
-      return failedCall(call, invalidArgumentsResult(decoded), error);
-    }
-    const args = decoded.value;
+  ): Promise<Failure | Waiting | Ready> {
+    const input = await this.#input.read(call);
+    if ('state' in input) return input;
+    const args = input.value;
     const { needsApproval: rule = false } = this.#behaviour;
     if (!approved && (typeof rule === 'function' ? await rule(args, context) : rule)) return { state: 'waiting' };
     return {
       state: 'ready',
-      run: async (running) => this.#outcome(args, await this.#behaviour.execute(args, running)),
+      run: async (running) => this.#split(args, await this.#behaviour.execute(args, running)),
       resultItem: (output) => outputItem(call, output),
     };
   }
 
   card(call: NamedCall, result: CallResult | undefined): ToolCard {
-    const schema = this.#schema;
-    return namedCard(call, result, {
-      presenters: this.#behaviour,
-      decode: (text) => (schema ? schema.decodeSync(parseArguments(text)) : { value: text }),
-    });
+    return namedCard(call, result, { presenters: this.#behaviour, decode: () => this.#input.readNow(call) });
   }
 
   partialReader(): PartialReader {
-    return this.#schema?.partialReader() ?? createPartialReader();
+    return this.#input.partialReader();
   }
 
-  #outcome(args: unknown, value: unknown): ToolOutcome & { meta?: JsonValue } {
-    const { output: parts } = this.#behaviour;
+  /** Splits the value of `execute` between the model and the card. */
+  #split(args: unknown, value: unknown): Done | Failure {
+    const { name, output: parts } = this.#behaviour;
     try {
       const output = toolOutput(parts?.render ? synchronous(parts.render(args, value)) : value);
-      return { output, isError: false, meta: toolMeta(synchronous(parts?.presentationMeta?.(args, value))) };
+      return { state: 'done', output, meta: toolMeta(synchronous(parts?.presentationMeta?.(args, value))) };
     } catch (error) {
-      return {
-        output: errorText(`The tool ran, but its result cannot be used. ${messageOf(error)}`),
-        isError: true,
-        error,
-      };
+      // Our own complaints about a value say nothing of what it holds.
+      const isOurs = error instanceof ResponsesError && error.code === UNUSABLE_RESULT;
+      const failure = thrownBy(name, error, isOurs ? error.message : '');
+      return { ...failure, reason: `The tool ran, but its result cannot be used. ${failure.reason}`.trimEnd() };
     }
   }
 }
@@ -108,5 +93,5 @@ function toolResult({ item, isError = false, meta }: CallResult): ToolResult {
 function synchronous(value: unknown): unknown {
   if (!(value instanceof Promise)) return value;
   value.catch(() => {});
-  throw usageError('output.render and output.presentationMeta cannot be async. Do the waiting in execute.');
+  throw unusableResult('output.render and output.presentationMeta cannot be async. Do the waiting in execute.');
 }

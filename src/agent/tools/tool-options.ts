@@ -13,7 +13,7 @@ export interface ToolOptions<Args, Value>
   description?: string;
   /**
    * Does the work. Return text, any JSON value, or parts from `imagePart()` and `filePart()`.
-   * The message of anything that it throws goes to the model.
+   * To tell the model why it failed, throw a `ToolError`. The message of any other error stays with you.
    */
   execute(args: Args, context: ToolContext): Value | Promise<Value>;
   /** Pauses the turn before the call runs, until `thread.decide()`. */

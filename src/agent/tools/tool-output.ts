@@ -1,27 +1,48 @@
 import type { JsonValue } from '../../cards/types.ts';
 import { isObject } from '../../core/json.ts';
-import { usageError } from '../../errors.ts';
-import { partsOf, type ToolOutput, wellFormed } from '../history/calls.ts';
+import { messageForModel } from '../../core/tool-error.ts';
+import { ResponsesError } from '../../errors.ts';
+import { errorText, partsOf, type ToolOutput, wellFormed } from '../history/calls.ts';
 import { jsonCopy } from '../history/steps.ts';
 
 /** OpenAI refuses a longer result, and with it every later request of the thread. */
 const MAX_OUTPUT_LENGTH = 10_485_760;
 const MAX_SEARCH_META_BYTES = 65_536;
 
+export const UNUSABLE_RESULT = 'unusable_result';
+
+export function unusableResult(message: string): ResponsesError {
+  return new ResponsesError(message, { kind: 'usage', code: UNUSABLE_RESULT });
+}
+
 /** What the model reads for a tool's value. Throws for a value that cannot be sent. */
 export function toolOutput(value: unknown): ToolOutput {
   const parts = partsOf(Array.isArray(value) ? value : [value]);
   if (parts) return jsonCopy(parts);
-  const text = typeof value === 'string' ? value : (JSON.stringify(value, asJson) ?? 'Done.');
+  const text = typeof value === 'string' ? value : (jsonText(value) ?? 'Done.');
   if (text.length <= MAX_OUTPUT_LENGTH) return wellFormed(text);
-  throw usageError(`It has ${text.length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
+  throw unusableResult(`It has ${text.length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
 }
 
-/** Left to itself, JSON would show a map or a set as empty and bytes as a list of numbers. */
+function jsonText(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value, asJson);
+  } catch (error) {
+    const isCycle = error instanceof TypeError && /circular|cyclic/.test(error.message);
+    throw isCycle ? unusableResult('It is circular, which JSON cannot be. Return a part of it.') : error;
+  }
+}
+
+/** Left to itself, JSON would show a map, a set, an error or a promise as empty, and bytes as a list of numbers. */
 function asJson(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const original = this[key];
   if (ArrayBuffer.isView(original) || original instanceof ArrayBuffer) {
-    throw usageError('It holds raw bytes. Decode them to text, or wrap them with imagePart() or filePart().');
+    throw unusableResult('It holds raw bytes. Decode them to text, or wrap them with imagePart() or filePart().');
+  }
+  // Its `toJSON` and its own fields can hold the whole request that failed, with the credentials.
+  if (original instanceof Error) return errorText(messageForModel(original) ?? 'The reason is withheld.');
+  if (isObject(original) && typeof original.then === 'function') {
+    throw unusableResult('It holds a promise. Await it in execute, with Promise.all() for a list.');
   }
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
@@ -42,7 +63,9 @@ function refuseLoss(this: Record<string, unknown>, key: string, value: unknown):
         Number.isFinite(original) ||
         (original === undefined && !Array.isArray(this));
   if (survives) return value;
-  throw usageError(`presentationMeta gave a value that JSON cannot hold${key && ` under "${key}"`}. Use plain JSON.`);
+  throw unusableResult(
+    `presentationMeta gave a value that JSON cannot hold${key && ` under "${key}"`}. Use plain JSON.`,
+  );
 }
 
 /** A search can find any number of hits, so its metadata keeps only the first that fit, and at least one. */

@@ -1,11 +1,10 @@
-import { excerpt } from '../../errors.ts';
-import { callIdOf } from '../../protocol/calls.ts';
+import { excerpt, usageError } from '../../errors.ts';
+import { callIdOf, nameOf } from '../../protocol/calls.ts';
 import { alreadyClaimedError } from '../approvals/claims.ts';
 import type { Verdict, Verdicts } from '../approvals/decision.ts';
-import { CANCELLED, callAt } from '../history/calls.ts';
+import { CANCELLED, callAt, NOT_STARTED } from '../history/calls.ts';
 import { repairWarning } from '../history/planner.ts';
 import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
-import { itemKey } from '../history/steps.ts';
 import type { ToolEvent } from './events.ts';
 import type { TurnScope } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
@@ -21,37 +20,45 @@ export async function settleOpenCalls(
   input: readonly Step[],
 ): Promise<void> {
   const { thread, sequence } = turn;
-  const decided: Verdicts = new Map();
-  // In the order of the calls, so that two copies that race meet on the same key first and one of them wins all.
-  for (const record of step.calls) {
-    const verdict = verdicts.get(record);
-    if (!verdict) continue;
-    const won = await thread.claims.win(`${thread.id}:${itemKey(step.key, record.index)}`);
-    sequence.signal.throwIfAborted();
-    if (!won && decided.size === 0 && input.length === 0) throw alreadyClaimedError();
-    decided.set(record, won ? verdict : { run: false, reason: DECIDED_ELSEWHERE });
+  const { history, claims } = thread;
+  const { toolbox } = turn.settings;
+  for (const [record, { run }] of verdicts) {
+    const call = callAt(step, record);
+    if (!run || toolbox.answers(call)) continue;
+    throw usageError(
+      `The approved tool ${excerpt(nameOf(call), 80)} is not among the tools of this turn. Pass it in \`tools\`.`,
+    );
   }
+  // A new message runs nothing, so it may go on where there is no way to claim.
+  const won = verdicts.size === 0 || !claims.canTell(history) || (await claims.win(history));
+  sequence.signal.throwIfAborted();
+  if (!won && input.length === 0) throw alreadyClaimedError();
 
   const tools = new ToolStep(step, turn);
   const events: ToolEvent[] = [];
   const approved: CallRecord[] = [];
   for (const record of step.calls.filter(({ result }) => !result)) {
-    const verdict: Verdict | undefined = record.pending ? decided.get(record) : { run: false, reason: CANCELLED };
+    const verdict = verdictFor(record, verdicts, { won });
     if (!verdict) continue;
     if (!record.pending || input.length > 0) {
       thread.warn(
         repairWarning(`the call ${excerpt(callIdOf(callAt(step, record)), 70)} had no result, and was closed`),
       );
     }
-    if (verdict.run) {
-      thread.history.approve(record);
-      approved.push(record);
-    }
+    if (verdict.run) approved.push(record);
     events.push(verdict.run ? tools.callEvent(record) : tools.close(record, verdict.reason));
   }
+  for (const record of approved) history.approve(record);
   // Before any event, since whoever takes one may abort.
-  thread.history.addInput(input);
-  await sequence.emit(events);
-  await tools.run(approved, { approved: true });
+  history.addInput(input);
+  await tools.guard(approved, { approved: true }, async () => {
+    await sequence.emit(events);
+    await tools.run(approved, { approved: true });
+  });
   await sequence.emit();
+}
+
+function verdictFor(record: CallRecord, verdicts: Verdicts, { won }: { won: boolean }): Verdict | undefined {
+  if (!record.pending) return { run: false, reason: record.unstarted ? NOT_STARTED : CANCELLED };
+  return won ? verdicts.get(record) : { run: false, reason: DECIDED_ELSEWHERE };
 }

@@ -1,3 +1,4 @@
+import type { Judgement } from '../../answer/judge.ts';
 import { judgeAnswer } from '../../answer/judge.ts';
 import type { AnswerPlan } from '../../answer/plan.ts';
 import { cutShortError } from '../../answer/read.ts';
@@ -35,6 +36,8 @@ export interface TurnProgress {
   usage: Usage | undefined;
 }
 
+/** After an abort, a claim that is on its way gets this long, so that a save made next has the key that follows it. */
+const CLAIM_GRACE_MS = 1000;
 const CUT_OFF = 'The response was cut off before it was whole, so this call did not run.';
 
 /** The work of one turn, inside its middleware. */
@@ -47,11 +50,11 @@ export async function runTurn(turn: TurnScope, start: TurnStart, progress: TurnP
     const { status, text, usage } = await steps;
     return { status, text, usage };
   };
-  const info = { threadId: turn.thread.id, params: start.params, signal };
+  const info = { threadId: turn.thread.history.id, params: start.params, signal };
   await unlessAborted(
     runLayers(turn.settings.responder.settings.layers.turn, info, next, () => true),
     signal,
-  );
+  ).finally(() => turn.thread.claims.answered(CLAIM_GRACE_MS));
   if (!steps) throw usageError('A turn middleware returned without calling next(). To refuse a turn, throw.');
   return steps;
 }
@@ -76,21 +79,27 @@ async function runSteps(turn: TurnScope, start: TurnStart, progress: TurnProgres
 
   for (;;) {
     const followsCutCall = responses.at(-1)?.output.some(isHalfWritten) ?? false;
-    const { response, step } = await new ModelStep(turn, paramsOfStep(start, history)).run({ followsCutCall });
+    const params = paramsOfStep(start, history);
+    const { response, step } = await new ModelStep(turn, params).run({ followsCutCall });
     responses.push(response);
     progress.usage = addUsage(progress.usage, response.usage);
 
     const tools = new ToolStep(step, turn);
     const isLast = step.status === 'incomplete' || step.calls.length === 0;
     if (isLast) sequence.hold(step.calls.flatMap((record) => [tools.callEvent(record), tools.close(record, CUT_OFF)]));
-    const judged =
-      plan && (isLast || deliversAnswer(step, plan)) ? await judgeAnswer(response, plan, step.items) : undefined;
-    if (isLast && plan && step.calls.length > 0)
-      throw cutShortError(response, 'The response stops in the middle of a call');
-    if (isLast) return end(plan || step.status === 'completed' ? 'completed' : 'incomplete', judged?.answer);
+    const judge = async (): Promise<Judgement<unknown> | undefined> =>
+      plan && (isLast || deliversAnswer(step, plan)) ? judgeAnswer(response, plan, step.items) : undefined;
+    if (isLast) {
+      const judged = await judge();
+      if (plan && step.calls.length > 0) throw cutShortError(response, 'The response stops in the middle of a call');
+      return end(plan || step.status === 'completed' ? 'completed' : 'incomplete', judged?.answer);
+    }
 
-    await sequence.emit(step.calls.map((record) => tools.callEvent(record)));
-    const answer = await tools.answerCalls(judged);
+    const answer = await tools.guard(step.calls, { approved: false }, async () => {
+      const judged = await judge();
+      await sequence.emit(step.calls.map((record) => tools.callEvent(record)));
+      return tools.answerCalls(params.tool_choice, judged);
+    });
     if (answer) return end('completed', answer);
     if (waitingRecords(step).length > 0) return end('awaiting_approval');
     if (responses.length >= settings.maxSteps) return end('max_steps');

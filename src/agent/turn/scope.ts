@@ -12,7 +12,6 @@ import type { TurnResult } from './turn-result.ts';
 
 /** Everything that the turns of one thread share. */
 export interface ThreadState {
-  readonly id: string;
   readonly history: History;
   readonly planner: Planner;
   readonly claims: Claims;

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json.ts';
+import { isSameJson } from '../../core/json.ts';
 import { JsonParser } from './json-parser.ts';
 
 // A snapshot copies every open array and object, so one per delta would make a long list cost quadratic time.
@@ -26,7 +26,7 @@ export function convertingReader<T>(convert: (snapshot: unknown) => T | undefine
     if (!parser.changed) return undefined;
     unshownCharacters = 0;
     const next = convert(parser.snapshot());
-    if (next === undefined || isSame(next, latest)) return undefined;
+    if (next === undefined || isSameJson(next, latest)) return undefined;
     latest = next;
     return next;
   }
@@ -54,19 +54,4 @@ export function convertingReader<T>(convert: (snapshot: unknown) => T | undefine
  */
 export function createPartialReader(): PartialReader {
   return convertingReader((snapshot) => snapshot);
-}
-
-/** Deep equality. Two snapshots share their finished parts, so it only walks what is open. */
-function isSame(a: unknown, b: unknown): boolean {
-  if (Object.is(a, b)) return true;
-  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
-  if (Array.isArray(a) || Array.isArray(b)) {
-    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
-    // A difference is nearly always at the end.
-    return a.findLastIndex((item, index) => !isSame(item, b[index])) === -1;
-  }
-  // Parsed JSON that is neither a scalar nor an array is a plain object.
-  const [left, right] = [a as JsonObject, b as JsonObject];
-  const keys = Object.keys(left);
-  return keys.length === Object.keys(right).length && keys.every((key) => isSame(left[key], right[key]));
 }

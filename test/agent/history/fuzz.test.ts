@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { ResponsesClient, ResponsesError } from 'responses-client';
-import { Thread } from 'responses-client/agent';
+import { defineTool, Thread } from 'responses-client/agent';
 import { renderCard } from 'responses-client/cards';
 import { expect } from 'vitest';
 import { fuzz } from '../../support/fuzz.ts';
@@ -51,6 +51,9 @@ const client = new ResponsesClient({
   onWarning() {},
 });
 
+const hasItsTool = ({ item }) =>
+  item.type === 'mcp_approval_request' || (item.type === 'function_call' && item.name === 'remove');
+
 fuzz(
   'a damaged save is refused, or else lists its cards and history, sends, and saves again',
   fc.asyncProperty(
@@ -58,7 +61,12 @@ fuzz(
     fc.array(edit, { minLength: 1, maxLength: 3 }),
     fc.record({ depth: fc.constantFrom(200, 20_000), chain: fc.boolean(), approves: fc.boolean() }),
     async (save, edits, { depth, chain, approves }) => {
-      const options = { model: 'm', tools: [weather], chain, claim: () => true };
+      const options = {
+        model: 'm',
+        tools: [weather, defineTool({ name: 'remove', execute() {} })],
+        chain,
+        claim: () => true,
+      };
       let thread;
       try {
         thread = Thread.restore(client, damaged(save, edits, depth), options);
@@ -67,7 +75,7 @@ fuzz(
         return void expect(error.code).toMatch(/^(damaged|newer)_save$/);
       }
       for (const { card } of thread.cards()) renderCard(card);
-      const approve = approves ? thread.pending.map(({ call_id }) => call_id) : [];
+      const approve = approves ? thread.pending.filter(hasItsTool).map(({ key }) => key) : [];
       if (approve.length > 0) await thread.decide({ approve }).final();
       expect((await thread.send('Go').final()).text).toBe('Fine');
       expect(Thread.restore(client, JSON.stringify(thread), options).history).toHaveLength(thread.history.length);

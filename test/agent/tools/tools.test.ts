@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { type } from 'arktype';
 import { filePart, imagePart } from 'responses-client';
-import { defineTool } from 'responses-client/agent';
+import { defineTool, ToolError } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
@@ -149,11 +149,12 @@ describe('errors that the model can correct', () => {
   );
 
   test.each([
-    [new RangeError('No such city\nTry another'), 'Error: No such city\nTry another'],
-    ['offline', 'Error: offline'],
-    [{ status: 503 }, 'Error: {"status":503}'],
-    [new Error(), 'Error: The tool failed.'],
-  ])('the model reads what a tool threw, and the application gets the thing itself: %#', async (thrown, told) => {
+    [new ToolError('No such city\nTry another'), 'Error: No such city\nTry another'],
+    ['offline', 'Error: The tool failed.'],
+    [{ status: 503 }, 'Error: The tool failed.'],
+    [Object.create(null), 'Error: The tool failed.'],
+    [new ToolError(), 'Error: The tool failed.'],
+  ])('the model reads only a ToolError, and the application gets whatever was thrown: %#', async (thrown, told) => {
     const { sent, result } = await callOnce({ execute: () => Promise.reject(thrown) });
     expect(sent).toBe(told);
     expect(result.error).toBe(thrown);

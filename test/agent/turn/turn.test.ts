@@ -381,7 +381,7 @@ describe('a typed answer', () => {
     const { thread } = setup([[reply.functionCall('pay'), ...early], final], { tools });
     const paused = await thread.send('Go', { schema, mode }).final();
     expect([paused.status, paused.output_parsed]).toEqual(['awaiting_approval', undefined]);
-    const done = await thread.decide({ approve: [paused.pending[0].call_id] }, { schema, mode }).final();
+    const done = await thread.decide({ approve: [paused.pending[0].key] }, { schema, mode }).final();
     expect(done.output_parsed).toEqual({ sky: 'clear' });
   });
 });

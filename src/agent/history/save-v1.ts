@@ -1,0 +1,19 @@
+import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
+import { itemKey } from './steps.ts';
+
+/** A save of version 1 in the form of version 2. Whatever is damaged stays so, for the checks that follow. */
+export function migrateVersion1(saved: JsonObject): JsonObject {
+  if (!Array.isArray(saved.steps)) return saved;
+  // Version 1 did not say which server had rejected something, so its omissions hold for them all.
+  const steps = saved.steps.map((step) =>
+    isObject(step) && step.omit !== undefined ? { ...step, omit: { '*': step.omit } } : step,
+  );
+  // It claimed each call by itself, under these keys. Another process may have won some of them already.
+  const { key, calls } = asObject(steps.at(-1));
+  const claims = asObjects(calls).flatMap(({ pending, index }) =>
+    pending && typeof saved.id === 'string' && typeof key === 'string' && typeof index === 'number'
+      ? [`${saved.id}:${itemKey(key, index)}`]
+      : [],
+  );
+  return { ...saved, steps, claims };
+}
