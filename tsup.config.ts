@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { defineConfig } from 'tsup';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -40,11 +40,15 @@ export default defineConfig({
       },
     },
   ],
-  // Without it, a bundler that reads dist/ in a checkout would follow our tsconfig's "paths" back into src/.
-  onSuccess: async () => writeFileSync('dist/tsconfig.json', '{}\n'),
+  async onSuccess() {
+    copyFileSync('src/transport/node/undici.cjs', 'dist/undici.cjs');
+    // Without it, a bundler that reads dist/ in a checkout would follow our tsconfig's "paths" back into src/.
+    writeFileSync('dist/tsconfig.json', '{}\n');
+  },
   removeNodeProtocol: false,
-  // Left for the user's runtime or bundler to resolve, through "imports" in package.json.
-  external: ['#platform'],
+  // The first is left for the user's runtime or bundler to resolve, through "imports" in package.json. The second must
+  // stay CommonJS in both builds.
+  external: ['#platform', './undici.cjs'],
   // The few parts of zod that we use load in a fraction of the time that the whole package takes.
   noExternal: ['zod'],
 });

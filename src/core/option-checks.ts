@@ -37,3 +37,16 @@ export function numberOption(name: string, value: unknown, least: number): numbe
   if (typeof value === 'number' && value >= least) return value;
   throw usageError(`${name} must be a number, at least ${least}. Use Infinity for no limit.`);
 }
+
+/** A setting without the white space and quotation marks around it. Docker and some readers of .env files keep both. */
+export function unquoted(text: string): string {
+  const value = text.trim();
+  return /^(?:(["'`]).*\1|“.*”|‘.*’)$/s.test(value) ? value.slice(1, -1).trim() : value;
+}
+
+/** Refuses a setting that has a quotation mark at one end only. The message never shows the value: it may be a key. */
+export function checkNoStrayQuote(value: string, subject: string): void {
+  if (/^["'`“‘]|["'`”’][,;]?$/.test(value)) {
+    throw usageError(`${subject} has a stray quotation mark at its start or end. Check how it was copied.`);
+  }
+}

@@ -18,6 +18,6 @@ export interface HttpInfo {
   headers: Record<string, string>;
   /** The id to quote to the server's operator, from whichever header this server uses. */
   requestId?: string;
-  /** The `x-ratelimit-*` headers, parsed. Both parts are empty when the server sends none. */
+  /** The rate-limit headers, parsed. Both parts are empty when the server sends none. */
   rateLimits: { requests: RateLimit; tokens: RateLimit };
 }

@@ -26,10 +26,33 @@ export function retryAfterMs(headers: Record<string, unknown>): number | undefin
   return untilDate >= 0 ? untilDate : undefined;
 }
 
+/**
+ * How long until the limits have room for one request of about `tokens` tokens. Each is a bucket that refills steadily
+ * and is full at its reset, so room for one request comes long before that.
+ */
+export function timeUntilRoomMs(limits: HttpInfo['rateLimits'], tokens: number): number {
+  const wait = ({ limit, remaining, resetMs = 60_000 }: RateLimit, needed: number): number => {
+    if (remaining === undefined || remaining >= needed) return 0;
+    if (limit === undefined) return remaining === 0 ? resetMs : 0;
+    return limit > remaining ? (resetMs * (Math.min(needed, limit) - remaining)) / (limit - remaining) : 0;
+  };
+  return Math.max(wait(limits.requests, 1), wait(limits.tokens, Math.max(tokens, 1)));
+}
+
 function rateLimit(headers: Headers, unit: string): RateLimit {
-  const limit = amount(headers[`x-ratelimit-limit-${unit}`]);
-  const remaining = amount(headers[`x-ratelimit-remaining-${unit}`]);
-  const resetMs = durationMs(headers[`x-ratelimit-reset-${unit}`]);
+  // OpenAI's names, then Mistral's, then Anthropic's.
+  const count = (name: string): number | undefined =>
+    amount(
+      headers[`x-ratelimit-${name}-${unit}`] ??
+        headers[`x-ratelimit-${name}-${unit === 'requests' ? 'req' : unit}-minute`] ??
+        headers[`anthropic-ratelimit-${unit}-${name}`],
+    );
+  const limit = count('limit');
+  const remaining = count('remaining');
+  const resetsAt = headers[`anthropic-ratelimit-${unit}-reset`];
+  const resetMs = resetsAt
+    ? amount(Math.max(Date.parse(resetsAt) - Date.now(), 0))
+    : durationMs(headers[`x-ratelimit-reset-${unit}`]);
   return {
     ...(limit !== undefined && { limit }),
     ...(remaining !== undefined && { remaining }),
@@ -38,7 +61,7 @@ function rateLimit(headers: Headers, unit: string): RateLimit {
 }
 
 /** Reads OpenAI's `6m0s` and `12ms`, and Azure's bare seconds. */
-function durationMs(text = ''): number | undefined {
+export function durationMs(text = ''): number | undefined {
   let total: number | undefined;
   for (const [, value, unit = 's'] of text.matchAll(/(\d+(?:\.\d+)?)(ms|[smhd])?/gy)) {
     total = (total ?? 0) + Number(value) * (UNIT_MS[unit] ?? 0);
@@ -46,7 +69,8 @@ function durationMs(text = ''): number | undefined {
   return total;
 }
 
-function amount(value: unknown): number | undefined {
+/** A number that is not negative, or the text of one. */
+export function amount(value: unknown): number | undefined {
   const number = typeof value === 'string' && value.trim() ? Number(value) : value;
   return typeof number === 'number' && number >= 0 && Number.isFinite(number) ? number : undefined;
 }

@@ -25,10 +25,7 @@ export interface ScriptedServer {
   listen(port?: number): Promise<ScriptedServer>;
   /** Stops listening and drops open connections. */
   close(): Promise<void>;
-  /**
-   * Handlers for msw, given its `http` export. msw sees only the global `fetch`, which `ResponsesClient` does not use
-   * on Node unless told to: give the client `fetch: (url, init) => fetch(url, init)`.
-   */
+  /** Handlers for msw, given its `http` export. */
   handlers<Handler>(
     http: { all(path: string, resolver: (info: { request: Request }) => Promise<Response>): Handler },
     baseURL?: string,

@@ -1,8 +1,9 @@
-import { onAbort, startTimer } from '../core/abort.ts';
+import { onAbort } from '../core/abort.ts';
 import { abortedError, ResponsesError } from '../errors.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import { httpInfo } from '../protocol/reply-headers.ts';
 import type { Body } from './body/body.ts';
+import { IdleTimer } from './body/idle-timer.ts';
 import { connectionError } from './connection-error.ts';
 import type { RawReply } from './types.ts';
 
@@ -27,7 +28,7 @@ export function attempt(
     if (signal?.aborted) return reject(abortedError(signal.reason));
     const controller = new AbortController();
     const stopWaiting = (): void => {
-      clearTimeout(timer);
+      timer.clear();
       stopListening();
     };
     const fail = (error: ResponsesError): void => {
@@ -35,10 +36,11 @@ export function attempt(
       reject(error);
       controller.abort(error);
     };
-    const timer = startTimer(timeoutMs, () => {
+    const timer = new IdleTimer(timeoutMs, () => {
       const message = `${origin} did not start its reply within ${timeoutMs} ms. Raise timeoutMs if the model needs longer.`;
       fail(new ResponsesError(message, { kind: 'timeout', retryable: true }));
     });
+    timer.startWaiting();
     const stopListening = onAbort(signal, () => fail(abortedError(signal?.reason)));
 
     send(controller.signal).then(

@@ -1,8 +1,7 @@
 import { tryParseJson } from '../core/json.ts';
 import { withoutSecrets } from '../core/secrets.ts';
 import { amendError, excerpt, ResponsesError } from '../errors.ts';
-import { retryAfterMs } from '../protocol/reply-headers.ts';
-import { isRetryableStatus, readServerError } from '../protocol/server-error.ts';
+import { isRetryableStatus, readServerError, withAdvice } from '../protocol/server-error.ts';
 import type { Reply } from './attempt.ts';
 
 /** The status has told the outcome already, so its reason is not worth a wait as long as a model's. */
@@ -36,16 +35,18 @@ export async function readErrorReply(
 
   // A server that was asked for a stream may write its rejection as an event.
   const payload = tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? '');
-  const server = readServerError(payload);
-  const reason = server.message ?? unread?.message ?? describeText(text);
+  const server = readServerError(payload ?? describeText(text), http);
+  const reason = (payload == null ? undefined : server.message) ?? unread?.message ?? describeText(text);
   const code = server.code && server.code !== String(status) ? ` (${server.code})` : '';
-  const error = new ResponsesError(`HTTP ${status}${code}: ${reason}`, {
+  const error = new ResponsesError(`HTTP ${status}${code}: ${withAdvice(reason)}`, {
     kind: unread?.kind === 'limit' ? 'limit' : 'http',
     status,
     code: server.code,
     param: server.param,
     retryable: shouldRetry(status, headers['x-should-retry'], server.retryable, server.code),
-    retryAfterMs: retryAfterMs(headers),
+    retryAfterMs: server.retryAfterMs,
+    contextOverflow: server.contextOverflow,
+    body: payload ?? (text || undefined),
     http,
     cause: unread,
   });

@@ -1,5 +1,7 @@
 import { sleep } from '../core/abort.ts';
 import { amendError, type ResponsesError } from '../errors.ts';
+import { isRateLimit } from '../protocol/error-signs.ts';
+import { timeUntilRoomMs } from '../protocol/reply-headers.ts';
 
 const FIRST_DELAY_MS = 500;
 const LAST_DELAY_MS = 8000;
@@ -17,6 +19,8 @@ export interface RetryInfo {
 interface RetryPolicy {
   maxRetries: number;
   maxRetryDelayMs: number;
+  /** About how many tokens the request counts for against a rate limit. */
+  tokens?: number;
   signal?: AbortSignal;
   onRetry?: (retry: RetryInfo) => void;
 }
@@ -30,8 +34,17 @@ export async function backOff(error: ResponsesError, attempt: number, policy: Re
     const note = `The server asks for a wait of ${Math.ceil(asked / 1000)} s, which is over maxRetryDelayMs.`;
     throw amendError(error, {}, `${error.message} ${note}`);
   }
-  const ceiling = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LAST_DELAY_MS, policy.maxRetryDelayMs);
-  const delayMs = asked ?? ceiling * (1 - Math.random() / 4);
+  const delayMs = asked ?? ownDelayMs(error, attempt, policy);
   policy.onRetry?.({ error, attempt, delayMs });
   await sleep(delayMs, policy.signal);
+}
+
+/** The wait when the server names none. It is our own estimate, so `maxRetryDelayMs` shortens it and fails nothing. */
+function ownDelayMs({ status, code = '', http }: ResponsesError, attempt: number, policy: RetryPolicy): number {
+  const { maxRetryDelayMs, tokens = 0 } = policy;
+  const jitter = Math.random() / 4;
+  const growing = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LAST_DELAY_MS, maxRetryDelayMs) * (1 - jitter);
+  const untilRoom = http && isRateLimit({ status, names: [code] }) ? timeUntilRoomMs(http.rateLimits, tokens) : 0;
+  // Here the jitter adds, since coming back before there is room would only spend an attempt.
+  return Math.max(growing, Math.min(untilRoom + Math.min(untilRoom, LAST_DELAY_MS) * jitter, maxRetryDelayMs));
 }

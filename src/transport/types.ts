@@ -8,6 +8,8 @@ export interface HttpRequest {
   path: string;
   headers: Record<string, string>;
   body?: string;
+  /** Called before the first byte can leave. A request that fails without this call never reached the server. */
+  onStart?: () => void;
 }
 
 export interface RawReply {
@@ -49,4 +51,6 @@ export interface SocketOptions {
 export interface Platform {
   createSend(dispatcher?: Dispatcher): Send;
   createSocket(options: SocketOptions): Socket;
+  /** Throws if the process could not read the files of a module just now. */
+  checkCanImport?(): void;
 }

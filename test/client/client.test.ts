@@ -24,7 +24,7 @@ test('a request holds what the caller set and nothing else, unknown fields inclu
   );
   msw.listen({ onUnhandledRequest: 'error' });
   onTestFinished(() => msw.close());
-  const client = new ResponsesClient({ baseURL: 'http://127.0.0.1/v1', fetch: globalThis.fetch });
+  const client = new ResponsesClient({ baseURL: 'http://127.0.0.1/v1' });
   const given = Object.freeze({ ...params, temperature: 0, chat_template_kwargs: { enable_thinking: true } });
   await client.create(given);
   await client.stream(given).final();

@@ -13,6 +13,8 @@ conda_install() {
 }
 conda_install llama-9222 llama-server 'llama.cpp=9222=cpu*'
 conda_install ollama-0.24.0 ollama 'ollama=0.24.0=cpu*'
+conda_install bun-1.3.11 bun 'bun=1.3.11'
+conda_install deno-2.8.0 deno 'deno=2.8.0'
 
 missing=()
 for program in redis-server chromium; do command -v "$program" >/dev/null || missing+=("$program"); done

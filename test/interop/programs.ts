@@ -1,7 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Where install.sh puts what it installs. */
+export const programs = process.env.INTEROP_DIR ?? join(homedir(), '.cache', 'responses-client');
 
 /** A loopback port that was free a moment ago. */
 export async function freePort() {

@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { answers, freePort, startProgram } from './programs.ts';
+import { answers, freePort, programs, startProgram } from './programs.ts';
 
 const here = import.meta.dirname;
-const programs = process.env.INTEROP_DIR ?? join(homedir(), '.cache', 'responses-client');
 
 /** Starts llama.cpp and Ollama on the tiny model. Tests get their base URLs from `inject`. */
 export default async function startServers(project) {

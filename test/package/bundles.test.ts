@@ -1,10 +1,13 @@
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { describe, expect, inject, test, vi } from 'vitest';
 import { loopback, sse } from '../support/loopback.ts';
+import { socketServer } from '../support/socket-server.ts';
 import { textEvents } from '../support/wire.ts';
-import { entries, root } from './consumer.ts';
+import { entries, root, run } from './consumer.ts';
 
 const WEB_GLOBALS = `AbortController AbortSignal Headers ReadableStream Request Response TextDecoder TextEncoder URL
   URLSearchParams atob btoa clearTimeout console crypto performance queueMicrotask setTimeout structuredClone`.split(
@@ -40,6 +43,27 @@ test('the stream entry is at most 25 KB, minified and gzipped', async ({ annotat
 // esbuild keeps most warnings to itself for code in node_modules, so this bundles the build where it lies.
 test.each(entries)('%s bundles for Node without a warning', async (entry) => {
   expect((await bundle([entry], { platform: 'node', format: 'esm' }, root)).inputs).toMatch(/^dist\//m);
+});
+
+test.each([
+  ['esm', 'mjs'],
+  ['cjs', 'cjs'],
+])('a plain %s bundle for Node streams and connects, with no node_modules beside it', async (format, extension) => {
+  const http = await loopback(sse(textEvents(['Over HTTP'])));
+  const socket = await socketServer({ answer: ({ send }) => send(textEvents(['Over a socket'])) });
+  const { code } = await bundle(['responses-client'], { platform: 'node', format, globalName: undefined });
+  const folder = mkdtempSync(join(inject('folder'), 'bundle-'));
+  writeFileSync(join(folder, `sdk.${extension}`), code);
+  writeFileSync(
+    join(folder, 'main.mjs'),
+    `import * as bundled from './sdk.${extension}';
+    const { ResponsesClient } = bundled.default ?? bundled;
+    const params = { model: 'm', input: 'Hi' };
+    console.log((await new ResponsesClient({ baseURL: '${http.baseURL}' }).stream(params).final()).output_text);
+    const socket = await new ResponsesClient({ baseURL: '${socket.baseURL}' }).connect();
+    console.log((await socket.create(params)).output_text);`,
+  );
+  expect(await run(folder, process.execPath, ['main.mjs'])).toBe('Over HTTP\nOver a socket');
 });
 
 describe.each([

@@ -37,9 +37,13 @@ export const LOADERS = ['import', 'require'];
 
 /** Runs the body of an async function in a project. It gets `load`, which is `import()` or `require`, and `baseURL`. */
 export function runScript(project, loader, body, baseURL = '', node = process.execPath) {
+  return run(project, node, scriptArguments(loader, body, baseURL), 30_000);
+}
+
+export function scriptArguments(loader, body, baseURL) {
   const source = `const load = async (name) => ${loader}(name), baseURL = process.argv[1]; (async () => { ${body} })();`;
   const type = loader === 'import' ? 'module' : 'commonjs';
-  return run(project, node, [`--input-type=${type}`, '--eval', source, baseURL], 30_000);
+  return [`--input-type=${type}`, '--eval', source, baseURL];
 }
 
 /** The start of a script: it has a `stream` from the server at `baseURL`. */

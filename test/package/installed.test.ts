@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, inject, test } from 'vitest';
 import { loopback, silence, sse, sseThenSilence } from '../support/loopback.ts';
 import { textEvents } from '../support/wire.ts';
-import { entries, LOADERS, manifest, OPEN_STREAM, PRINT_STREAM, run, runScript } from './consumer.ts';
+import { entries, LOADERS, manifest, OPEN_STREAM, PRINT_STREAM, run, runScript, scriptArguments } from './consumer.ts';
 
 const consumer = inject('consumer');
 const events = textEvents(['Hel', 'lo']);
@@ -51,8 +51,7 @@ describe.each(LOADERS)('by %s', (loader) => {
   test('undici is the transport, and is not loaded until the first request', async () => {
     const { baseURL } = await loopback(sse(events));
     const output = await script(
-      `globalThis.fetch = () => { throw new Error('fetch was used'); };
-      const { cache } = (await load('node:module')).createRequire(process.cwd() + '/');
+      `const { cache } = (await load('node:module')).createRequire(process.cwd() + '/');
       const report = () => console.log(Object.keys(cache).some((path) => path.includes('/undici/')));
       for (const entry of ${JSON.stringify(entries)}) await load(entry);
       await new Promise((resolve) => setTimeout(resolve, 300));
@@ -62,6 +61,37 @@ describe.each(LOADERS)('by %s', (loader) => {
       baseURL,
     );
     expect(output.split('\n')).toEqual(['false', 'Hel', 'lo', 'true']);
+  });
+
+  test('a moment with no free file descriptor is named, and spoils no later call', async () => {
+    const { baseURL } = await loopback(sse(textEvents(['{"n":1}'])));
+    const body = `
+      const { closeSync, openSync } = await load('node:fs');
+      const { ResponsesClient } = await load('responses-client');
+      const client = new ResponsesClient({ baseURL, maxRetries: 0 });
+      const schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+      const report = (call) => call.then(({ status }) => status, (error) => [error.retryable, /ulimit/.test(error.message)]);
+      const params = { model: 'm', input: 'Hi' };
+      const both = async () => [await report(client.create({ ...params, background: true })), await report(client.parse({ ...params, schema }))];
+      const held = [];
+      try { for (;;) held.push(openSync('package.json')); } catch {}
+      const crowded = await both();
+      for (const descriptor of held) closeSync(descriptor);
+      console.log(JSON.stringify([crowded, await both()]));`;
+    const output = await run(consumer, 'sh', [
+      '-c',
+      'ulimit -n 128; exec "$@"',
+      'sh',
+      process.execPath,
+      ...scriptArguments(loader, body, baseURL),
+    ]);
+    expect(JSON.parse(output)).toEqual([
+      [
+        [true, true],
+        [true, true],
+      ],
+      ['completed', 'completed'],
+    ]);
   });
 
   const unfinished = sseThenSilence(events.slice(0, 4));

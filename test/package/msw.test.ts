@@ -36,7 +36,7 @@ test.for([2, 3])('the handlers answer through msw %i', async (major, { skip }) =
     const server = scriptedServer(['Hello', 'Hello again']);
     const msw = setupServer(...server.handlers(http));
     msw.listen();
-    const client = new ResponsesClient({ baseURL: server.baseURL, fetch: (url, init) => fetch(url, init) });
+    const client = new ResponsesClient({ baseURL: server.baseURL });
     const params = { model: 'm', input: 'Hi' };
     console.log((await client.create(params)).output_text);
     console.log((await client.stream(params).final()).output_text);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createServer as createTcpServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { ResponsesClient } from 'responses-client';
 import { onTestFinished } from 'vitest';
@@ -26,6 +27,20 @@ export async function loopback(...handlers) {
   const baseURL = `http://127.0.0.1:${server.address().port}/v1`;
   const client = (options = {}) => new ResponsesClient({ baseURL, maxRetryDelayMs: 5, ...options });
   return { baseURL, requests, sockets, server, client };
+}
+
+/** A server that speaks no protocol of its own. It closes with the test. */
+export async function tcpServer(onConnection) {
+  const server = createTcpServer((wire) => {
+    onTestEnd.push(() => wire.destroy());
+    onConnection(wire.on('error', () => {}));
+  });
+  const onTestEnd = [() => server.close()];
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    for (const close of onTestEnd) close();
+  });
+  return { server, port: server.address().port };
 }
 
 const SSE = { 'content-type': 'text/event-stream' };

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, constants, createGzip, gzipSync } from 'node:zlib';
 import { ResponsesClient } from 'responses-client';
+import { readStream } from 'responses-client/stream';
 import { Agent } from 'undici';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { json, loopback, silence, sse, sseThenDrop, sseThenSilence } from '../support/loopback.ts';
+import { json, loopback, silence, sse, sseThenDrop, sseThenSilence, tcpServer } from '../support/loopback.ts';
 import { collect, delta, failure, frame, frames, message, responseOf, textEvents } from '../support/wire.ts';
 
 const params = { model: 'm', input: 'Hi' };
@@ -69,6 +68,75 @@ describe.each([
     });
     const whole = await serve((response) => response.write('{"id":'), { idleTimeoutMs: 50 });
     await expect(whole.client.create(params)).rejects.toThrow(/idleTimeoutMs/);
+  });
+
+  test('a silent server is dropped although no loop has begun, and what it sent is kept', async () => {
+    const { client, requests } = await serve(sseThenSilence(head), { idleTimeoutMs: 300 });
+    const stream = await client.create({ ...params, stream: true });
+    await requests[0].closed;
+    expect(await failure(stream.final())).toMatchObject({ kind: 'timeout', partial: { output_text: 'a' } });
+  });
+
+  test('a server that is only held back by a loop that has not begun is not dropped', async () => {
+    const long = textEvents(Array(100).fill('x'.repeat(10_000)));
+    const { client } = await serve(sse(long), { idleTimeoutMs: 300 });
+    const stream = await client.create({ ...params, stream: true });
+    await sleep(700);
+    expect((await stream.final()).output_text).toHaveLength(1_000_000);
+  });
+
+  test.each([
+    ['idleTimeoutMs', head, events.slice(4)],
+    ['timeoutMs', undefined, events],
+  ])('a blocked event loop does not use up %s', async (deadline, before, during) => {
+    const { client } = await serve(
+      async (response) => {
+        if (before) sseThenSilence(before)(response);
+        await sleep(50);
+        setImmediate(() => {
+          response.write(frames(during));
+          response.socket.uncork();
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 900);
+        });
+      },
+      { [deadline]: 700 },
+    );
+    expect((await client.stream(params).final()).output_text).toBe('ab');
+  });
+
+  test.each([204, 200])('an empty %i that is labelled gzip is a success', async (status) => {
+    const { client } = await serve((response) => response.writeHead(status, { 'content-encoding': 'gzip' }).end());
+    expect((await client.delete('resp_1')).deleted).toBe(true);
+  });
+
+  test('headers that are too large are not paid for again', async () => {
+    const { client, requests } = await serve(json(answer, 200, { 'x-trace': 'x'.repeat(20_000) }), { maxRetries: 2 });
+    expect((await failure(client.create(params))).message).toContain('--max-http-header-size');
+    expect(requests).toHaveLength(1);
+  });
+
+  test.each([
+    ['protocol version', 70],
+    ['handshake failure', 40],
+    ['unrecognized name', 112],
+  ])('the TLS alert "%s" is final', async (_, alert) => {
+    const { port } = await tcpServer((wire) =>
+      wire.once('data', () => wire.end(Buffer.from([21, 3, 3, 0, 2, 2, alert]))),
+    );
+    const client = new ResponsesClient({ ...transport, baseURL: `https://127.0.0.1:${port}/v1` });
+    expect(await failure(client.create(params))).toMatchObject({
+      retryable: false,
+      message: expect.stringContaining('refused the TLS handshake'),
+    });
+  });
+
+  test('a background request whose handshake was cut was never sent, and may be sent again', async () => {
+    const { port } = await tcpServer((wire) => wire.once('data', () => wire.end()));
+    const client = new ResponsesClient({ ...transport, baseURL: `https://127.0.0.1:${port}/v1`, maxRetries: 0 });
+    expect(await failure(client.create({ ...params, background: true }))).toMatchObject({
+      kind: 'connection',
+      retryable: true,
+    });
   });
 
   test('a gzipped stream arrives as it is sent', async () => {
@@ -258,24 +326,86 @@ test('no ending leaves a timer behind', async () => {
   expect(vi.getTimerCount()).toBe(0);
 });
 
-test('HTTP_PROXY is used, and NO_PROXY exempts a host', async () => {
+test('a dispatcher from undici 6 is named as the cause', async () => {
   const server = await loopback(json(answer));
-  const { host, port } = new URL(server.baseURL);
-  const tunnels = [];
-  const proxy = createServer().on('connect', (request, socket) => {
-    tunnels.push(request.url);
-    const upstream = connect(Number(port), '127.0.0.1', () => socket.write('HTTP/1.1 200 OK\r\n\r\n'));
-    for (const end of [socket, upstream]) end.on('error', () => {});
-    socket.pipe(upstream).pipe(socket);
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close());
-  vi.stubEnv('HTTP_PROXY', `http://127.0.0.1:${proxy.address().port}`);
+  // undici 6 checks a handler for methods that later versions have renamed.
+  const dispatch = () => {
+    throw Object.assign(new Error('invalid onError method'), { code: 'UND_ERR_INVALID_ARG' });
+  };
+  const client = server.client({ dispatcher: { dispatch } });
+  for (const call of [() => client.create(params), () => client.connect()]) {
+    expect(await failure(call())).toMatchObject({ retryable: false, message: expect.stringContaining('undici 7') });
+  }
+});
 
-  vi.stubEnv('NO_PROXY', '127.0.0.1');
-  await server.client().create(params);
-  expect(tunnels).toEqual([]);
-  vi.stubEnv('NO_PROXY', '');
-  await server.client().create(params);
-  expect(tunnels).toEqual([host]);
+describe('a server that takes the connection and never answers the TLS handshake', () => {
+  async function mute() {
+    const { port, server } = await tcpServer((wire) => wire.resume());
+    return {
+      server,
+      client: (options) => new ResponsesClient({ baseURL: `https://127.0.0.1:${port}/v1`, ...options }),
+    };
+  }
+
+  test.each(['create', 'connect'])('is let go when %s() is aborted', async (method) => {
+    const { server, client } = await mute();
+    const controller = new AbortController();
+    const options = { signal: controller.signal };
+    const error = failure(method === 'create' ? client().create(params, options) : client().connect(options));
+    const [wire] = await once(server, 'connection');
+    controller.abort();
+    expect((await error).kind).toBe('aborted');
+    // undici's own deadline would close it after ten seconds.
+    await vi.waitUntil(() => wire.closed, 5000);
+  });
+
+  test('has not been sent the request, so a background one is tried again after timeoutMs', async () => {
+    const onRetry = vi.fn();
+    const client = (await mute()).client({ timeoutMs: 50, maxRetries: 1, maxRetryDelayMs: 1, onRetry });
+    expect(await failure(client.create({ ...params, background: true }))).toMatchObject({
+      kind: 'timeout',
+      retryable: true,
+    });
+    expect(onRetry).toHaveBeenCalledOnce();
+  });
+
+  test('is taken for a plain server, and asked once', async () => {
+    const onRetry = vi.fn();
+    expect((await failure((await mute()).client({ onRetry }).create(params))).message).toContain(
+      'start baseURL with http://',
+    );
+    expect(onRetry).not.toHaveBeenCalled();
+  });
+});
+
+test('aborting one call closes no connection of another', async () => {
+  const held = [];
+  const server = await loopback(json(answer), (response) => held.push(response));
+  const first = new AbortController();
+  await server.client().create(params, { signal: first.signal });
+  const second = new AbortController();
+  const kept = server.client({ maxRetries: 0 }).create(params);
+  const dropped = failure(server.client().create(params, { signal: second.signal }));
+  await vi.waitUntil(() => held.length === 2, 10_000);
+  for (const controller of [first, second]) controller.abort();
+  await dropped;
+  held.forEach(json(answer));
+  expect((await kept).output_text).toBe('ab');
+});
+
+describe('a response with no body stream, as in React Native,', () => {
+  const bodiless = async (url, init) => {
+    const response = await fetch(url, init);
+    return { status: response.status, headers: response.headers, bodyUsed: false, text: () => response.text() };
+  };
+
+  test('is read whole, from one request', async () => {
+    const server = await loopback(json(answer), sse(events), json({ error: { message: 'No' } }, 400), sse(events));
+    const client = server.client({ fetch: bodiless });
+    expect((await client.create(params)).output_text).toBe('ab');
+    expect(await collect(client.stream(params).text())).toEqual(['a', 'b']);
+    expect((await failure(client.create(params))).message).toBe('HTTP 400: No');
+    expect((await readStream(await bodiless(server.baseURL)).final()).output_text).toBe('ab');
+    expect(server.requests).toHaveLength(4);
+  });
 });

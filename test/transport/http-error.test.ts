@@ -86,3 +86,22 @@ test('the request id and rate limits come with every outcome, and stay out of JS
   }
   expect(outcomes.slice(2).map((error) => error.requestId)).toEqual(['req_1', 'req_1']);
 });
+
+test.each([
+  [{ detail: 'Not Found' }, true],
+  [{ error: { message: 'File Not Found', type: 'not_found_error' } }, true],
+  [{ error: { message: 'Invalid URL (POST /v1/responses)' } }, true],
+  [{ error: { message: 'Container is expired.' } }, false],
+  [{ error: { message: 'Vector store vs_1 was not found.' } }, false],
+  [{ error: { message: 'No endpoints found that support tool use.' } }, false],
+])('whether a 404 with %j is blamed on baseURL: %s', async (body, blamed) => {
+  expect((await errorFor(json(body, 404))).message.includes('baseURL')).toBe(blamed);
+});
+
+test('a body that is not JSON is kept as text, and read for an overflow', async () => {
+  const text = 'The prompt is too long.';
+  expect(await errorFor(raw(text))).toMatchObject({ body: text, contextOverflow: true });
+  expect(await errorFor((response) => response.writeHead(413).end('<h1>Too Large</h1>'))).toMatchObject({
+    contextOverflow: true,
+  });
+});

@@ -25,6 +25,11 @@ test.each([
   ['a 500 with x-should-retry', problem(500, {}, { 'x-should-retry': 'false' })],
   ['a quota by type', problem(429, { type: 'insufficient_quota', code: 'other' })],
   ['a quota, whatever the header says', problem(429, { code: 'insufficient_quota' }, { 'x-should-retry': 'true' })],
+  ['spent credit, in words alone', problem(429, { message: 'Your team has used all available credits.' })],
+  ['a plan limit with no end', problem(429, { type: 'usage_limit_reached' })],
+  ['a bad key behind a gateway', problem(500, { code: 'server_error', metadata: { error_type: 'authentication' } })],
+  ['spent credit behind a gateway', problem(429, { metadata: { raw: '{"error":{"code":"insufficient_quota"}}' } })],
+  ['an overflow under a 500', problem(500, { message: 'Context size has been exceeded.' })],
   ['a spend limit', problem(429, { code: 'project_spend_limit_exceeded' })],
   [
     'a request above the whole allowance',
@@ -57,8 +62,8 @@ test('maxRetries bounds the attempts, and one call can override it', async () =>
 
 describe('the wait', () => {
   /** The first wait that the client plans. Aborting in the hook also shows that the wait can be cut short. */
-  async function plannedDelay(headers) {
-    const server = await loopback(problem(429, {}, headers));
+  async function plannedDelay(headers, fields = {}, { status = 429, request = params } = {}) {
+    const server = await loopback(problem(status, fields, headers));
     const controller = new AbortController();
     let planned;
     const onRetry = ({ delayMs }) => {
@@ -66,7 +71,7 @@ describe('the wait', () => {
       setImmediate(() => controller.abort());
     };
     const error = await failure(
-      server.client({ onRetry, maxRetryDelayMs: 60_000 }).create(params, { signal: controller.signal }),
+      server.client({ onRetry, maxRetryDelayMs: 60_000 }).create(request, { signal: controller.signal }),
     );
     expect([error.kind, server.requests.length]).toEqual(['aborted', 1]);
     return planned;
@@ -82,6 +87,61 @@ describe('the wait', () => {
     const delay = await plannedDelay({ 'retry-after': value });
     expect(delay).toBeGreaterThanOrEqual(375);
     expect(delay).toBeLessThan(500);
+  });
+
+  test.each([
+    [{ message: 'Rate limit reached. Please try again in 1.25s. Visit our site.' }, 1250],
+    [{ message: 'Please try again in 850ms.' }, 850],
+    [{ message: 'Try again in 0m7.5s' }, 7500],
+    [{ message: 'Please retry after 20 seconds.' }, 20_000],
+    [{ message: 'Try again in 1 minute.' }, 60_000],
+    [{ type: 'usage_limit_reached', resets_in_seconds: 30 }, 30_000],
+    [{ details: [{ reason: 'quota' }, { retryDelay: '34s' }] }, 34_000],
+    [{ metadata: { raw: 'Busy: try again in 3s' } }, 3000],
+  ])('is taken from the body %j when no header names it', async (fields, ms) => {
+    expect(await plannedDelay({}, fields)).toBe(ms);
+    expect(await plannedDelay({ 'retry-after': '2' }, fields)).toBe(2000);
+  });
+
+  const bucket = (unit, limit, remaining, reset?) => ({
+    [`x-ratelimit-limit-${unit}`]: limit,
+    [`x-ratelimit-remaining-${unit}`]: remaining,
+    ...(reset && { [`x-ratelimit-reset-${unit}`]: reset }),
+  });
+  test.each([
+    ['one request of a bucket that is full in six minutes', bucket('requests', 60, 0, '6m0s'), 6000],
+    ['one request of a minute, with no reset', bucket('requests', 20, 0), 3000],
+    ["one request, in Mistral's names", bucket('req-minute', 10, 0), 6000],
+    [
+      'the output limit, in tokens',
+      { ...bucket('requests', 60, 59, '1s'), ...bucket('tokens', 6000, 1000, '50s') },
+      10_000,
+    ],
+    ['nothing, when there is room', bucket('requests', 60, 5, '55s'), 375],
+  ])('is otherwise the time to refill %s', async (_, headers, ms) => {
+    const delay = await plannedDelay(headers, {}, { request: { ...params, max_output_tokens: 2000 } });
+    expect(delay).toBeGreaterThanOrEqual(ms);
+    expect(delay).toBeLessThan(ms * 1.34);
+  });
+
+  test('owes nothing to the limits when the failure is not about them', async () => {
+    expect(await plannedDelay(bucket('requests', 1, 0, '50s'), {}, { status: 503 })).toBeLessThanOrEqual(500);
+  });
+
+  test('that we worked out ourselves is shortened to maxRetryDelayMs, and fails nothing', async () => {
+    const server = await loopback(problem(429, {}, bucket('requests', 1, 0, '24h')), ok);
+    expect((await server.client().create(params)).output_text).toBe('Hi');
+  });
+
+  test.each([
+    [{ type: 'usage_limit_reached', resets_in_seconds: 200_000 }, 200_000_000],
+    [{ type: 'usage_limit_reached', resets_at: Date.now() / 1000 + 200_000 }, 200_000_000],
+    [{ message: 'Try again in 2 days, 3 hours and 1 minute.' }, 183_660_000],
+  ])('of days, as in %j, is reported and not waited for', async (fields, ms) => {
+    const server = await loopback(problem(429, fields));
+    const error = await failure(server.client({ maxRetryDelayMs: undefined }).create(params));
+    expect(error.retryAfterMs / ms).toBeCloseTo(1);
+    expect(server.requests).toHaveLength(1);
   });
 
   test('fails at once, with retryAfterMs, when it would be too long', async () => {

@@ -1,16 +1,19 @@
+import { platform } from '#platform';
 import { wellFormedJson } from '../../core/json.ts';
-import { masked, redact, secretsIn } from '../../core/secrets.ts';
+import { masked, redact, secretsIn, toolSecretsIn } from '../../core/secrets.ts';
 import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
 import { attempt, type Reply } from '../../transport/attempt.ts';
 import { type ErrorReply, readErrorReply } from '../../transport/http-error.ts';
 import { backOff } from '../../transport/retry.ts';
 import { sendWithFetch } from '../../transport/send-fetch.ts';
-import type { HttpRequest, Platform, RawReply, Send } from '../../transport/types.ts';
+import type { HttpRequest, RawReply, Send } from '../../transport/types.ts';
 import { requestHeaders } from '../settings/headers.ts';
 import type { AttemptInfo } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
 import { type LastingEffect, unlessRepeatable } from './lasting-effect.ts';
 import { remedyFor } from './remedies.ts';
+
+const CHARACTERS_PER_TOKEN = 4;
 
 /** A request in the API's terms. */
 export interface ApiRequest {
@@ -31,14 +34,6 @@ export interface ApiRequest {
   upgrade?: Send;
 }
 
-let platform: Promise<Platform> | undefined;
-
-/** Loads undici, or whatever this runtime has instead, on first use. */
-export function loadPlatform(): Promise<Platform> {
-  platform ??= import('#platform').then((module) => module.platform);
-  return platform;
-}
-
 /** One request, through all of its attempts. */
 export class HttpCall {
   readonly #settings: Settings;
@@ -47,6 +42,9 @@ export class HttpCall {
   readonly #query: [string, string][];
   #headers: Record<string, string> = {};
   #attemptsMade = 0;
+  /** Whether any of the latest attempt can have left this process. */
+  #hasLeft = false;
+  #toolSecrets: string[] | undefined;
 
   constructor(settings: Settings, request: ApiRequest) {
     this.#settings = settings;
@@ -73,14 +71,16 @@ export class HttpCall {
 
   /** Waits until the next attempt is due, or throws if `failure` is the last word. */
   backOff(failure: ResponsesError, signal?: AbortSignal): Promise<void> {
-    const error = unlessRepeatable(this.redact(failure), this.#request.lastingEffect);
+    const error = unlessRepeatable(this.redact(failure), this.#hasLeft ? this.#request.lastingEffect : undefined);
     const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
-    return backOff(error, this.#attemptsMade, { maxRetries, maxRetryDelayMs, signal, onRetry: hooks.onRetry });
+    const tokens = estimateTokens(this.#request.body, this.#body);
+    return backOff(error, this.#attemptsMade, { maxRetries, maxRetryDelayMs, tokens, signal, onRetry: hooks.onRetry });
   }
 
-  /** The credentials that the latest attempt sent. */
+  /** The credentials that the latest attempt sent, its tools' included. */
   get secrets(): string[] {
-    return [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query))];
+    this.#toolSecrets ??= toolSecretsIn(this.#body ?? '');
+    return [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query)), ...this.#toolSecrets];
   }
 
   redact(error: ResponsesError): ResponsesError {
@@ -90,21 +90,33 @@ export class HttpCall {
   async #send(signal: AbortSignal | undefined): Promise<Reply> {
     const { base, hooks, timeoutMs, idleTimeoutMs } = this.#settings;
     this.#attemptsMade++;
+    this.#hasLeft = false;
+    const onStart = (): void => {
+      this.#hasLeft = true;
+    };
     const send = async (stop: AbortSignal): Promise<RawReply> => {
-      const transport = this.#request.upgrade ?? (await transportFor(this.#settings));
+      const transport = this.#request.upgrade ?? transportFor(this.#settings);
       this.#headers = await requestHeaders(this.#settings, {
         accept: this.#request.stream ? 'text/event-stream' : 'application/json',
         ...(this.#body !== undefined && { 'content-type': 'application/json' }),
       });
-      stop.throwIfAborted();
+      if (stop.aborted) throw stop.reason;
       hooks.onRequest?.(this.#describe());
       const { method } = this.#request;
       return transport(
-        { method, origin: base.origin, path: this.#path(this.#query), headers: this.#headers, body: this.#body },
+        {
+          method,
+          origin: base.origin,
+          path: this.#path(this.#query),
+          headers: this.#headers,
+          body: this.#body,
+          onStart,
+        },
         stop,
       );
     };
     const reply = await attempt(base, send, { signal, timeoutMs, idleTimeoutMs });
+    onStart();
     hooks.onReply?.(reply.http, this.#describe());
     return reply;
   }
@@ -113,7 +125,7 @@ export class HttpCall {
     const said = await readErrorReply(reply, this.#settings.limits.maxErrorBodySize, this.secrets);
     if (this.#request.wordRejection) return this.#request.wordRejection(said);
     const { error } = said;
-    if (error.kind !== 'http') return error;
+    if (error.kind !== 'http' || error.contextOverflow) return error;
     const remedy =
       error.status === 400 || error.status === 422
         ? this.#request.adviseOnRejection?.()
@@ -132,8 +144,14 @@ export class HttpCall {
   }
 }
 
-async function transportFor({ fetch, dispatcher }: Settings): Promise<Send> {
-  return fetch ? sendWithFetch(fetch, dispatcher) : (await loadPlatform()).createSend(dispatcher);
+function transportFor({ fetch, dispatcher }: Settings): Send {
+  return fetch ? sendWithFetch(fetch, dispatcher) : platform.createSend(dispatcher);
+}
+
+/** What a request counts for against a limit on tokens: its output limit, or a guess from its size if that is more. */
+function estimateTokens(body: object | undefined, json = ''): number {
+  const limit = body && 'max_output_tokens' in body ? Number(body.max_output_tokens) : 0;
+  return Math.max(limit || 0, json.length / CHARACTERS_PER_TOKEN);
 }
 
 export function serialize(body: object): string {

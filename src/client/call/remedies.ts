@@ -1,10 +1,15 @@
+import { isObject } from '../../core/json.ts';
 import { isSecretName } from '../../core/secrets.ts';
 import { excerpt, type ResponsesError } from '../../errors.ts';
+import { readServerError } from '../../protocol/server-error.ts';
 import type { Settings } from '../settings/settings.ts';
+
+const NO_SUCH_ROUTE =
+  /^(404:? )?((the )?(requested )?(file|page|resource) (was )?)?not[ _]found\.?$|\b(url|route|path|method|endpoint|get|post|delete)\b|\/v1\b/i;
 
 /** The remedy for an HTTP error that points to a mistake in the settings. `route` is the method and the URL. */
 export function remedyFor(error: ResponsesError, settings: Settings, route: string): string | undefined {
-  const { status = 0, code, param, message, http } = error;
+  const { status = 0, http } = error;
   const { base, keyWithheld } = settings;
   if (status < 400) {
     const target = http?.headers.location?.split(/[?#]/)[0];
@@ -13,9 +18,7 @@ export function remedyFor(error: ResponsesError, settings: Settings, route: stri
   if (status === 401 && !sendsCredentials(settings)) {
     return `No key was sent: pass apiKey.${keyWithheld ? ' OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL.' : ''}`;
   }
-  // A 404 that names a model, an item or an id has come from the right route.
-  const namesSomething = param || /model|item |response_|deployment|\bid\b/i.test(`${code} ${message}`);
-  if ((status === 404 || status === 405) && !namesSomething) {
+  if ((status === 404 || status === 405) && isAboutRoute(error)) {
     if (route.startsWith('GET') && route.endsWith('/responses')) {
       return `Nothing answers ${route}. Check baseURL; many servers have no WebSocket, and need client.stream().`;
     }
@@ -28,6 +31,13 @@ export function remedyFor(error: ResponsesError, settings: Settings, route: stri
     return `Nothing answers ${route}. ${check}`;
   }
   return undefined;
+}
+
+/** A 404 that speaks of a model, an id or anything else but the address has come from the right route. */
+function isAboutRoute({ param, code, message, body }: ResponsesError): boolean {
+  if (param || /model|item |response_|deployment|container|\bid\b/i.test(`${code} ${message}`)) return false;
+  const reason = isObject(body) ? readServerError(body).message : undefined;
+  return reason === undefined || NO_SUCH_ROUTE.test(reason);
 }
 
 /** Whether requests carry a key of any kind. A header that is set to `null` is not sent. */

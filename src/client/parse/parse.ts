@@ -1,10 +1,13 @@
 import { copyData, isObject } from '../../core/json.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../../schema/types.ts';
+import { lazyModule } from '../../transport/lazy-module.ts';
 import { checkParams } from '../call/mistakes.ts';
 import type { Responder } from '../respond/responder.ts';
 import type { ParseAttempt } from './parse-attempt.ts';
 import type { ParsedResponse, ParseParams } from './types.ts';
+
+const loadAttempts = /* @__PURE__ */ lazyModule(() => import('./parse-attempt.ts'));
 
 /** Loads the schema code, which a program that never parses should not pay for, and plans the first request. */
 export function planParse<S extends Schema>(
@@ -13,7 +16,7 @@ export function planParse<S extends Schema>(
   checkParams(isObject(params) ? { ...params, schema: undefined } : params);
   // The caller is free to change its own objects while this waits.
   const copy = { ...copyData({ ...params, schema: undefined }), schema: schemaAsItIs(params.schema) };
-  return import('./parse-attempt.ts').then(({ firstAttempt }) => firstAttempt(copy));
+  return loadAttempts().then(({ firstAttempt }) => firstAttempt(copy));
 }
 
 const plainSchemas = new WeakMap<object, { json: string; copy: object }>();

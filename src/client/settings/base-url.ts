@@ -1,3 +1,4 @@
+import { checkNoStrayQuote, unquoted } from '../../core/option-checks.ts';
 import { usageError } from '../../errors.ts';
 
 export const DEFAULT_BASE_URL = 'https://api.openai.com/v1';
@@ -11,7 +12,8 @@ export interface BaseUrl {
 
 /** Reads a base URL as people paste it. `name` is the setting that it came from. Messages never quote it: it may be a key. */
 export function parseBaseUrl(given: string | URL, name: string): BaseUrl {
-  const text = String(given).trim();
+  const text = unquoted(String(given));
+  checkNoStrayQuote(text, name);
   if (!/^[a-z][a-z\d+.-]*:\/\//i.test(text)) {
     throw usageError(
       `${name} has no scheme. Start it with https:// or, for a local server, http:// (http://localhost:8080/v1).`,

@@ -1,3 +1,4 @@
+import { checkNoStrayQuote, unquoted } from '../../core/option-checks.ts';
 import { excerpt, messageOf, usageError } from '../../errors.ts';
 import type { SharedOptions } from './options.ts';
 
@@ -34,9 +35,11 @@ function headerValue(text: string, subject: string): string {
   );
 }
 
-/** The `authorization` value for a key, which may have been pasted with its scheme. */
+/** The `authorization` value for a key, which may have been pasted with its scheme or in quotes. */
 export function bearer(key: string, subject: string): string {
-  return `Bearer ${headerValue(key, subject).replace(/^Bearer\s+/i, '')}`;
+  const token = unquoted(unquoted(key).replace(/^Bearer\s+/i, ''));
+  checkNoStrayQuote(token, subject);
+  return `Bearer ${headerValue(token, subject)}`;
 }
 
 /** The headers of one attempt, with a fresh key if the key is a function. */

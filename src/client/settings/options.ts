@@ -57,7 +57,7 @@ export interface ClientOptions extends SharedOptions {
    * Default `OPENAI_API_KEY`, which goes only to OpenAI or to `OPENAI_BASE_URL`; `null` sends no key.
    */
   apiKey?: string | null | (() => string | Promise<string>);
-  /** Sends requests with this instead of undici. msw intercepts only `fetch`, so pass it when you test with msw. */
+  /** Sends requests with this instead of undici. */
   fetch?: Fetch;
   /** An undici dispatcher, for your own proxy, TLS or pool settings. */
   dispatcher?: Dispatcher;

@@ -1,6 +1,6 @@
 import { definedFields } from '../../core/json.ts';
 import { type Limits, resolveLimits } from '../../core/limits.ts';
-import { numberOption } from '../../core/option-checks.ts';
+import { numberOption, unquoted } from '../../core/option-checks.ts';
 import { usageError } from '../../errors.ts';
 import type { AccumulatorOptions } from '../../stream/accumulate/accumulator.ts';
 import type { Dispatcher, Fetch } from '../../transport/types.ts';
@@ -41,20 +41,17 @@ export function resolveSettings(options: ClientOptions): Settings {
   const given = mergeHeaders({}, options.headers);
   const hasOwnCredentials = ['authorization', 'api-key'].some((name) => name in given);
   const inheritsKey = apiKey === undefined && !hasOwnCredentials;
-  const key = typeof apiKey === 'string' ? apiKey.trim() : inheritsKey ? inherited('OPENAI_API_KEY') : undefined;
+  const key = typeof apiKey === 'string' ? unquoted(apiKey) : inheritsKey ? inherited('OPENAI_API_KEY') : undefined;
   if (isDefault && !key && typeof apiKey !== 'function' && apiKey !== null && !hasOwnCredentials) {
     throw usageError(
       'OpenAI needs an API key. Set OPENAI_API_KEY or pass apiKey; for another server, set OPENAI_BASE_URL or pass baseURL.',
     );
   }
-  const standard = mergeHeaders(
-    { 'user-agent': 'responses-client' },
-    {
-      authorization: key ? bearer(key, 'The API key') : undefined,
-      'openai-organization': inherited('OPENAI_ORG_ID'),
-      'openai-project': inherited('OPENAI_PROJECT_ID'),
-    },
-  );
+  const standard = mergeHeaders(isInBrowser() ? {} : { 'user-agent': 'responses-client' }, {
+    authorization: key ? bearer(key, 'The API key') : undefined,
+    'openai-organization': inherited('OPENAI_ORG_ID'),
+    'openai-project': inherited('OPENAI_PROJECT_ID'),
+  });
 
   return {
     ...numbers(options, NUMBERS),
@@ -115,8 +112,13 @@ function pointsTo(text: string | undefined, base: BaseUrl): boolean {
   }
 }
 
+/** In a page or its worker, a `user-agent` of ours would need the server's leave in the preflight, which few give. */
+function isInBrowser(): boolean {
+  return 'document' in globalThis || globalThis.navigator?.userAgent?.startsWith('Mozilla/') === true;
+}
+
 export function environment(name: string): string | undefined {
-  return globalThis.process?.env?.[name]?.trim() || undefined;
+  return unquoted(globalThis.process?.env?.[name] ?? '') || undefined;
 }
 
 function numbers(options: SharedOptions, defaults: typeof NUMBERS): typeof NUMBERS {

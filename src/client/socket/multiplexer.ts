@@ -37,6 +37,8 @@ export class Multiplexer {
       this.#waiting.delete(request);
       this.#wanted.delete(request);
       this.socket.holdProcess(this.#wanted.size > 0);
+      // Later, so that a request that has timed out is first told why.
+      queueMicrotask(() => this.#closeIfWedged());
     };
     this.#dispatch();
   }
@@ -47,7 +49,10 @@ export class Multiplexer {
     this.ending = error;
     this.socket.close();
     const note = 'The request was not sent again: it may have run. Any output so far is in error.partial.';
-    for (const { request } of this.#lanes.values()) request?.fail(amendError(error, {}, `${error.message} ${note}`));
+    for (const lane of this.#lanes.values()) {
+      lane.rest();
+      lane.request?.fail(amendError(error, {}, `${error.message} ${note}`));
+    }
     this.#dispatch();
   }
 
@@ -64,6 +69,18 @@ export class Multiplexer {
     }
   }
 
+  /** The protocol cannot cancel a response, so a socket whose every lane has stalled could never send again. */
+  #closeIfWedged(): void {
+    if (this.#lanes.size < this.#capacity() || ![...this.#lanes.values()].every((lane) => lane.stalled)) return;
+    const message = 'The WebSocket was closed, because the server stopped answering on every lane of it.';
+    this.close(new ResponsesError(message, { kind: 'connection', retryable: true }));
+  }
+
+  readonly #onLaneChange = (): void => {
+    this.#closeIfWedged();
+    this.#dispatch();
+  };
+
   #capacity(): number {
     return this.#hasLanes ? MAX_LANES : 1;
   }
@@ -72,14 +89,14 @@ export class Multiplexer {
   #chooseLane({ parentId }: SocketRequest, idle: Lane[]): Lane {
     const parents = parentId === undefined ? undefined : idle.find((lane) => lane.responseId === parentId);
     const oldest = this.#lanes.size >= this.#capacity() ? idle[0] : undefined;
-    return parents ?? oldest ?? new Lane(`lane-${this.#lanes.size + 1}`, () => this.#dispatch());
+    return parents ?? oldest ?? new Lane(`lane-${this.#lanes.size + 1}`, this.#onLaneChange);
   }
 
   #send(request: SocketRequest, lane: Lane): void {
     this.#lanes.delete(lane.name);
     this.#lanes.set(lane.name, lane);
     this.#waiting.delete(request);
-    lane.request = request;
+    lane.carry(request);
     request.sent = true;
     const { frame } = request;
     this.socket.send(this.#hasLanes === false ? frame : `${frame.slice(0, -1)},"stream_id":"${lane.name}"}`);
@@ -116,10 +133,10 @@ export class Multiplexer {
       for (const lane of busy) lane.receive(frame, text);
       return;
     }
-    const message = `The server ended the WebSocket: ${error.message ?? 'it gave no reason.'}`;
-    this.close(
-      new ResponsesError(message, { kind: 'connection', code: error.code, retryable: error.retryable ?? true }),
-    );
+    // The error may be about any of the requests, so none is told that its input was too long.
+    const { message = 'it gave no reason.', code, retryable = true, retryAfterMs, body } = error;
+    const details = { kind: 'connection', code, retryable, retryAfterMs, body } as const;
+    this.close(new ResponsesError(`The server ended the WebSocket: ${message}`, details));
   }
 
   #learn(hasLanes: boolean): void {

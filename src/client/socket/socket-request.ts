@@ -1,6 +1,7 @@
 import { limitError } from '../../core/limits.ts';
 import type { ResponsesError } from '../../errors.ts';
 import { Body } from '../../transport/body/body.ts';
+import type { Settings } from '../settings/settings.ts';
 
 /**
  * One request on a WebSocket. It presents its frames as the body of an SSE reply, so that they are checked, ordered
@@ -13,6 +14,9 @@ export class SocketRequest {
   readonly parentId: string | undefined;
   /** Resolves at the first frame. */
   readonly reply: Promise<Body>;
+  /** How long the server may be silent before its first frame, and after it. */
+  readonly timeoutMs: number;
+  readonly idleTimeoutMs: number;
   sent = false;
   /** The HTTP status in the frame that refused it. */
   status: number | undefined;
@@ -26,10 +30,12 @@ export class SocketRequest {
   #backlog: string | undefined;
   #isOver = false;
 
-  constructor(frame: string, parentId: string | undefined, maxUnreadSize: number) {
+  constructor(frame: string, parentId: string | undefined, { limits, timeoutMs, idleTimeoutMs }: Settings) {
     this.frame = frame;
     this.parentId = parentId;
-    this.#maxUnreadSize = maxUnreadSize;
+    this.timeoutMs = timeoutMs;
+    this.idleTimeoutMs = idleTimeoutMs;
+    this.#maxUnreadSize = limits.maxBodySize;
     this.#body = new Body({
       // Later, because a body cannot be pushed to from inside a read.
       pull: () => void (this.#backlog !== undefined && queueMicrotask(() => this.#flush())),
@@ -39,6 +45,11 @@ export class SocketRequest {
       this.#resolve = resolve;
       this.#reject = reject;
     });
+  }
+
+  /** Whether nobody awaits its frames any more. */
+  get isOver(): boolean {
+    return this.#isOver;
   }
 
   deliver(json: string): void {

@@ -1,3 +1,5 @@
+import { platform } from '#platform';
+import { redact, toolSecretsIn } from '../../core/secrets.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { ResponseParams, WithExtras } from '../../protocol/request.ts';
@@ -7,7 +9,7 @@ import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Connection, StreamSource } from '../../stream/source.ts';
 import { attempt } from '../../transport/attempt.ts';
 import type { RawReply } from '../../transport/types.ts';
-import { HttpCall, loadPlatform, serialize } from '../call/http-call.ts';
+import { HttpCall, serialize } from '../call/http-call.ts';
 import { checkParams } from '../call/mistakes.ts';
 import type { ResponsesClient } from '../client.ts';
 import { Responder } from '../respond/responder.ts';
@@ -32,7 +34,6 @@ export async function connect(client: ResponsesClient, settings: Settings): Prom
     throw usageError('A WebSocket cannot go through the fetch option. Connect from a client that has none.');
   }
   const { dispatcher, limits } = settings;
-  const platform = await loadPlatform();
   const multiplexer = new Multiplexer((listeners) =>
     platform.createSocket({ ...listeners, dispatcher, maxEventSize: limits.maxEventSize }),
   );
@@ -108,10 +109,11 @@ export class ResponsesSocket {
 
   #source(settings: Settings, params: SocketParams): StreamSource {
     const parentId = params.previous_response_id ?? undefined;
-    const request = new SocketRequest(frameOf(params), parentId, settings.limits.maxBodySize);
+    const request = new SocketRequest(frameOf(params), parentId, settings);
     return {
       open: (stop) => this.#open(request, { ...settings, signal: stop }),
-      explain: (error) => this.#handshake.redact(withStatus(error, request.status)),
+      explain: (error) =>
+        redact(withStatus(error, request.status), [...this.#handshake.secrets, ...toolSecretsIn(request.frame)]),
     };
   }
 
@@ -159,6 +161,6 @@ function frameOf(params: SocketParams): string {
 /** A refusal carries the status that it would have had over HTTP. */
 function withStatus(error: ResponsesError, status: number | undefined): ResponsesError {
   if (status === undefined || error.kind !== 'failed') return error;
-  const retryable = error.retryable || (readServerError(error).retryable ?? isRetryableStatus(status));
+  const retryable = error.retryable || (readServerError(error.body, { status }).retryable ?? isRetryableStatus(status));
   return amendError(error, { status, retryable });
 }

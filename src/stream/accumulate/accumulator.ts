@@ -7,7 +7,7 @@ import { checkEvent } from '../../protocol/check.ts';
 import { ERROR_EVENTS, TERMINAL } from '../../protocol/endings.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
-import { failedError, readServerError } from '../../protocol/server-error.ts';
+import { failedError, readFailure } from '../../protocol/server-error.ts';
 import type { RawEvent } from '../decode/decoder.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
@@ -110,12 +110,7 @@ export class ResponseAccumulator {
     if (!this.#errorEvent) return this.#terminated ? faultOf(this.snapshot) : undefined;
     const relayed = readRelayedFailure(this.#errorEvent);
     if (relayed) return amendError(relayed, { partial: this.snapshot });
-    const reported = readServerError(this.#errorEvent);
-    const other = readServerError({ error: this.#fields.error });
-    const merged = { ...reported, message: reported.message ?? other.message, code: reported.code ?? other.code };
-    return amendError(failedError({ ...merged, retryable: reported.retryable ?? other.retryable }), {
-      partial: this.snapshot,
-    });
+    return amendError(failedError(readFailure(this.#fields, this.#errorEvent)), { partial: this.snapshot });
   }
 
   /** @internal */

@@ -7,7 +7,7 @@ import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { OutputItem } from '../../protocol/items.ts';
 import { outputText } from '../../protocol/output.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
-import { failedError, readServerError } from '../../protocol/server-error.ts';
+import { failedError, readFailure } from '../../protocol/server-error.ts';
 import { isResponse, notResponsesError } from '../decode/json-body.ts';
 import { withParts } from './item-fields.ts';
 
@@ -49,7 +49,7 @@ export function withHttp<T extends object>(value: T, http: HttpInfo | undefined)
 /** Why a response is not an answer; `undefined` if it is one. */
 export function faultOf(response: ModelResponse): ResponsesError | undefined {
   const { status } = response;
-  const reported = response.error ? readServerError({ error: response.error }) : {};
+  const reported = response.error ? readFailure(response) : {};
   // Some servers send an error object with blank fields beside a healthy response.
   if (status === 'failed' || reported.message || reported.code)
     return amendError(failedError(reported), { partial: response });

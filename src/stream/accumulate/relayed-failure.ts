@@ -25,11 +25,16 @@ export const RELAYED_MESSAGES: Record<ErrorKind, string> = {
 /** The failure in an `error` event, if a relay wrote it. */
 export function readRelayedFailure({ error }: JsonObject): ResponsesError | undefined {
   if (!isObject(error) || error.type !== RELAY_ERROR || !isErrorKind(error.kind)) return undefined;
-  const { message = RELAYED_MESSAGES[error.kind], code } = readServerError({ ...error, type: undefined });
+  const {
+    message = RELAYED_MESSAGES[error.kind],
+    code,
+    contextOverflow,
+  } = readServerError({ ...error, type: undefined });
   return new ResponsesError(message, {
     kind: error.kind,
     retryable: error.retryable === true,
     code,
+    contextOverflow,
     retryAfterMs: typeof error.retry_after_ms === 'number' ? error.retry_after_ms : undefined,
   });
 }

@@ -1,4 +1,4 @@
-import { onAbort, startTimer } from '../../core/abort.ts';
+import { onAbort } from '../../core/abort.ts';
 import { limitError } from '../../core/limits.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import { connectionError } from '../connection-error.ts';
@@ -16,7 +16,7 @@ interface Gathered {
 
 /** Whatever fills a `Body`. */
 interface Producer {
-  /** The reader has run dry: push more when there is more. */
+  /** Push more when there is more. It may be called again before that. */
   pull(): void;
   /** Nobody will read further: let go of the connection. */
   cancel(): void;
@@ -34,6 +34,8 @@ export class Body {
   #wake: (() => void) | undefined;
   #idle: IdleTimer | undefined;
   #stopListening: (() => void) | undefined;
+  /** Whether it is being watched and nobody has begun to read. */
+  #unattended = false;
 
   constructor(producer: Producer) {
     this.#producer = producer;
@@ -43,7 +45,8 @@ export class Body {
   push(text: string): boolean {
     if (this.#ending !== undefined) return false;
     this.#unread += text;
-    this.#notify();
+    if (this.#unattended) this.#readAhead();
+    else this.#notify();
     return this.#unread.length < HIGH_WATER_MARK;
   }
 
@@ -55,7 +58,7 @@ export class Body {
     this.#notify();
   }
 
-  /** Fails the body when `signal` aborts, or when a read has waited `idleTimeoutMs` for any bytes at all. */
+  /** Fails the body when `signal` aborts, or when it has waited `idleTimeoutMs` for any bytes at all. */
   watch(signal: AbortSignal | undefined, idleTimeoutMs: number): void {
     if (this.#ending !== undefined) return;
     this.#stopListening = onAbort(signal, () => this.#interrupt(abortedError(signal?.reason)));
@@ -63,10 +66,16 @@ export class Body {
       const message = `The server sent nothing for ${idleTimeoutMs} ms. Raise idleTimeoutMs if the model needs longer.`;
       this.#interrupt(new ResponsesError(message, { kind: 'timeout', retryable: true }));
     });
+    this.#unattended = Number.isFinite(idleTimeoutMs) && !this.#wake;
+    if (this.#unattended) this.#readAhead();
   }
 
   /** The next piece of text; `null` at the end; or `undefined` for now, with a call to `wake` to follow. */
   read(wake: () => void): string | null | undefined {
+    if (this.#unattended) {
+      this.#unattended = false;
+      this.#idle?.stopWaiting();
+    }
     // Asked before anyone is waiting, because a producer may push at once.
     if (!this.#unread && this.#ending === undefined && !this.#wake) this.#producer.pull();
     const text = this.#unread;
@@ -110,7 +119,8 @@ export class Body {
   /** As much of the text as comes within `waitMs`, and the error that cut it short, if one did. */
   gather(maxSize: number, limitName: SizeLimit, waitMs = Number.POSITIVE_INFINITY): Promise<Gathered> {
     return new Promise((resolve) => {
-      const timer = startTimer(waitMs, () => this.#interrupt());
+      const timer = new IdleTimer(waitMs, () => this.#interrupt());
+      timer.startWaiting();
       let text = '';
       const readOn = (): void => {
         try {
@@ -124,7 +134,7 @@ export class Body {
           this.drop();
           resolve({ text, error: connectionError(error) });
         }
-        clearTimeout(timer);
+        timer.clear();
       };
       readOn();
     });
@@ -155,6 +165,14 @@ export class Body {
       clearTimeout(timer);
     };
     discard();
+  }
+
+  /** Until somebody reads, the body fills by itself, so that a silent server is noticed. A full one waits for its reader. */
+  #readAhead(): void {
+    this.#idle?.stopWaiting();
+    if (this.#unread.length >= HIGH_WATER_MARK) return;
+    this.#idle?.startWaiting(false);
+    this.#producer.pull();
   }
 
   /** Ends the body before its producer has, and lets go of the connection. */

@@ -15,14 +15,23 @@ interface ChunkReader {
 /** A `Body` that pulls from a web stream or an iterable, one chunk for each read. */
 export function bodyOf(chunks: Chunks, onCancel?: () => void): Body {
   const reader = readerOf(chunks);
-  const decoder = new TextDecoder();
+  // Made only for bytes, since React Native has text alone and may have no decoder.
+  let decoder: TextDecoder | undefined;
+  const decode = (bytes: Uint8Array | undefined): string => {
+    decoder ??= new TextDecoder();
+    return decoder.decode(bytes, { stream: true });
+  };
+  let isReading = false;
   const body: Body = new Body({
     pull() {
+      if (isReading) return;
+      isReading = true;
       reader
         .read()
         .then(({ done, value }) => {
+          isReading = false;
           if (done) body.end();
-          else body.push(typeof value === 'string' ? value : decoder.decode(value, { stream: true }));
+          else body.push(typeof value === 'string' ? value : decode(value));
         })
         .catch((error) => body.end(connectionError(error)));
     },

@@ -1,5 +1,5 @@
 import type { Transform } from 'node:stream';
-import { createBrotliDecompress, createUnzip, type Zlib } from 'node:zlib';
+import type { Zlib } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { Body } from '../body/body.ts';
 import { connectionError } from '../connection-error.ts';
@@ -9,11 +9,11 @@ type Controller = Dispatcher.DispatchController;
 type WireHeaders = Record<string, string | string[] | undefined>;
 
 // undici's decompress interceptor prints an ExperimentalWarning in the user's process, and fails at a 1xx reply.
-const DECOMPRESSORS = new Map<string | undefined, () => Transform & Zlib>([
-  ['gzip', createUnzip],
-  ['x-gzip', createUnzip],
-  ['deflate', createUnzip],
-  ['br', createBrotliDecompress],
+const DECOMPRESSORS = new Map<string | undefined, 'createUnzip' | 'createBrotliDecompress'>([
+  ['gzip', 'createUnzip'],
+  ['x-gzip', 'createUnzip'],
+  ['deflate', 'createUnzip'],
+  ['br', 'createBrotliDecompress'],
 ]);
 
 /**
@@ -24,17 +24,26 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
   readonly #signal: AbortSignal;
   readonly #resolve: (reply: RawReply) => void;
   readonly #reject: (error: unknown) => void;
+  readonly #onStart: (() => void) | undefined;
   readonly #decoder = new TextDecoder();
   #body: Body | undefined;
+  #isEmpty = true;
   #decompressor: (Transform & Zlib) | undefined;
 
-  constructor(signal: AbortSignal, resolve: (reply: RawReply) => void, reject: (error: unknown) => void) {
+  constructor(
+    signal: AbortSignal,
+    resolve: (reply: RawReply) => void,
+    reject: (error: unknown) => void,
+    onStart?: () => void,
+  ) {
     this.#signal = signal;
     this.#resolve = resolve;
     this.#reject = reject;
+    this.#onStart = onStart;
   }
 
   onRequestStart(controller: Controller): void {
+    if (!this.#signal.aborted) this.#onStart?.();
     const abort = (): void => controller.abort(this.#signal.reason);
     if (this.#signal.aborted) abort();
     else this.#signal.addEventListener('abort', abort);
@@ -43,7 +52,9 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
   onResponseStart(controller: Controller, status: number, wireHeaders: WireHeaders): void {
     if (status < 200) return;
     const headers = flattenHeaders(wireHeaders);
-    const decompressor = DECOMPRESSORS.get(headers['content-encoding']?.toLowerCase())?.();
+    const create = DECOMPRESSORS.get(headers['content-encoding']?.toLowerCase());
+    // zlib is loaded only here, which keeps it out of the time that importing the package takes.
+    const decompressor = create && process.getBuiltinModule('node:zlib')[create]();
     const cancel = (): void => {
       controller.abort(new Error('The reader left.'));
       decompressor?.destroy();
@@ -63,12 +74,15 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(controller: Controller, chunk: Buffer): void {
+    this.#isEmpty = false;
     const wantsMore = this.#decompressor ? this.#decompressor.write(chunk) : this.#push(chunk);
     if (!wantsMore) controller.pause();
   }
 
   onResponseEnd(): void {
-    (this.#decompressor ?? this.#body)?.end();
+    // A reply with no content, such as a 204, can still be labelled gzip, and zlib would take it for a cut one.
+    if (this.#isEmpty) this.#decompressor?.destroy();
+    (this.#decompressor?.writable ? this.#decompressor : this.#body)?.end();
   }
 
   onResponseError(_: Controller, error: Error): void {

@@ -2,11 +2,17 @@ import type { Duplex } from 'node:stream';
 import type { Dispatcher as UndiciDispatcher, WebSocket } from 'undici';
 import { excerpt, ResponsesError } from '../../errors.ts';
 import { Body } from '../body/body.ts';
+import { connectionError } from '../connection-error.ts';
 import type { HttpRequest, RawReply, Socket, SocketOptions } from '../types.ts';
-import { defaultDispatcher } from './default-dispatcher.ts';
+import { http1Only } from './http1-only.ts';
+import { globalMockDispatcher } from './mocks.ts';
 import { flattenHeaders, ReplyHandler } from './reply-handler.ts';
+import { routeFor } from './route.ts';
+import { loadUndici } from './undici.cjs';
 
 const CLOSE_GRACE_MS = 1000;
+/** The close code with which a server refuses a frame for its size. */
+const TOO_BIG = 1009;
 /** undici drops the whole connection at its cap, so ours is set well above the size at which one stream fails. */
 const MIN_PAYLOAD_CAP = 16 * 1024 * 1024;
 const MAX_BYTES_PER_CHARACTER = 3;
@@ -25,22 +31,22 @@ export class UndiciSocket implements Socket {
   }
 
   async open({ origin, path, headers }: HttpRequest, signal: AbortSignal): Promise<RawReply> {
-    const { Dispatcher, WebSocket } = await import('undici');
-    // The public type is loose so that it fits undici 7 and 8.
-    const target = (this.#options.dispatcher ?? (await defaultDispatcher())) as UndiciDispatcher;
-    signal.throwIfAborted();
+    const { Dispatcher, WebSocket } = loadUndici();
+    const custom = this.#options.dispatcher ?? globalMockDispatcher();
+    const route = routeFor({ origin, custom: custom && http1Only(custom), signal, needsTunnel: true });
     const maxPayloadSize = Math.max(this.#options.maxEventSize * MAX_BYTES_PER_CHARACTER, MIN_PAYLOAD_CAP);
     // Composing on a dispatcher of our own undici lets the user's be of a later version.
     const adapter = Object.assign(new Dispatcher(), {
-      dispatch: target.dispatch.bind(target),
+      dispatch: route.dispatch,
       webSocketOptions: { maxPayloadSize, maxFragments: 131_072 },
     });
 
     return new Promise((resolve, reject) => {
+      const fail = (cause: unknown): void => reject(connectionError(cause, origin, route.proxyVariable));
       let accepted: Record<string, string> = {};
       const dispatcher = adapter.compose((dispatch) => (options, handler) => {
         // A refusal is an ordinary reply, whose status and body the WebSocket would not pass on.
-        const refusal = new ReplyHandler(signal, resolve, reject);
+        const refusal = new ReplyHandler(signal, resolve, fail);
         const watcher: UndiciDispatcher.DispatchHandler = {
           onRequestUpgrade: (controller, status, replyHeaders, wire) => {
             accepted = flattenHeaders(replyHeaders);
@@ -48,8 +54,15 @@ export class UndiciSocket implements Socket {
             handler.onRequestUpgrade?.(controller, status, replyHeaders, wire);
           },
         };
-        // Our deadlines replace undici's.
-        return dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, Object.assign(refusal, watcher));
+        // undici unpacks frames in the background, and throws away those that are left when the connection drops. So
+        // compression is not offered. `fetch` gives the headers as an object, and undici 8 reads `allowH2`.
+        const { 'sec-websocket-extensions': _, ...headers } = options.headers as Record<string, string>;
+        try {
+          return dispatch({ ...options, ...{ allowH2: false }, headers }, Object.assign(refusal, watcher));
+        } catch (cause) {
+          fail(cause);
+          return false;
+        }
       });
       const socket = new WebSocket(origin.replace('http', 'ws') + path, {
         headers: { 'accept-encoding': 'identity', ...headers },
@@ -73,6 +86,8 @@ export class UndiciSocket implements Socket {
   }
 
   holdProcess(hold: boolean): void {
+    // On a socket that has closed, each call would add a listener, and Node would warn of a leak.
+    if (this.#wire?.destroyed) return;
     if (hold) this.#wire?.ref?.();
     else this.#wire?.unref?.();
   }
@@ -104,6 +119,11 @@ export class UndiciSocket implements Socket {
           kind: 'protocol',
         },
       );
+    }
+    if (code === TOO_BIG) {
+      const message =
+        'The server closed the WebSocket because a request was too large for it. Send that one with client.stream().';
+      return new ResponsesError(message, { kind: 'connection' });
     }
     const fact =
       code === 1006

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { ResponsesClient } from 'responses-client';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { json, loopback, sse } from '../../support/loopback.ts';
 import { created, failure, responseOf } from '../../support/wire.ts';
 
@@ -172,4 +172,36 @@ test('a key that a custom fetch puts in its error is taken out of the cause', as
   const error = await failure(client.create(params));
   expect(error.cause.message).toBe('Refused Bearer [redacted]');
   expect(inspect(error)).not.toContain(KEY);
+});
+
+describe('quotation marks that an .env file has kept', () => {
+  test.each(['"%"', "'%'", ' “%”\n', '"Bearer %"', 'Bearer "%"'])('are dropped from the key %j', async (form) => {
+    const apiKey = form.replace('%', KEY);
+    for (const options of [{ apiKey }, { apiKey: () => apiKey }]) {
+      expect((await requestFrom(options)).headers.authorization).toBe(`Bearer ${KEY}`);
+    }
+  });
+
+  test('are dropped from every variable', async () => {
+    const server = await loopback(json(responseOf()));
+    vi.stubEnv('OPENAI_BASE_URL', `"${server.baseURL}"`);
+    vi.stubEnv('OPENAI_API_KEY', `'${KEY}'`);
+    vi.stubEnv('OPENAI_PROJECT_ID', '"proj_1"');
+    await new ResponsesClient().create(params);
+    expect(server.requests[0].headers).toMatchObject({ authorization: `Bearer ${KEY}`, 'openai-project': 'proj_1' });
+  });
+
+  test.each([{ apiKey: `${KEY}"` }, { apiKey: `"${KEY}",` }, { baseURL: '"http://127.0.0.1/v1' }])(
+    'are named when they do not pair up, in %j',
+    (options) => {
+      expect(() => new ResponsesClient({ baseURL: 'http://127.0.0.1/v1', ...options })).toThrow(/stray quotation mark/);
+    },
+  );
+});
+
+test('user-agent is sent, but not from a browser, where the preflight would have to allow it', async () => {
+  expect((await requestFrom({})).headers['user-agent']).toBe('responses-client');
+  vi.stubGlobal('navigator', { userAgent: 'Mozilla/5.0 Firefox/140.0' });
+  onTestFinished(() => void vi.unstubAllGlobals());
+  expect((await requestFrom({})).headers).not.toHaveProperty('user-agent');
 });

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { socketServer } from '../../support/socket-server.ts';
 import { collect, created, delta, failure, responseOf, textEvents } from '../../support/wire.ts';
 
@@ -168,6 +168,40 @@ describe('on a server that ignores stream_id', () => {
   });
 });
 
+describe('a request that the server stops answering', () => {
+  const stall = ({ frame, send }) => send(eventsFor(frame).slice(0, frame.input === 'ok' ? undefined : 4));
+
+  test.each([
+    ['idleTimeoutMs', stall],
+    ['timeoutMs', () => {}],
+  ])(
+    'closes a socket with one lane after %s, and what waits is told that it was not sent',
+    async (deadline, answer) => {
+      const socket = await (await socketServer({ lanes: false, answer })).connect();
+      const stalled = failure(socket.create({ input: 'one' }, { [deadline]: 200 }));
+      const waiting = failure(socket.create({ input: 'two' }));
+      expect((await stalled).kind).toBe('timeout');
+      expect(await waiting).toMatchObject({ retryable: true, message: expect.stringContaining('was not sent') });
+      expect(socket.closed).toBe(true);
+    },
+  );
+
+  test('does the same if it had been aborted', async () => {
+    const socket = await (await socketServer({ lanes: false, answer: stall })).connect();
+    for await (const _ of socket.stream({ input: 'one' }, { idleTimeoutMs: 200 })) break;
+    expect(socket.closed).toBe(false);
+    await vi.waitUntil(() => socket.closed, 10_000);
+  });
+
+  test('leaves a socket with lanes open until every one of them has stalled', async () => {
+    const socket = await (await socketServer({ answer: stall })).connect({ idleTimeoutMs: 200 });
+    await Promise.all(Array.from({ length: 31 }, () => failure(socket.create({ input: 'one' }))));
+    expect((await socket.create({ input: 'ok' })).output_text).toBe('ok');
+    await failure(socket.create({ input: 'one' }));
+    await vi.waitUntil(() => socket.closed, 10_000);
+  });
+});
+
 describe('an error frame', () => {
   test.each([
     [400, 'previous_response_not_found', false],
@@ -183,6 +217,7 @@ describe('an error frame', () => {
     const error = await failure(socket.create({}));
     expect(error).toMatchObject({ kind: 'failed', status, code, retryable });
     expect(error.message).toContain('No, [redacted]');
+    expect(error.body).toMatchObject({ status, error: { code, message: 'No, [redacted]' } });
     expect((await socket.create({ input: 'a' })).output_text).toBe('a');
     expect(server.frames).toHaveLength(2);
   });

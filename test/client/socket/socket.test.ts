@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process';
-import { createServer } from 'node:http';
-import { connect as connectTcp } from 'node:net';
+import { once } from 'node:events';
+import { createSecureServer } from 'node:http2';
 import { promisify } from 'node:util';
 import { ResponsesClient } from 'responses-client';
 import { Agent } from 'undici';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { platform as webPlatform } from '../../../src/transport/platform-web.ts';
+import { selfSigned } from '../../support/certificate.ts';
 import { drop, json, loopback, silence } from '../../support/loopback.ts';
 import { socketServer } from '../../support/socket-server.ts';
 import { collect, created, delta, failure, textEvents } from '../../support/wire.ts';
@@ -41,9 +43,8 @@ describe('a request', () => {
     expect(server.frames).toEqual([]);
   });
 
-  test('reads indented, binary and compressed frames, and ignores [DONE]', async () => {
+  test('reads indented and binary frames, and ignores [DONE]', async () => {
     const server = await socketServer({
-      perMessageDeflate: { threshold: 0 },
       answer({ peer }) {
         for (const event of textEvents(['春', '天'])) peer.send(Buffer.from(JSON.stringify(event, null, 2)));
         peer.send('[DONE]');
@@ -122,23 +123,29 @@ describe('the handshake', () => {
     expect(server.handshakes[0].url).toBe('/v1/rerouted');
   });
 
-  test('goes through HTTP_PROXY', async () => {
-    const server = await socketServer({ answer: echo });
-    const tunnels = [];
-    const proxy = createServer().on('connect', (request, near) => {
-      tunnels.push(request.url);
-      const far = connectTcp(server.server.address().port, '127.0.0.1', () => near.write('HTTP/1.1 200 OK\r\n\r\n'));
-      near
-        .on('error', () => {})
-        .pipe(far.on('error', () => {}))
-        .pipe(near);
+  test('uses HTTP/1.1 with an agent that allows HTTP/2, and keeps its TLS settings', async () => {
+    const { key, cert } = await selfSigned();
+    const server = createSecureServer({ key, cert, allowHTTP1: true });
+    new WebSocketServer({ server }).on('connection', (peer) =>
+      peer.on('message', () => {
+        for (const event of hello) peer.send(JSON.stringify(event));
+      }),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const agent = new Agent({ allowH2: true, connect: { ca: cert } });
+    onTestFinished(() => agent.destroy().then(() => void server.close()));
+    const connect = (dispatcher) =>
+      new ResponsesClient({ baseURL: `https://127.0.0.1:${server.address().port}/v1`, dispatcher }).connect();
+
+    const socket = await connect(agent);
+    expect((await socket.create({ input: 'a' })).output_text).toBe('Hello');
+    socket.close();
+    expect(
+      await failure(connect(agent.compose((dispatch) => (options, handler) => dispatch(options, handler)))),
+    ).toMatchObject({
+      retryable: false,
+      message: expect.stringContaining('allowH2: false'),
     });
-    await new Promise((resolve) => proxy.listen(0, '127.0.0.1', resolve));
-    onTestFinished(() => void proxy.close());
-    for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
-    for (const name of ['http_proxy', 'HTTP_PROXY']) vi.stubEnv(name, `http://127.0.0.1:${proxy.address().port}`);
-    expect((await (await server.connect()).create({ input: 'a' })).output_text).toBe('a');
-    expect(tunnels).toEqual([new URL(server.baseURL).host]);
   });
 
   test('is refused where it would bypass a custom fetch, and outside Node', async () => {
@@ -193,6 +200,39 @@ describe('the end of the socket', () => {
     const stream = socket.stream({ input: 'x' });
     await vi.waitUntil(() => socket.closed, 10_000);
     expect((await stream.final()).output_text).toBe('Hello');
+  });
+
+  test('does not cost a long response from a server that would compress it', async () => {
+    const long = textEvents(Array(500).fill('word '));
+    const server = await socketServer({
+      perMessageDeflate: { threshold: 0 },
+      answer({ send, peer }) {
+        send(long);
+        peer.send('[DONE]', () => peer._socket.end());
+      },
+    });
+    expect((await (await server.connect()).create({ input: 'x' })).output_text).toHaveLength(2500);
+  });
+
+  test('among many requests prints no warning of a leak', async () => {
+    const emitWarning = vi.spyOn(process, 'emitWarning');
+    const server = await socketServer({
+      answer({ send, peer }) {
+        send(created());
+        if (server.frames.length === 20) peer.terminate();
+      },
+    });
+    const socket = await server.connect();
+    await Promise.all(Array.from({ length: 20 }, () => failure(socket.create({ input: 'x' }))));
+    expect(emitWarning).not.toHaveBeenCalled();
+  });
+
+  test('for a request that is too large is final, and points to HTTP', async () => {
+    const socket = await (await socketServer({ maxPayload: 1000 })).connect();
+    expect(await failure(socket.create({ input: 'x'.repeat(5000) }))).toMatchObject({
+      retryable: false,
+      message: expect.stringContaining('client.stream()'),
+    });
   });
 
   test('by close() aborts what is open, tells the server and refuses more', async () => {
