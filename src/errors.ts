@@ -70,6 +70,8 @@ export class ResponsesError extends Error {
   declare readonly body?: unknown;
   /** The reply's status, headers and rate limits, if a reply arrived. Not enumerable, so loggers skip it. */
   declare readonly http?: HttpInfo;
+  /** @internal Whether the request is certain not to have reached the server. */
+  declare readonly unsent?: boolean;
 
   static {
     ResponsesError.prototype.name = 'ResponsesError';
@@ -84,7 +86,7 @@ export class ResponsesError extends Error {
     });
   }
 
-  constructor(message: string, { cause, http, partial, body, ...details }: ErrorDetails) {
+  constructor(message: string, { cause, http, partial, body, unsent, ...details }: ErrorDetails) {
     super(message, cause === undefined ? undefined : { cause });
     const fields = {
       ...details,
@@ -92,7 +94,8 @@ export class ResponsesError extends Error {
       requestId: details.requestId ?? http?.requestId,
     };
     Object.assign(this, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)));
-    Object.defineProperties(this, { http: { value: http }, partial: { value: partial }, body: { value: body } });
+    for (const [name, value] of Object.entries({ http, partial, body, unsent }))
+      Object.defineProperty(this, name, { value });
     // Until its stack has been read, an error holds every object on that stack, and so the whole request.
     for (const link of causeChain(this)) void link.stack;
   }
@@ -111,8 +114,8 @@ export function amendError(
   details: Partial<ErrorDetails>,
   message: string = error.message,
 ): ResponsesError {
-  const { cause, http, partial, body } = error;
-  return new ResponsesError(message, { ...error, cause, http, partial, body, ...details });
+  const { cause, http, partial, body, unsent } = error;
+  return new ResponsesError(message, { ...error, cause, http, partial, body, unsent, ...details });
 }
 
 /** The error for a caller's mistake. */

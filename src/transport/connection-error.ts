@@ -71,13 +71,9 @@ export function connectionError(cause: unknown, origin?: string, proxyVariable?:
   return new ResponsesError(`${fact} (${messageOf(root) || systemCode(root)}). ${remedy}`.trimEnd(), {
     kind: 'connection',
     retryable: !permanent,
+    unsent: Boolean(unsent),
     cause,
   });
-}
-
-/** Whether the failure itself shows that the request did not reach the server. */
-export function wasNeverSent(error: ResponsesError): boolean {
-  return error.kind === 'connection' && !error.http && remedyIn(UNSENT, rootCause(error.cause)) !== undefined;
 }
 
 export function lacksDescriptors(thrown: unknown): boolean {

@@ -25,6 +25,6 @@ function checkDescriptors(): void {
     // Any other refusal, such as a sandbox's, says nothing about the module's own files.
     if (!lacksDescriptors(cause)) return;
     const message = `The request was not sent (${messageOf(cause)}). ${FREE_A_DESCRIPTOR}`;
-    throw new ResponsesError(message, { kind: 'connection', retryable: true, cause });
+    throw new ResponsesError(message, { kind: 'connection', retryable: true, unsent: true, cause });
   }
 }

@@ -64,14 +64,15 @@ export class HttpCall {
         return await read(reply);
       } catch (error) {
         if (!(error instanceof ResponsesError)) throw error;
-        await this.backOff(amendError(error, { http: error.http ?? reply?.http }), signal);
+        const unsent = !reply && (error.unsent || !this.#hasLeft);
+        await this.backOff(amendError(error, { http: error.http ?? reply?.http, unsent }), signal);
       }
     }
   }
 
   /** Waits until the next attempt is due, or throws if `failure` is the last word. */
   backOff(failure: ResponsesError, signal?: AbortSignal): Promise<void> {
-    const error = unlessRepeatable(this.redact(failure), this.#hasLeft ? this.#request.lastingEffect : undefined);
+    const error = unlessRepeatable(this.redact(failure), this.#request.lastingEffect);
     const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
     const tokens = estimateTokens(this.#request.body, this.#body);
     return backOff(error, this.#attemptsMade, { maxRetries, maxRetryDelayMs, tokens, signal, onRetry: hooks.onRetry });
@@ -116,7 +117,6 @@ export class HttpCall {
       );
     };
     const reply = await attempt(base, send, { signal, timeoutMs, idleTimeoutMs });
-    onStart();
     hooks.onReply?.(reply.http, this.#describe());
     return reply;
   }

@@ -1,5 +1,4 @@
 import { amendError, type ResponsesError } from '../../errors.ts';
-import { wasNeverSent } from '../../transport/connection-error.ts';
 
 /** Something that a request does and that must not happen twice. */
 export interface LastingEffect {
@@ -21,6 +20,6 @@ function mayHaveHadEffect(error: ResponsesError, { precedesFailure = false }: La
   const { status, kind, partial } = error;
   // A response that had opened was taken on, however it ended.
   if (partial?.id || partial?.output.length) return true;
-  if (status === undefined) return kind === 'failed' ? precedesFailure : !wasNeverSent(error);
+  if (status === undefined) return kind === 'failed' ? precedesFailure : !error.unsent;
   return status === 502 || status === 504 || (status >= 520 && status <= 524) || (status === 500 && precedesFailure);
 }

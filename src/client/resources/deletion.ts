@@ -2,7 +2,6 @@ import type { JsonObject } from '../../core/json.ts';
 import { ResponsesError } from '../../errors.ts';
 import type { Deletion } from '../../protocol/resources.ts';
 import { withHttp } from '../../stream/accumulate/model-response.ts';
-import { wasNeverSent } from '../../transport/connection-error.ts';
 import type { RetryInfo } from '../../transport/retry.ts';
 import { callForJson, readJson } from '../call/json-call.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -30,7 +29,7 @@ export async function deleteOnce<T extends object>(
   let mayHaveWorked = false;
   const onRetry = (retry: RetryInfo): void => {
     const { status = 500 } = retry.error;
-    mayHaveWorked ||= status >= 500 && !wasNeverSent(retry.error);
+    mayHaveWorked ||= status >= 500 && !retry.error.unsent;
     settings.hooks.onRetry?.(retry);
   };
   try {

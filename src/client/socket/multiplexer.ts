@@ -60,7 +60,7 @@ export class Multiplexer {
     for (const request of this.#waiting) {
       if (this.ending) {
         const note = 'The request was not sent. Call connect() for a new connection.';
-        request.fail(amendError(this.ending, {}, `${this.ending.message} ${note}`));
+        request.fail(amendError(this.ending, { unsent: true }, `${this.ending.message} ${note}`));
       } else {
         const idle = [...this.#lanes.values()].filter((lane) => !lane.request);
         if (idle.length === 0 && this.#lanes.size >= this.#capacity()) return;

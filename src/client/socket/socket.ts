@@ -131,7 +131,7 @@ export class ResponsesSocket {
       request.abandon();
       if (request.sent || !(error instanceof ResponsesError) || error.kind !== 'timeout') throw error;
       const message = `No lane of the WebSocket came free within ${settings.timeoutMs} ms, so the request was not sent. Raise timeoutMs, or open another connection.`;
-      throw amendError(error, {}, message);
+      throw amendError(error, { unsent: true }, message);
     }
   }
 }
