@@ -41,7 +41,7 @@ async function show(turn: Turn): Promise<TurnResult> {
 }
 
 async function isApproved({ name, card }: PendingCall): Promise<boolean> {
-  printLine(renderCard(card, { maxLines: Infinity }));
+  printLine(renderCard(card));
   const risk = name === 'shell' ? 'It is not confined to the folder.' : 'It replaces any file of that name.';
   return /^y(es)?$/i.test((await keyboard.ask(`${risk} Allow? [y/N] `))?.trim() ?? '');
 }

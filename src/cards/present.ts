@@ -1,4 +1,5 @@
 import { tryParseJson } from '../core/json.ts';
+import { hasLongNumber } from '../core/long-numbers.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../schema/json-value.ts';
 import type {
   GenericCallView,
@@ -42,7 +43,8 @@ export function resultView<Args>(call: PresentableCall<Args> | undefined, result
 
 export function genericCallView(title: string, rawArguments: string): GenericCallView {
   if (rawArguments === '') return { card: 'generic', title };
-  const parsed = tryParseJson(rawArguments);
+  // Parsing would round a long id, and the card would then show another one than the call has.
+  const parsed = hasLongNumber(rawArguments) ? undefined : tryParseJson(rawArguments);
   // A view has to survive `JSON.stringify`, which recurses.
   const usable = parsed !== undefined && parsed !== null && !nestsDeeperThan(MAX_JSON_DEPTH, parsed);
   return { card: 'generic', title, rawInput: usable ? parsed : rawArguments };

@@ -1,5 +1,5 @@
 import { usageError } from '../errors.ts';
-import { escapeControls } from './escape-controls.ts';
+import { escapeWhole } from './escape-controls.ts';
 import { layoutOf } from './layout.ts';
 import { type Row, rowsOf, type Tone } from './rows.ts';
 import type { ToolCard } from './types.ts';
@@ -9,8 +9,8 @@ export interface RenderOptions {
   /** Whether to use colour. By default, when standard output is a terminal and `NO_COLOR` is unset or empty. */
   color?: boolean | undefined;
   /**
-   * The most lines to draw of the title, and of the body. Default 40. `Infinity` cuts nothing, long lines included:
-   * use it when you ask for approval.
+   * The most lines to draw of the title, and of the body. `Infinity` cuts nothing, long lines included. By default a
+   * card with a result is cut at 40, and a card without one is whole, since someone may be about to approve it.
    */
   maxLines?: number | undefined;
   /** Marks the call as failed. A view has no field for that. */
@@ -19,19 +19,20 @@ export interface RenderOptions {
   rawOutput?: string | undefined;
 }
 
+const MAX_RESULT_LINES = 40;
 const MAX_LINE_LENGTH = 500;
 const CODES: Record<Tone, number> = { bold: 1, dim: 2, red: 31, green: 32, cyan: 36 };
 
 /** A card as text for a terminal, with no final newline. Nothing in the card can act as a control sequence. */
 export function renderCard(card: ToolCard, options: RenderOptions = {}): string {
-  const { color = wantsColor(), maxLines = 40, isError, rawOutput } = options;
+  const { color = wantsColor(), maxLines = card.result ? MAX_RESULT_LINES : Infinity, isError, rawOutput } = options;
   if (!(maxLines >= 1)) throw usageError(`maxLines is ${maxLines}. Pass 1 or more, or Infinity to cut nothing.`);
   const { title, body, footer = isError ? FAILED : undefined } = layoutOf(card, rawOutput);
 
   const paint = (text: string, tone?: Tone): string => (color && tone ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text);
   // Every line starts with the frame, so a newline in the text cannot begin a fake card or prompt.
   const draw = (frame: string, { text, tone }: Row): string => {
-    const line = escapeControls(maxLines === Infinity ? text : shortened(text)).replaceAll('\n', '␊');
+    const line = escapeWhole(maxLines === Infinity ? text : shortened(text)).replaceAll('\n', '␊');
     return line === '' ? paint(frame, 'dim') : `${paint(frame, 'dim')} ${paint(line, tone)}`;
   };
   return [

@@ -6,6 +6,8 @@ const MAX_BYTES = 256 * 1024 * 1024;
 /** Few enough to pass as arguments, and a multiple of three so that only the last chunk is padded. */
 const CHUNK_BYTES = 3 * 4096;
 const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+(;[\w.+-]+=[\w.+-]+)*$/;
+/** A document by its media type, or a PDF by its first bytes: `JVBERi` is `%PDF` in base64. */
+const DOCUMENT_URL = /^data:(?:text\/|application\/(?!octet-stream)|[^,]*,JVBERi)/;
 
 /**
  * An image part that carries its bytes, up to 256 MiB, as a data URL.
@@ -17,8 +19,14 @@ export function imagePart(
   mediaType: string,
   options: Pick<InputImage, 'detail'> = {},
 ): InputImage {
+  const url = dataUrl(bytes, mediaType);
+  if (DOCUMENT_URL.test(url)) {
+    throw usageError(
+      'imagePart() was given a PDF or another document, and servers take only pictures there. Use filePart(bytes, filename, mediaType).',
+    );
+  }
   // The published schema requires `detail`, so a server that validates against it refuses a part without one.
-  return { type: 'input_image', image_url: dataUrl(bytes, mediaType), detail: options.detail ?? 'auto' };
+  return { type: 'input_image', image_url: url, detail: options.detail ?? 'auto' };
 }
 
 /**

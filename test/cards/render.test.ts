@@ -101,9 +101,20 @@ describe('size', () => {
     expect(line).toBe(`│ a${'😀'.repeat(249)}… (1502 more characters)`);
   });
 
+  test('a call that has no result is drawn whole, whatever its kind', () => {
+    const text = `${numbered(100, 'line')}${' '.repeat(1000)}tail`;
+    for (const call of Object.values(callViews(text))) {
+      expect(draw({ call })).toEqual(draw({ call }, { maxLines: Infinity }));
+      expect(draw({ call }).join('\n')).toMatch(/ {1000}tail/);
+      expect(draw({ call }, { maxLines: 40 }).join('\n')).not.toMatch(/ {1000}tail/);
+    }
+  });
+
   test('Infinity hides no part of a command', () => {
     const title = `${'true\n'.repeat(100)}${' '.repeat(1000)}tail`;
-    expect(draw({ call: { card: 'terminal', title } }, { maxLines: Infinity }).at(-2)).toMatch(/ {1000}tail$/);
+    expect(
+      draw({ call: { card: 'terminal', title }, result: { card: 'generic' } }, { maxLines: Infinity }).at(-2),
+    ).toMatch(/ {1000}tail$/);
   });
 
   test.each([0, -1, Number.NaN])('maxLines %d is refused', (maxLines) => {
@@ -160,6 +171,49 @@ describe('control sequences', () => {
         }
       }),
     );
+  });
+});
+
+describe('invisible characters', () => {
+  const titleOf = (title) => draw({ call: { card: 'generic', title } })[0].slice(2);
+  const written = [
+    '👩🏽‍💻',
+    '❤️‍🔥',
+    '🏳️‍🌈',
+    '⚠️',
+    '1️⃣',
+    '🏴\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}',
+    'می\u200cخواهم',
+    'क्\u200dष',
+  ];
+
+  test('every one is drawn as a symbol', () => {
+    const all = Array.from({ length: 0xe1000 }, (_, code) => String.fromCodePoint(code));
+    const invisible = all.filter((character) => /\p{Default_Ignorable_Code_Point}/u.test(character));
+    const symbols = invisible.map((each) => `<U+${each.codePointAt(0).toString(16).toUpperCase().padStart(4, '0')}>`);
+    expect(titleOf(invisible.join('a'))).toBe(symbols.join('a'));
+    expect(escapeControls(invisible.join('a'))).toBe(symbols.join('a'));
+  });
+
+  test.each([
+    ['\u200dadmin', '<U+200D>admin'],
+    ['😀\ufe0f\ufe0f\ufe01', '😀\ufe0f<U+FE0F><U+FE01>'],
+    ['ی\u200c\u200d\u200c', 'ی\u200c<U+200D><U+200C>'],
+    ['🏴\u{e0070}\u{e007f}', '🏴<U+E0070><U+E007F>'],
+  ])('%j cannot hide beside a character that may have one', (text, drawn) => {
+    expect(titleOf(text)).toBe(drawn);
+  });
+
+  test.each(written)('%s keeps those that it is written with', (text) => {
+    expect(titleOf(text)).toBe(text);
+  });
+
+  test.each(written.filter((text) => !text.startsWith('🏴')))('%s keeps them when deltas split it', (text) => {
+    const characters = [...text];
+    for (const at of characters.keys()) {
+      const deltas = [characters.slice(0, at).join(''), characters.slice(at).join('')];
+      expect(deltas.map(escapeControls).join('')).toBe(text);
+    }
   });
 });
 

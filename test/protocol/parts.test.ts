@@ -49,3 +49,17 @@ test.each(['chart.png', undefined, new Blob([bytes]), Promise.resolve(bytes)])(
 test('a file past the limit is refused', () => {
   expect(() => filePart(new ArrayBuffer(2 ** 28 + 1), 'a.pdf', 'application/pdf')).toThrow(usage('at most 256 MiB'));
 });
+
+test.each([
+  [bytes, 'application/pdf'],
+  [bytes, ' Application/PDF; version=1.7'],
+  [bytes, 'text/csv'],
+  [Buffer.from('%PDF-1.7'), 'image/png'],
+  [Buffer.from('%PDF-1.7'), 'application/octet-stream'],
+])('a document given as an image is pointed to filePart(): %#', (content, mediaType) => {
+  expect(() => imagePart(content, mediaType)).toThrow(usage('filePart('));
+});
+
+test('a picture whose type is unknown is still an image', () => {
+  expect(imagePart(bytes, 'application/octet-stream').type).toBe('input_image');
+});

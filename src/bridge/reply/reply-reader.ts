@@ -1,12 +1,13 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import type { Timer } from '../../core/abort.ts';
-import { asObjects, isObject, tryParseJson } from '../../core/json.ts';
+import { asObjects, isObject } from '../../core/json.ts';
 import { type Limits, limitError } from '../../core/limits.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
 import type { WireResponse } from '../../protocol/response.ts';
 import { FrameReader } from '../../stream/decode/frame-reader.ts';
 import type { Body } from '../../transport/body/body.ts';
 import { invalidReply, reportedError } from '../failures.ts';
+import { parseChunk } from './parse-chunk.ts';
 import type { ReplyConverter } from './reply-converter.ts';
 
 /** How long a server that has given its finish_reason gets to add usage and `[DONE]`. */
@@ -80,7 +81,7 @@ export class ReplyReader {
       if (!this.#frames.isEventStream) throw notChatError(sample);
       return this.#converter.finish(this.#sawDone);
     }
-    const completion = tryParseJson(json);
+    const completion = parseChunk(json);
     if (!isObject(completion)) {
       if (json.trimEnd().endsWith('}')) throw notChatError(json);
       return this.#converter.finish(false);
@@ -94,7 +95,7 @@ export class ReplyReader {
   #addFrame({ event, data }: EventSourceMessage): void {
     if (this.#sawDone) return;
     const text = data.trim();
-    const chunk = tryParseJson(text);
+    const chunk = parseChunk(text);
     if (event?.trim() === 'error') throw reportedError(chunk ?? text);
     if (text === '[DONE]') this.#sawDone = true;
     else if (isObject(chunk)) this.#converter.add(chunk);
