@@ -1,4 +1,3 @@
-import { tryParseJson } from '../core/json.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { OutputItem } from '../protocol/items.ts';
 import { outputText } from '../protocol/output.ts';
@@ -7,8 +6,9 @@ import type { PartialReader } from '../schema/partial/partial-reader.ts';
 import type { PreparedSchema } from '../schema/prepare.ts';
 import type { AnswerMode, DeepPartial } from '../schema/types.ts';
 import { GrowingText, isArgumentsDelta, isTextDelta } from '../stream/growing-text.ts';
+import { skippingFence } from './fence.ts';
 import { finalText } from './read.ts';
-import { isAnswerCall } from './tool-mode.ts';
+import { decodeArgumentsSync, isAnswerCall } from './tool-mode.ts';
 
 /** Picks the partial values of the answer out of one response's events. */
 export class AnswerPartials<Input> {
@@ -23,7 +23,7 @@ export class AnswerPartials<Input> {
   constructor(schema: PreparedSchema<unknown, Input>, mode: AnswerMode) {
     this.#schema = schema;
     this.#mode = mode;
-    this.#reader = schema.partialReader();
+    this.#reader = this.#newReader();
   }
 
   /** The new partial that `event` brings, if any. */
@@ -50,8 +50,13 @@ export class AnswerPartials<Input> {
   finish(response: ModelResponse): DeepPartial<Input> | undefined {
     if (this.#mode === 'text') return this.#catchUp(finalText(response));
     const texts = response.output.filter(isAnswerCall).map((call) => call.arguments ?? '');
-    const isValid = (text: string): boolean => !this.#schema.decodeSync(tryParseJson(text))?.issues;
+    const isValid = (text: string): boolean => !decodeArgumentsSync(text, this.#schema)?.issues;
     return this.#catchUp(texts.length > 1 ? texts.find(isValid) : texts[0]);
+  }
+
+  #newReader(): PartialReader<DeepPartial<Input>> {
+    const reader = this.#schema.partialReader();
+    return this.#mode === 'text' ? skippingFence(reader) : reader;
   }
 
   #answerIn(item: OutputItem): string | undefined {
@@ -67,13 +72,13 @@ export class AnswerPartials<Input> {
     if (!isNext || !(this.#eligible.get(index) ?? this.#mode === 'text')) return false;
     this.#index = index;
     this.#text = new GrowingText();
-    this.#reader = this.#schema.partialReader();
+    this.#reader = this.#newReader();
     return true;
   }
 
   #catchUp(whole: string | undefined, event?: StreamEvent): DeepPartial<Input> | undefined {
     const { added, restarted } = this.#text.finish(whole, event);
-    if (restarted) this.#reader = this.#schema.partialReader();
+    if (restarted) this.#reader = this.#newReader();
     const pushed = this.#reader.push(added);
     const last = this.#reader.end();
     return last === undefined ? pushed : last;

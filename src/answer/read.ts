@@ -3,9 +3,10 @@ import { amendError, type ErrorDetails, excerpt, ResponsesError } from '../error
 import type { OutputMessage } from '../protocol/items.ts';
 import { answerText, functionCalls, outputText } from '../protocol/output.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { depthError, formatIssues, MAX_JSON_DEPTH, nestsDeeperThan } from '../schema/json-value.ts';
+import { depthError, formatIssues, MAX_JSON_DEPTH, markLongNumbers, nestsDeeperThan } from '../schema/json-value.ts';
 import { JsonParser } from '../schema/partial/json-parser.ts';
 import type { PreparedSchema } from '../schema/prepare.ts';
+import { withoutFence } from './fence.ts';
 
 const RAISE_THE_LIMIT = 'Raise max_output_tokens, which also counts reasoning, or ask for less.';
 
@@ -39,7 +40,7 @@ export function assertAnswered(response: ModelResponse): void {
  * `limit` for JSON that nests too deeply.
  */
 export function parseAnswerJson(response: ModelResponse, text: string): unknown {
-  const value = tryParseJson(text);
+  const value = tryParseJson(markLongNumbers(text));
   if (nestsDeeperThan(MAX_JSON_DEPTH, value)) throw tooDeepError(response);
   if (value !== undefined) return value;
   const parser = new JsonParser();
@@ -70,10 +71,10 @@ export function finalText(response: ModelResponse): string {
   );
   const last = messages.findLast(({ phase }) => phase === 'final_answer') ?? messages.at(-1);
   const text = last ? outputText([last]) : '';
-  if (messages.length < 2 || tryParseJson(text) !== undefined) return text;
+  if (messages.length < 2 || tryParseJson(withoutFence(text)) !== undefined) return text;
   // One answer can also be spread over several messages.
   const joined = answerText(response);
-  return tryParseJson(joined) === undefined ? text : joined;
+  return tryParseJson(withoutFence(joined)) === undefined ? text : joined;
 }
 
 /** The value of a response to a `text.format` request. Throws `incomplete`, `invalid_output` or `limit`. */
@@ -81,7 +82,7 @@ export async function readTextAnswer<T>(response: ModelResponse, schema: Prepare
   const text = finalText(response);
   if (text === '') throw noAnswerError(response);
 
-  const wireValue = parseAnswerJson(response, text);
+  const wireValue = parseAnswerJson(response, withoutFence(text));
   if (wireValue === undefined) {
     const message = `The answer is not JSON: "${excerpt(text, 80)}". The server probably ignores text.format. Pass mode: 'tool' to get the answer through a function call.`;
     throw answerError(response, message, { kind: 'invalid_output', issues: [{ path: [], message: 'Not JSON' }] });

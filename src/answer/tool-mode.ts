@@ -5,7 +5,7 @@ import type { FunctionCall, InputItem } from '../protocol/items.ts';
 import { answerText, functionCalls } from '../protocol/output.ts';
 import type { ResponseParams } from '../protocol/request.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { formatIssues } from '../schema/json-value.ts';
+import { formatIssues, markLongNumbers } from '../schema/json-value.ts';
 import type { Decoded, Invalid, PreparedSchema } from '../schema/prepare.ts';
 import { answerError, noAnswerError } from './read.ts';
 
@@ -36,8 +36,18 @@ export function isAnswerCall(item: InputItem): item is FunctionCall {
 
 /** Decodes the `arguments` text of any function call. */
 export async function decodeArguments<T>(text: string, schema: PreparedSchema<T>): Promise<Decoded<T>> {
-  const wireValue = parseArguments(text);
-  return wireValue === undefined ? { issues: [{ path: [], message: 'Not valid JSON' }] } : schema.decode(wireValue);
+  const wireValue = parseArguments(markLongNumbers(text ?? ''));
+  return wireValue === undefined ? notJson() : schema.decode(wireValue);
+}
+
+/** As `decodeArguments`, but `undefined` when the validator answers asynchronously. */
+export function decodeArgumentsSync<T>(text: string, schema: PreparedSchema<T>): Decoded<T> | undefined {
+  const wireValue = parseArguments(markLongNumbers(text ?? ''));
+  return wireValue === undefined ? notJson() : schema.decodeSync(wireValue);
+}
+
+function notJson(): Invalid {
+  return { issues: [{ path: [], message: 'Not valid JSON' }] };
 }
 
 /** Whether the issue is only the message of what a validator threw, which can be as private as what a tool throws. */

@@ -1,4 +1,5 @@
-import type { JsonObject } from '../core/json.ts';
+import { type JsonObject, tryParseJson } from '../core/json.ts';
+import { replaceLongNumbers } from '../core/long-numbers.ts';
 import { excerpt, ResponsesError, type ValidationIssue } from '../errors.ts';
 
 /** How deeply a model's JSON may nest. Validators recurse, so the limit keeps them well inside the stack. */
@@ -14,6 +15,41 @@ export function depthError(): ResponsesError {
 export function nestsDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(levels - 1, child));
+}
+
+/**
+ * A model's JSON with each number that JavaScript would round made one that it reads as `Infinity`, so that
+ * `longNumberIssues` can find it in the parsed value.
+ */
+export function markLongNumbers(json: string): string {
+  const marked = replaceLongNumbers(json, '1e999');
+  // A malformed number, such as one with a leading zero, must not become a sound one.
+  return marked === json || tryParseJson(json) === undefined ? json : marked;
+}
+
+const LONG_NUMBER =
+  'This number is above 2^53, and would lose digits. If it is an id, never round it: write it as a string, or say that it cannot be sent. Write a quantity like 6.02e23';
+
+export function longNumberIssues(root: unknown): ValidationIssue[] {
+  const issues: ValidationIssue[] = [];
+  const path: ValidationIssue['path'] = [];
+  function visit(value: unknown): void {
+    if (value === Infinity) issues.push({ path: [...path], message: LONG_NUMBER });
+    if (typeof value !== 'object' || value === null) return;
+    for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      path.push(key);
+      visit(member);
+      path.pop();
+    }
+  }
+  if (holds(root, Infinity)) visit(root);
+  return issues;
+}
+
+/** Whether `scalar` is anywhere in `value`. */
+export function holds(value: unknown, scalar: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return value === scalar;
+  return Object.values(value).some((member) => holds(member, scalar));
 }
 
 export function jsonTypeOf(value: unknown): string {

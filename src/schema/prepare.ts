@@ -1,11 +1,13 @@
 import type { JsonObject } from '../core/json.ts';
 import { messageOf, ResponsesError, usageError, type ValidationIssue } from '../errors.ts';
-import { depthError, MAX_JSON_DEPTH, nestsDeeperThan } from './json-value.ts';
+import { plainValidator } from './document/validate.ts';
+import { listsInheritedKey, withoutInheritance } from './inherited-keys.ts';
+import { depthError, longNumberIssues, MAX_JSON_DEPTH, nestsDeeperThan } from './json-value.ts';
 import { convertingReader, type PartialReader } from './partial/partial-reader.ts';
-import { documentOf, sourceOf, type Validate, validatorOf } from './source.ts';
-import type { DeepPartial, InferInput, InferOutput, Schema, StandardIssue, StandardResult } from './types.ts';
+import { documentOf, editionOf, type SchemaSource, sourceOf } from './source.ts';
+import type { DeepPartial, InferInput, InferOutput, Schema, StandardIssue, StandardResult, Validate } from './types.ts';
 import { laxFormat, strictFormat, type WireFormat } from './wire-format.ts';
-import { isZod, validateWithZod } from './zod.ts';
+import { isZod, tryValidateWithZod, validateWithZod } from './zod.ts';
 
 /** Why a value does not fit its schema. */
 export interface Invalid {
@@ -23,7 +25,7 @@ export interface PreparedSchema<Output = unknown, Input = unknown> {
   readonly jsonSchema: JsonObject;
   /** What to send as `strict`. */
   readonly strict: boolean;
-  /** Converts the model's parsed JSON back and validates it. Never rejects. */
+  /** Converts the model's JSON, parsed after `markLongNumbers`, back and validates it. Never rejects. */
   decode(wireValue: unknown): Promise<Decoded<Output>>;
   /** As `decode`, but `undefined` when the validator answers asynchronously. Never throws. */
   decodeSync(wireValue: unknown): Decoded<Output> | undefined;
@@ -31,13 +33,20 @@ export interface PreparedSchema<Output = unknown, Input = unknown> {
   partialReader(): PartialReader<DeepPartial<Input>>;
 }
 
-const strictFormats = new WeakMap<object, WireFormat>();
-const laxFormats = new WeakMap<object, WireFormat>();
-const validators = new WeakMap<object, Validate>();
+/** All that is worked out from a description of a value. */
+interface Conversion {
+  edition: string | undefined;
+  format: WireFormat;
+  listsInheritedKey: boolean;
+  /** Made when the description first comes with no validator beside it. */
+  validatePlain?: Validate;
+}
+
+const conversions = { strict: new WeakMap<object, Conversion>(), lax: new WeakMap<object, Conversion>() };
 
 /**
- * Converts a schema to the strict subset, once for each schema object. With `strict: false` it is sent as it is.
- * Throws a `usage` error for a schema that cannot be sent.
+ * Converts a schema to the strict subset, once for as long as it stays the same. With `strict: false` it is sent as it
+ * is. Throws a `usage` error for a schema that cannot be sent.
  *
  * This module brings in a JSON Schema validator, so the root entry imports it on first use only.
  */
@@ -45,19 +54,15 @@ export function prepareSchema<S extends Schema>(
   schema: S,
   { strict = true }: { strict?: boolean | undefined } = {},
 ): PreparedSchema<InferOutput<S>, InferInput<S>> {
-  const source = sourceOf(schema);
-  const format = once(strict ? strictFormats : laxFormats, source.description, () =>
-    (strict ? strictFormat : laxFormat)(documentOf(source.description)),
-  );
-  const { validator } = source;
-  const validateNow = once(validators, validator ?? source.description, () => validatorOf(source));
-  const validateLater: Validate =
-    validator && isZod(validator) ? (value) => validateWithZod(validator, value) : validateNow;
+  const { format, validateNow, validateLater } = readSchema(sourceOf(schema), strict);
 
   function decode(wireValue: unknown, validate: Validate): Decoded<unknown> | Promise<Decoded<unknown>> {
     if (nestsDeeperThan(MAX_JSON_DEPTH, wireValue)) return fromThrown(depthError());
     try {
-      const result = validate(format.restorer({ partial: false })(wireValue));
+      const value = format.restorer({ partial: false })(wireValue);
+      const issues = longNumberIssues(value);
+      if (issues.length > 0) return { issues };
+      const result = validate(value);
       return 'then' in result ? Promise.resolve(result).then(fromResult, fromThrown) : fromResult(result);
     } catch (thrown) {
       return fromThrown(thrown);
@@ -78,15 +83,41 @@ export function prepareSchema<S extends Schema>(
   return prepared as PreparedSchema<InferOutput<S>, InferInput<S>>;
 }
 
-function once<T>(cache: WeakMap<object, T>, key: object, make: () => T): T {
+function readSchema(
+  { description, validator }: SchemaSource,
+  strict: boolean,
+): { format: WireFormat; validateNow: Validate; validateLater: Validate } {
   try {
-    const value = cache.get(key) ?? make();
-    cache.set(key, value);
-    return value;
+    const conversion = conversionOf(description, strict);
+    const { format } = conversion;
+    if (!validator) {
+      conversion.validatePlain ??= plainValidator(documentOf(description));
+      return { format, validateNow: conversion.validatePlain, validateLater: conversion.validatePlain };
+    }
+    const guarded = (validate: Validate): Validate =>
+      conversion.listsInheritedKey ? withoutInheritance(validate) : validate;
+    if (isZod(validator)) {
+      const validateNow = guarded((value) => tryValidateWithZod(validator, value));
+      return { format, validateNow, validateLater: guarded((value) => validateWithZod(validator, value)) };
+    }
+    const validate = guarded((value) => validator['~standard'].validate(value));
+    return { format, validateNow: validate, validateLater: validate };
   } catch (cause) {
     if (cause instanceof ResponsesError) throw cause;
     throw usageError(`The schema cannot be read as JSON Schema (${messageOf(cause)}). Keep to JSON's types.`, cause);
   }
+}
+
+function conversionOf(description: object, strict: boolean): Conversion {
+  const cache = strict ? conversions.strict : conversions.lax;
+  const edition = editionOf(description);
+  const known = cache.get(description);
+  if (known && known.edition === edition) return known;
+  const document = documentOf(description, { strict });
+  const format = (strict ? strictFormat : laxFormat)(document);
+  const conversion = { edition, format, listsInheritedKey: listsInheritedKey(document) };
+  cache.set(description, conversion);
+  return conversion;
 }
 
 function fromResult(result: StandardResult<unknown>): Decoded<unknown> {

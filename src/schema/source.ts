@@ -1,15 +1,12 @@
 import { isObject, type JsonObject } from '../core/json.ts';
 import { excerpt, usageError } from '../errors.ts';
 import { upgradeDialect } from './document/drafts.ts';
-import { plainValidator } from './document/validate.ts';
 import { forEachSchema } from './document/walk.ts';
 import { nestsDeeperThan } from './json-value.ts';
 import type { DescribedValidator, Schema, StandardValidator } from './types.ts';
-import { ZOD_OPTIONS } from './zod.ts';
+import { zodOptions } from './zod.ts';
 
 const MAX_DOCUMENT_DEPTH = 500;
-
-export type Validate = StandardValidator['~standard']['validate'];
 
 /** The two halves of a schema, whichever form it came in. */
 export interface SchemaSource {
@@ -41,9 +38,9 @@ export function sourceOf(schema: Schema): SchemaSource {
   throw usageError('In { validator, jsonSchema }, pass a Standard Schema validator and a JSON Schema object.');
 }
 
-/** A private copy of the JSON Schema that `description` is or gives. */
-export function documentOf(description: object): JsonObject {
-  const original = isValidator(description) ? describeInput(description) : description;
+/** A private copy of the JSON Schema that `description` is or gives. `strict` adds what the strict conversion needs. */
+export function documentOf(description: object, options = { strict: false }): JsonObject {
+  const original = isValidator(description) ? describeInput(description, options) : description;
   if (nestsDeeperThan(MAX_DOCUMENT_DEPTH, original)) {
     throw usageError(
       `The schema contains itself, or nests over ${MAX_DOCUMENT_DEPTH} levels. Write recursion with $ref.`,
@@ -54,11 +51,14 @@ export function documentOf(description: object): JsonObject {
   return document;
 }
 
-export function validatorOf({ description, validator }: SchemaSource): Validate {
-  return validator ? (value) => validator['~standard'].validate(value) : plainValidator(documentOf(description));
+/** What changes whenever `description` does. A validator never changes, but a plain document may be edited. */
+export function editionOf(description: object): string | undefined {
+  // One that contains itself cannot be written out, and `documentOf` refuses it.
+  if (isValidator(description) || nestsDeeperThan(MAX_DOCUMENT_DEPTH, description)) return undefined;
+  return JSON.stringify(description, refuseValidators);
 }
 
-function describeInput(validator: StandardValidator): object {
+function describeInput(validator: StandardValidator, options: { strict: boolean }): object {
   const { vendor } = validator['~standard'];
   if (!isDescribed(validator)) {
     const upgrade = vendor === 'zod' ? ' Those of zod 4.2 and later can, but not those of zod 3 or zod/mini.' : '';
@@ -66,7 +66,7 @@ function describeInput(validator: StandardValidator): object {
       `This ${excerpt(vendor)} schema cannot describe itself as JSON Schema.${upgrade} Pass { validator, jsonSchema } with its JSON Schema beside it.`,
     );
   }
-  const libraryOptions = vendor === 'zod' ? ZOD_OPTIONS : undefined;
+  const libraryOptions = vendor === 'zod' ? zodOptions(options) : undefined;
   return validator['~standard'].jsonSchema.input({ target: 'draft-2020-12', libraryOptions });
 }
 

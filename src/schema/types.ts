@@ -18,6 +18,8 @@ export interface StandardValidator<Input = unknown, Output = Input> {
   };
 }
 
+export type Validate = StandardValidator['~standard']['validate'];
+
 /** A validator that can also describe itself as JSON Schema, as those of zod 4 and ArkType do. */
 export interface DescribedValidator<Input = unknown, Output = Input> {
   readonly '~standard': StandardValidator<Input, Output>['~standard'] & {

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../core/json.ts';
+import { withoutAbsentKeys } from './document/validate.ts';
 import { forEachSchema, resolveReference } from './document/walk.ts';
 import { checkStrictLimits } from './strict/limits.ts';
 import { closedObject, toStrictSchema } from './strict/render.ts';
@@ -28,19 +29,24 @@ export function strictFormat(document: JsonObject): WireFormat {
 
 /** The schema as it is, except that servers want an object at the root even without strict mode. */
 export function laxFormat({ $schema, ...document }: JsonObject): WireFormat {
+  const restorer: WireFormat['restorer'] =
+    ({ partial }) =>
+    (value) =>
+      partial ? value : withoutAbsentKeys(value, document);
   const target = typeof document.$ref === 'string' ? resolveReference(document, document.$ref) : document;
   if (isObject(target) && (target.type === 'object' || (target.type === undefined && target.properties))) {
-    return { jsonSchema: { type: 'object', ...document }, restorer: () => (wireValue) => wireValue };
+    return { jsonSchema: { type: 'object', ...document }, restorer };
   }
-  forEachSchema(document, (schema) => {
+  const moved = structuredClone(document);
+  forEachSchema(moved, (schema) => {
     if (typeof schema.$ref === 'string') schema.$ref = schema.$ref.replace(/^#(?=\/|$)/, `#/properties/${WRAPPER_KEY}`);
   });
   return {
-    jsonSchema: closedObject({ [WRAPPER_KEY]: document }),
+    jsonSchema: closedObject({ [WRAPPER_KEY]: moved }),
     restorer:
       ({ partial }) =>
       (wireValue) =>
-        unwrap(wireValue, partial),
+        restorer({ partial })(unwrap(wireValue, partial)),
   };
 }
 

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { ResponsesError } from 'responses-client';
 import { describe, expect } from 'vitest';
 import { tryParseJson } from '../../src/core/json.ts';
+import { hasLongNumber } from '../../src/core/long-numbers.ts';
 import { createPartialReader } from '../../src/schema/partial/partial-reader.ts';
 import { prepareSchema } from '../../src/schema/prepare.ts';
 import { fuzz } from '../support/fuzz.ts';
@@ -22,8 +23,8 @@ const jsonText = fc.letrec((tie) => ({
   value: spaced(
     fc.oneof(
       { maxDepth: 4 },
-      fc.constantFrom('true', 'false', 'null', '-0', '1E+2', '1e999', '0.10', '[ ]', '{ }'),
-      fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
+      fc.constantFrom('true', 'false', 'null', '-0', '1E+2', '1e99', '0.10', '[ ]', '{ }'),
+      fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value.toExponential()),
       stringText,
       fc.array(tie('value'), { maxLength: 5 }).map((items) => `[${items.join(',')}]`),
       fc
@@ -69,7 +70,7 @@ describe('partial JSON', () => {
       reader.end();
       for (const [value, then] of seen) expect(JSON.stringify(value)).toBe(then);
       expect(reader.value).toEqual(partialsOf([text]).at(-1));
-      if (tryParseJson(text) !== undefined) expect(reader.value).toEqual(JSON.parse(text));
+      if (tryParseJson(text) !== undefined && !hasLongNumber(text)) expect(reader.value).toEqual(JSON.parse(text));
     }),
   );
 });

@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
 import { prepareSchema } from '../../src/schema/prepare.ts';
+import { partialsOf } from './pieces.ts';
 import { strictViolations } from './strict-rules.ts';
 
 function sent(schema) {
@@ -26,7 +27,25 @@ describe.each([
 ])('optional keys in %s', (_, schema) => {
   test('are sent as required and nullable', () => {
     const nullable = { anyOf: [string, { type: 'null' }] };
-    expect(sent(schema).properties).toEqual({ a: nullable, b: nullable, c: nullable });
+    expect(sent(schema).properties).toEqual({
+      a: nullable,
+      b: nullable,
+      c: {
+        anyOf: [...nullable.anyOf, expect.objectContaining({ required: ['leave_out'] })],
+        description: expect.stringContaining('{"leave_out":true}'),
+      },
+    });
+  });
+
+  test('can be left out when they are nullable too, and only then', async () => {
+    const marker = { leave_out: true };
+    expect(await decode(schema, { a: null, b: null, c: marker })).toStrictEqual({ value: { b: null } });
+    expect((await pathsOf(schema, { a: null, b: marker, c: null }))[0]).toEqual(['b']);
+  });
+
+  test("decode from strict mode's encoding after the schema has gone over to strict: false", async () => {
+    const { decode } = prepareSchema(schema, { strict: false });
+    expect(await decode({ a: null, b: null, c: null })).toStrictEqual({ value: { b: null, c: null } });
   });
 
   test('come back absent, unless null is a value of theirs', async () => {
@@ -43,13 +62,14 @@ describe.each([
 });
 
 describe('conversion', () => {
-  test.each([z.object({ size: z.number().default(3) }), type({ size: 'number = 3' })])(
-    'a null for a defaulted key gives the default',
-    async (schema) => {
-      expect(sent(schema).properties.size.description).toBe('(default: 3)');
-      expect(await decode(schema, { size: null })).toEqual({ value: { size: 3 } });
-    },
-  );
+  test.each([
+    z.object({ size: z.number().default(3) }),
+    type({ size: 'number = 3' }),
+    object({ size: { type: 'number', default: 3 } }),
+  ])('a null for a defaulted key gives the default', async (schema) => {
+    expect(sent(schema).properties.size.description).toBe('(default: 3)');
+    expect(await decode(schema, { size: null })).toEqual({ value: { size: 3 } });
+  });
 
   test('a null for a required key is reported as a null, not as a missing key', async () => {
     expect((await decode(z.object({ a: z.string() }), { a: null })).issues[0].message).toMatch(/received null/);
@@ -58,7 +78,10 @@ describe('conversion', () => {
   test('a nested discriminated union is sent as anyOf, never oneOf', () => {
     const pet = z.discriminatedUnion('is', [z.object({ is: z.literal('cat') }), z.object({ is: z.literal('dog') })]);
     const options = sent(z.object({ pets: z.array(pet) })).properties.pets.items.anyOf;
-    expect(options.map(({ properties }) => properties.is.const)).toEqual(['cat', 'dog']);
+    expect(options.map(({ properties }) => properties.is)).toEqual([
+      { ...string, enum: ['cat'] },
+      { ...string, enum: ['dog'] },
+    ]);
   });
 
   test('a union with no discriminator is told apart by its keys and by what they hold', async () => {
@@ -181,6 +204,54 @@ describe('conversion', () => {
     expect(input).toHaveBeenCalledOnce();
   });
 
+  test('a plain schema that was edited is converted again', async () => {
+    const schema = object({ a: { enum: ['x'] } }, { required: ['a'] });
+    expect(await pathsOf(schema, { a: 'y' })).toEqual([['a']]);
+    schema.properties.a.enum.push('y');
+    expect(sent(schema).properties.a.enum).toEqual(['x', 'y']);
+    expect(await decode(schema, { a: 'y' })).toEqual({ value: { a: 'y' } });
+  });
+
+  test.each([
+    z.array(z.object({ constructor: z.string().optional(), toString: z.string().optional() })),
+    z.array(z.object({ constructor: z.string().optional(), toString: z.string().optional() })).refine(async () => true),
+    type({ 'constructor?': 'string', 'toString?': 'string' }).array(),
+    { type: 'array', items: object({ constructor: string, toString: string }) },
+  ])('an optional key that every object inherits can be left out: %#', async (schema) => {
+    for (const strict of [true, false]) {
+      const { value } = await prepareSchema(schema, { strict }).decode({
+        value: [{ constructor: null }, { toString: 'x' }],
+      });
+      expect(JSON.stringify(value)).toBe('[{},{"toString":"x"}]');
+      expect(Object.getPrototypeOf(value[0])).toBe(Object.prototype);
+    }
+  });
+
+  test("the marker for an absent key is never one of the key's own values", async () => {
+    const schema = z.object({ a: z.object({ leave_out: z.boolean() }).nullish(), b: z.object({}).nullish() });
+    const own = { a: { leave_out: true }, b: {} };
+    expect(await decode(schema, own)).toStrictEqual({ value: own });
+    expect(await decode(schema, { a: { leave_out_: true }, b: { leave_out: true } })).toStrictEqual({ value: {} });
+  });
+
+  test('no partial shows the marker, or the empty object that it starts as', () => {
+    const schema = z.object({ a: z.object({ n: z.number() }).nullish(), b: z.object({}).nullish() });
+    const partials = partialsOf('{"a":{"leave_out":true},"b":{}}', prepareSchema(schema).partialReader());
+    expect(partials).toStrictEqual([{}, { b: {} }]);
+  });
+
+  test.each([
+    z.object({ a: z.object({}) }),
+    z.object({ a: z.looseObject({ b: z.string() }) }),
+    z.object({ a: z.object({ b: z.string() }).catchall(z.never()) }),
+    z.object({ a: z.record(z.union([z.literal('b'), z.literal('c')]), z.string()) }),
+    object({ a: object({ b: string }, { additionalProperties: true }) }),
+    object({ a: object({}, { additionalProperties: false }) }),
+    object({}),
+  ])('an object that does not ask for further keys is no map: %#', (schema) => {
+    expect(sent(schema).type).toBe('object');
+  });
+
   test('a key named __proto__ survives', async () => {
     const schema = JSON.parse('{"type":"object","properties":{"__proto__":{"type":"number"}}}');
     expect(sent(schema).required).toEqual(['__proto__']);
@@ -194,18 +265,24 @@ describe('local validation', () => {
     [{ ...string, format: 'uri' }, '(format: "uri")', 'https://example.com', 'no uri'],
     [{ ...string, pattern: '^(?!x)' }, '(pattern: "^(?!x)")', 'a', 'x'],
     [{ ...string, not: { const: 'x' }, description: 'A name' }, 'A name (not: {"const":"x"})', 'a', 'x'],
+    [{ ...string, pattern: '^\\p{Lu}$' }, '(pattern: "^\\\\p{Lu}$")', 'É', 'é'],
+    [{ ...string, format: 'email', pattern: '^a@[a-z.]+$' }, '(pattern: "^a@[a-z.]+$")', 'a@b.co', 'b@b.co'],
+    [{ enum: ['13"', 'a\nb', 'c'] }, '(enum: ["13\\"","a\\nb","c"])', '13"', '13'],
+    [{ type: 'array', items: string, maxItems: 5000 }, '(maxItems: 5000)', [], Array(5001).fill('')],
+    [{ type: 'integer', minimum: 2 ** 63 }, '(minimum: 9223372036854776000)', 1e19, 1],
     [{ type: 'array', items: string, uniqueItems: true }, '(uniqueItems: true)', ['a'], ['a', 'a']],
   ])('%j moves into the description and still holds', async (a, description, good, bad) => {
     const schema = object({ a }, { required: ['a'] });
-    expect(sent(schema).properties.a.description).toBe(description);
+    const { type, format, items, ...rest } = sent(schema).properties.a;
+    expect(rest).toEqual({ description });
     expect(await decode(schema, { a: good })).toEqual({ value: { a: good } });
     expect(await pathsOf(schema, { a: bad })).toEqual([['a']]);
   });
 
   test('constraints that strict mode takes are sent', () => {
-    expect(sent(z.object({ n: z.int().min(1), list: z.array(z.string().regex(/^a/)).max(2) })).properties).toEqual({
+    expect(sent(z.object({ n: z.int().min(1), list: z.array(z.string().regex(/^a+$/)).max(2) })).properties).toEqual({
       n: { type: 'integer', minimum: 1 },
-      list: { type: 'array', items: { ...string, pattern: '^a' }, maxItems: 2 },
+      list: { type: 'array', items: { ...string, pattern: '^a+$' }, maxItems: 2 },
     });
   });
 
@@ -218,8 +295,7 @@ describe('local validation', () => {
     const dependencies = { a: ['b'], b: { $ref: '#/definitions/hasA' } };
     const schema = object({ a: string, b: string }, { dependencies, definitions: { hasA: { required: ['a'] } } });
     expect(await decode(schema, { a: 'x', b: 'y' })).toEqual({ value: { a: 'x', b: 'y' } });
-    for (const wire of [{ a: 'x' }, { b: 'y' }])
-      expect((await decode(schema, wire)).issues[0].message).toMatch(/Instance has/);
+    for (const wire of [{ a: 'x' }, { b: 'y' }]) expect((await decode(schema, wire)).issues[0].message).toMatch(/"a"/);
   });
 
   test('a pattern with needless escapes works', async () => {
@@ -259,6 +335,12 @@ describe('local validation', () => {
     expect(lookUp).toHaveBeenCalledOnce();
   });
 
+  test('a synchronous decoding leaves no rejection unhandled either', async () => {
+    const schema = z.string().refine(async () => Promise.reject(new Error('Database down')));
+    expect(prepareSchema(schema).decodeSync({ value: 'a' })).toBeUndefined();
+    await new Promise((resolve) => setTimeout(resolve));
+  });
+
   test('a value too deep to validate is an issue, not a stack overflow', async () => {
     const deep = JSON.parse(`${'['.repeat(50_000)}${']'.repeat(50_000)}`);
     expect((await decode({ type: 'array', items: { $ref: '#' } }, deep)).issues[0].message).toMatch(/256 levels/);
@@ -285,6 +367,12 @@ describe('schemas that cannot be sent', () => {
     [type({ when: 'Date' }), /\$\.when has no JSON type/],
     [z.object({ extra: z.unknown() }), /\$\.extra has no JSON type.*strict: false/],
     [object({ a: { type: 'object' } }), /\$\.a is a map/],
+    [object({ a: object({}) }), /\$\.a is a map/],
+    [object({ a: string }, { patternProperties: { '^x-': string } }), /\$ is a map/],
+    [z.object({ a: z.string() }).catchall(z.number()), /\$ is a map/],
+    [z.object({ a: z.string() }).catchall(z.any()), /\$ is a map/],
+    [z.looseObject({ a: z.string() }).and(z.record(z.string(), z.string())), /\$ is a map/],
+    [z.object({ a: z.string() }).and(z.record(z.string(), z.string())), /\$ is a map/],
     [object({ a: { type: 'text' } }), /\$\.a has the type "text"/],
     [object({ a: 'string' }), /\$\.a is not JSON Schema/],
     [object({ a: { $ref: 'other.json' } }), /"other\.json", which is not part of it/],

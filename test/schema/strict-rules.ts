@@ -1,5 +1,5 @@
 const KEYWORDS = new Set(
-  `type enum const anyOf description $defs $ref pattern format minimum maximum exclusiveMinimum exclusiveMaximum
+  `type enum anyOf description $defs $ref pattern format minimum maximum exclusiveMinimum exclusiveMaximum
    multipleOf minItems maxItems items properties required additionalProperties`.split(/\s+/),
 );
 const FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
@@ -16,6 +16,10 @@ export function strictViolations(root) {
     flag(node.$ref && node.$ref !== '#' && !root.$defs?.[node.$ref.replace('#/$defs/', '')], 'refers to nothing');
     flag(node.format && !FORMATS.includes(node.format), 'has an unknown format');
     flag(/\(\?<?[=!]/.test(node.pattern ?? ''), 'has a lookaround');
+    flag(node.pattern && !/^\^.*\$$/.test(node.pattern), 'has a pattern that is not anchored');
+    flag(/\\\w|\(\?/.test(node.pattern ?? ''), 'has a pattern that local servers cannot compile');
+    flag(node.pattern && node.format, 'has a pattern beside a format');
+    flag(/["\n]/.test(node.enum?.join('') ?? ''), 'has a quote or a line break in an enum');
     flag(node.type === 'array' && !node.items, 'has no items');
     if (node.type === 'object') {
       flag(node.additionalProperties !== false, 'is open');

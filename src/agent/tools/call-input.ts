@@ -1,4 +1,9 @@
-import { decodeArguments, invalidArgumentsResult, isPrivateFault } from '../../answer/tool-mode.ts';
+import {
+  decodeArguments,
+  decodeArgumentsSync,
+  invalidArgumentsResult,
+  isPrivateFault,
+} from '../../answer/tool-mode.ts';
 import { asObject } from '../../core/json.ts';
 import { ResponsesError } from '../../errors.ts';
 import type { NamedCall } from '../../protocol/calls.ts';
@@ -30,7 +35,7 @@ export function schemaInput(schema: PreparedSchema): CallInput {
       const failure = invalidInput(call, invalidArgumentsResult(decoded), decoded);
       return isPrivateFault(decoded) ? { ...failure, withheld: thrownBy(call.name, decoded.cause).withheld } : failure;
     },
-    readNow: (call) => schema.decodeSync(parseArguments(argumentsOf(call))),
+    readNow: (call) => decodeArgumentsSync(argumentsOf(call), schema),
     partialReader: () => schema.partialReader(),
   };
 }

@@ -1,6 +1,7 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { excerpt, usageError } from '../../errors.ts';
 import { listOf } from './merge.ts';
+import { compilePattern } from './patterns.ts';
 import { resolveReference } from './walk.ts';
 
 /** Keywords whose schemas apply to the value itself, and those whose schemas apply to its members. */
@@ -52,6 +53,9 @@ function checkForms(schema: JsonObject): void {
   for (const { keywords, form, holds } of FORMS) {
     const wrong = keywords.find((keyword) => schema[keyword] !== undefined && !holds(schema[keyword]));
     if (wrong) throw usageError(`The schema has "${wrong}": ${quoted(schema[wrong])}. Make it ${form}.`);
+  }
+  for (const pattern of [...listOf(schema.pattern), ...Object.keys(asObject(schema.patternProperties))]) {
+    compilePattern(String(pattern));
   }
 }
 

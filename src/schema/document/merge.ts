@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 
 export function listOf(value: unknown): unknown[] {
   if (value === undefined) return [];
@@ -6,6 +6,7 @@ export function listOf(value: unknown): unknown[] {
 }
 
 const both = (a: unknown, b: unknown): unknown => ({ allOf: [a, b] });
+const allowsAll = (schema: unknown): boolean => Object.keys(asObject(schema)).length === 0;
 const larger = (a: unknown, b: unknown): number => Math.max(Number(a), Number(b));
 const smaller = (a: unknown, b: unknown): number => Math.min(Number(a), Number(b));
 const withIntegers = (types: unknown): unknown[] => listOf(types).flatMap((t) => (t === 'number' ? [t, 'integer'] : t));
@@ -26,6 +27,10 @@ const COMBINERS: Record<string, (a: unknown, b: unknown) => unknown> = {
   required: (a, b) => [...new Set([...listOf(a), ...listOf(b)])],
   anyOf: (a, b) => listOf(a).map((option) => both(option, { anyOf: b })),
   items: both,
+  additionalProperties(a, b) {
+    if (a === false || b === false) return false;
+    return allowsAll(a) ? b : allowsAll(b) ? a : both(a, b);
+  },
   description: (a) => a,
   title: (a) => a,
   default: (a) => a,
@@ -50,7 +55,7 @@ export function mergeSchemas(first: JsonObject, second: JsonObject): JsonObject 
     if (keyword === 'allOf' || !Object.hasOwn(first, keyword) || first[keyword] === value) continue;
     const combine = Object.hasOwn(COMBINERS, keyword) ? COMBINERS[keyword] : undefined;
     if (combine) merged[keyword] = combine(first[keyword], value);
-    else leftOver.push({ [keyword]: value });
+    else if (JSON.stringify(first[keyword]) !== JSON.stringify(value)) leftOver.push({ [keyword]: value });
   }
   return leftOver.length > 0 ? { ...merged, allOf: leftOver } : merged;
 }

@@ -1,65 +1,82 @@
-import { type OutputUnit, type Schema, validate } from '@cfworker/json-schema';
-import { isObject, type JsonObject } from '../../core/json.ts';
-import { messageOf, usageError, type ValidationIssue } from '../../errors.ts';
-import { nestsDeeperThan } from '../json-value.ts';
+import { asList, asObject, isObject, type JsonObject } from '../../core/json.ts';
+import { holds, setKey } from '../json-value.ts';
 import type { StandardResult } from '../types.ts';
 import { checkDocument } from './check.ts';
-import { decodePointerStep, resolveReference } from './walk.ts';
+import { evaluate } from './evaluate.ts';
+import { editObjects, issuesOf, type Verdict } from './verdict.ts';
+import { resolveReference } from './walk.ts';
 
-const DRAFT = '2020-12';
-
-/** Listing every issue tries each option of each union in full, which is exponential in the depth of recursive ones. */
-const MAX_DEPTH_FOR_ALL_ISSUES = 8;
-
-/** Keywords whose errors only announce the errors that follow them. */
-const ANNOUNCERS = /^(?:\$ref|allOf|if|(?:pattern|additional|unevaluated|prefix)?(?:properties|items))$/i;
-
-/** A validator for plain JSON Schema. It changes `document`, which must be our own copy. */
+/** A validator for plain JSON Schema. As zod does, it gives an absent key its default. */
 export function plainValidator(document: JsonObject): (value: unknown) => StandardResult<unknown> {
-  const lookup: Record<string, Schema | boolean> = {};
-  for (const schema of checkDocument(document)) {
-    // The check has followed every reference to a schema.
-    if (typeof schema.$ref === 'string') lookup[schema.$ref] = resolveReference(document, schema.$ref) as Schema;
-    if (typeof schema.pattern === 'string') schema.pattern = unicodePattern(schema.pattern);
+  const defaults = defaultsIn(checkDocument(document), document);
+
+  function fillIn(object: JsonObject, verdicts: Verdict[]): void {
+    for (const { schema } of verdicts) {
+      for (const [key, value] of defaults.get(schema) ?? []) {
+        if (!Object.hasOwn(object, key)) setKey(object, key, structuredClone(value));
+      }
+    }
   }
+
   return (value) => {
-    const { valid, errors } = validate(value, document, DRAFT, lookup, true);
-    if (valid) return { value };
-    const stopEarly = nestsDeeperThan(MAX_DEPTH_FOR_ALL_ISSUES, value);
-    const all = stopEarly ? errors : validate(value, document, DRAFT, lookup, false).errors;
-    const causes = all.filter(({ keyword }) => !ANNOUNCERS.test(keyword));
-    return { issues: causes.map((error) => toIssue(error, value)) };
+    const verdict = evaluate(value, document);
+    if (!verdict.valid) return { issues: issuesOf(verdict) };
+    if (defaults.size === 0) return { value };
+    const filled = editObjects(value, [verdict], fillIn);
+    // A default can clash with a key that the model wrote, as under `oneOf`. The model's value stands then.
+    return { value: evaluate(filled, document).valid ? filled : value };
   };
+}
+
+/** The defaults of each schema's keys. One that its own schema refuses, such as a string's `null`, means "not set". */
+function defaultsIn(schemas: Set<JsonObject>, document: JsonObject): Map<JsonObject, [string, unknown][]> {
+  const defaults = new Map<JsonObject, [string, unknown][]>();
+  for (const schema of schemas) {
+    const usable = Object.entries(asObject(schema.properties)).flatMap(([key, property]): [string, unknown][] => {
+      const value = defaultOf(property, document);
+      return value !== undefined && evaluate(value, property, document).valid ? [[key, value]] : [];
+    });
+    if (usable.length > 0) defaults.set(schema, usable);
+  }
+  return defaults;
+}
+
+function defaultOf(schema: unknown, document: JsonObject): unknown {
+  if (!isObject(schema)) return undefined;
+  if (schema.default !== undefined) return schema.default;
+  const [sole, ...others] = asList(schema.allOf);
+  if (typeof schema.$ref === 'string') return defaultOf(resolveReference(document, schema.$ref), document);
+  return others.length === 0 ? defaultOf(sole, document) : undefined;
 }
 
 /** Whether a value breaks keywords such as `maximum` or `pattern`. One that cannot be checked by itself is not broken. */
 export function breaksRules(value: unknown, rules: JsonObject): boolean {
+  return tryEvaluate(value, rules)?.valid === false;
+}
+
+/**
+ * The value without each `null` that can only mean "absent": that of a listed, optional key whose schema refuses it.
+ * Models write those out of habit, and stored calls hold them if the schema was sent in strict mode at the time.
+ */
+export function withoutAbsentKeys(value: unknown, document: JsonObject): unknown {
+  const verdict = holds(value, null) ? tryEvaluate(value, document) : undefined;
+  if (!verdict || verdict.valid) return value;
+  return editObjects(value, [verdict], (object, verdicts) => {
+    const required = new Set(verdicts.flatMap(({ schema }) => asList(schema.required)));
+    for (const { schema, members } of verdicts) {
+      for (const [key, { valid }] of members) {
+        const isOptional = Object.hasOwn(asObject(schema.properties), key) && !required.has(key);
+        if (!valid && isOptional && object[key] === null) delete object[key];
+      }
+    }
+  });
+}
+
+/** A document that another library validates has not been checked, and may hold what we cannot follow or run. */
+function tryEvaluate(value: unknown, document: JsonObject): Verdict | undefined {
   try {
-    return !validate(value, rules, DRAFT, {}, true).valid;
+    return evaluate(value, document);
   } catch {
-    return false;
-  }
-}
-
-function toIssue({ instanceLocation, keyword, error }: OutputUnit, root: unknown): ValidationIssue {
-  const path: ValidationIssue['path'] = [];
-  let value = root;
-  for (const key of instanceLocation.split('/').slice(1).map(decodePointerStep)) {
-    path.push(Array.isArray(value) ? Number(key) : key);
-    if (Array.isArray(value)) value = value[Number(key)];
-    else if (isObject(value)) value = value[key];
-  }
-  return { path, message: keyword === 'false' ? 'Not allowed here.' : error };
-}
-
-/** Patterns are matched in Unicode mode, which rejects needless escapes such as `\-` that other engines allow. */
-function unicodePattern(pattern: string): string {
-  const cleaned = pattern.replace(/\\(.)/g, (escaped, character: string) =>
-    /[ !"#%&',:;<=>@_`~-]/.test(character) ? `\\x${character.charCodeAt(0).toString(16)}` : escaped,
-  );
-  try {
-    return new RegExp(cleaned, 'u').source;
-  } catch (cause) {
-    throw usageError(`The schema has a pattern that JavaScript cannot run (${messageOf(cause)}). Rewrite it.`, cause);
+    return undefined;
   }
 }

@@ -1,6 +1,7 @@
 // No library gives what partial values need. jsonriver and @streamparser/json are incremental, but go on changing the
 // objects that they have handed out; partial-json and its kin parse the whole text again for every delta.
 import type { JsonObject } from '../../core/json.ts';
+import { isLongNumber } from '../../core/long-numbers.ts';
 import { depthError, MAX_JSON_DEPTH, setKey } from '../json-value.ts';
 
 /** An array or object whose closing bracket has not arrived. It holds only finished members. */
@@ -21,6 +22,13 @@ const WORD_CHARACTER = /[\w+.-]/;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const ESCAPE = /^\\(?:["\\/bfnrt]|u[\da-fA-F]{4})$/;
 const LITERALS: Record<string, boolean | null> = { true: true, false: false, null: null };
+
+const openAndEmpty = new WeakSet<object>();
+
+/** Whether an empty object in a snapshot is one whose first member may yet come, and not a finished `{}`. */
+export function isOpen(empty: JsonObject): boolean {
+  return openAndEmpty.has(empty);
+}
 
 /** Parses JSON as it arrives, reading each character once. It stops at the first character that is not JSON. */
 export class JsonParser {
@@ -72,12 +80,13 @@ export class JsonParser {
   snapshot(): unknown {
     this.#changed = false;
     let value = this.#state === 'in-string' ? this.#token : this.#root;
-    for (const { members, key } of this.#open.toReversed()) {
+    for (const { members, key, size } of this.#open.toReversed()) {
       if (Array.isArray(members)) {
         value = members.concat(value === undefined ? [] : [value]);
       } else {
         const copy = { ...members };
         if (value !== undefined) setKey(copy, key, value);
+        else if (size === 0) openAndEmpty.add(copy);
         value = copy;
       }
     }
@@ -122,7 +131,8 @@ export class JsonParser {
   }
 
   #endNumber(): void {
-    if (NUMBER.test(this.#token)) this.#add(Number(this.#token));
+    // A number that JavaScript would round is given as its digits, so that no partial shows another id.
+    if (NUMBER.test(this.#token)) this.#add(isLongNumber(this.#token) ? this.#token : Number(this.#token));
     else this.#state = 'invalid';
   }
 

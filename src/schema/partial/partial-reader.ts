@@ -50,7 +50,8 @@ export function convertingReader<T>(convert: (snapshot: unknown) => T | undefine
 
 /**
  * Reads JSON that arrives in pieces, such as the arguments of a function call, in linear time. Strings grow; numbers,
- * literals, keys and escapes appear once whole. Nesting past 256 levels throws a `limit` error.
+ * literals, keys and escapes appear once whole, and a number above 2^53 that would lose digits appears as a string.
+ * Nesting past 256 levels throws a `limit` error.
  */
 export function createPartialReader(): PartialReader {
   return convertingReader((snapshot) => snapshot);

@@ -1,5 +1,9 @@
-import type { JsonObject } from '../../core/json.ts';
-import type { ConcreteShape, Shape } from './shape.ts';
+import { asList, type JsonObject } from '../../core/json.ts';
+import { portablePattern } from './portable-pattern.ts';
+import type { ConcreteShape, ScalarShape, Shape } from './shape.ts';
+
+/** Our own keyword, for what a validator demands of a string beyond its other keywords. It holds a list of phrases. */
+export const DEMANDS = 'x-demands';
 
 const NUMERIC = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf'];
 
@@ -18,22 +22,38 @@ const CONSTRAINTS: Record<ConcreteShape['type'], string[]> = {
 const GENERAL = ['default', 'examples', 'allOf', 'not', 'if', 'then', 'else'];
 
 const STRICT_FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
-const LOOKAROUND_OR_BACKREFERENCE = /\(\?<?[=!]|\\[1-9k]/;
+/** llama.cpp writes an array's rule out once for each item that it may hold, and fails on a grammar that large. */
+const MAX_ITEM_COUNT = 1000;
+/** OpenAI refuses these in a value of an enum. */
+const NOT_IN_AN_ENUM = /["\p{Cc}]/u;
 
 type Note = [keyword: string, value: unknown];
 
-function strictAccepts([keyword, value]: Note): boolean {
-  if (keyword === 'format') return STRICT_FORMATS.includes(String(value));
-  if (keyword === 'pattern') return !LOOKAROUND_OR_BACKREFERENCE.test(String(value));
-  return typeof value === 'number' && [...NUMERIC, 'minItems', 'maxItems'].includes(keyword);
+/** The form in which a constraint can be sent to every server, or `undefined` if it has to be put in words. */
+function sendable([keyword, value]: Note, type: string, schema: JsonObject): unknown {
+  const hasFormat = STRICT_FORMATS.includes(String(schema.format));
+  if (keyword === 'format') return hasFormat ? value : undefined;
+  // Given both, llama.cpp and Ollama ignore the format.
+  if (keyword === 'pattern') return hasFormat ? undefined : portablePattern(String(value));
+  if (typeof value !== 'number') return undefined;
+  if (keyword === 'minItems' || keyword === 'maxItems') return value <= MAX_ITEM_COUNT ? value : undefined;
+  // The bound of a 64-bit integer, which JavaScript rounds up to 2^63, ends llama.cpp's process.
+  if (type === 'integer' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return undefined;
+  return NUMERIC.includes(keyword) ? value : undefined;
+}
+
+/** The values to send as a shape's `enum`. If one of them cannot be sent, they are all put in words. */
+export function sendableValues({ values }: ScalarShape): unknown[] | undefined {
+  return values?.some((value) => NOT_IN_AN_ENUM.test(String(value))) ? undefined : values;
 }
 
 function pick(schema: JsonObject, keywords: string[]): Note[] {
   return keywords.filter((keyword) => schema[keyword] !== undefined).map((keyword) => [keyword, schema[keyword]]);
 }
 
-function spell(notes: Note[]): string {
-  return notes.length === 0 ? '' : `(${notes.map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join(', ')})`;
+function spell(notes: Note[], phrases: readonly unknown[] = []): string {
+  const all = [...notes.map(([name, value]) => `${name}: ${JSON.stringify(value)}`), ...phrases];
+  return all.length === 0 ? '' : `(${all.join(', ')})`;
 }
 
 /** Puts `text` in front of a shape's description. */
@@ -47,12 +67,16 @@ export function withConstraints(shape: ConcreteShape, schema: JsonObject): Concr
   const notes = pick(schema, CONSTRAINTS[shape.type]).filter(
     ([, value]) => typeof value !== 'number' || Math.abs(value) !== Number.MAX_SAFE_INTEGER,
   );
-  if (notes.length === 0) return shape;
-  const constraints = Object.fromEntries(notes.filter(strictAccepts));
-  return describe(
-    { ...shape, constraints, rules: Object.fromEntries(notes) },
-    spell(notes.filter((note) => !strictAccepts(note))),
-  );
+  const constraints: JsonObject = {};
+  const unsent: Note[] =
+    shape.type === 'string' && shape.values && !sendableValues(shape) ? [['enum', shape.values]] : [];
+  for (const note of notes) {
+    const form = sendable(note, shape.type, schema);
+    if (form === undefined) unsent.push(note);
+    else constraints[note[0]] = form;
+  }
+  const constrained = notes.length === 0 ? shape : { ...shape, constraints, rules: Object.fromEntries(notes) };
+  return describe(constrained, spell(unsent, asList(schema[DEMANDS])));
 }
 
 /** Separates what a schema says about any value, as words for its description, from the rest of it. */

@@ -1,3 +1,5 @@
+import { writtenShape } from './absent.ts';
+import { sendableValues } from './keywords.ts';
 import type { Definition, ScalarShape, Shape } from './shape.ts';
 import { strictModeError } from './to-shape.ts';
 
@@ -24,14 +26,14 @@ export function checkStrictLimits(root: Definition, wrapped: boolean): void {
     }
   }
 
-  function countValues({ values = [] }: ScalarShape): void {
+  function countValues(shape: ScalarShape): void {
+    const values = sendableValues(shape) ?? [];
     const characters = values.reduce<number>((sum, value) => sum + String(value).length, 0);
     if (values.length > LARGE_ENUM.values && characters > LARGE_ENUM.maxCharacters) {
       const fact = `is an enum of over ${LARGE_ENUM.values} values, which strict mode limits to ${LARGE_ENUM.maxCharacters} characters`;
       throw strictModeError(path, fact, TOTALS.enumValues.remedy);
     }
-    // A single value is sent as `const`.
-    if (values.length > 1) count('enumValues', values.length);
+    count('enumValues', values.length);
     count('characters', characters);
   }
 
@@ -49,7 +51,7 @@ export function checkStrictLimits(root: Definition, wrapped: boolean): void {
       count('properties', shape.properties.size);
       for (const [key, property] of shape.properties) {
         count('characters', key.length);
-        visitAt(key, property.shape, level + 1);
+        visitAt(key, writtenShape(property), level + 1);
       }
     } else if (shape?.type === 'array') {
       for (const [index, member] of shape.leading.entries()) visitAt(index, member, level);

@@ -1,5 +1,7 @@
 import type { JsonObject } from '../../core/json.ts';
-import { type ArrayShape, acceptsNull, type Definition, type Shape, WRAPPER_KEY } from './shape.ts';
+import { writtenShape } from './absent.ts';
+import { sendableValues } from './keywords.ts';
+import { type ArrayShape, type Definition, type Shape, WRAPPER_KEY } from './shape.ts';
 
 /** An object schema as strict mode wants it: closed, with every key required. */
 export function closedObject(properties: JsonObject): JsonObject {
@@ -39,18 +41,14 @@ export function toStrictSchema(root: Definition & { shape: Shape }, wrapped: boo
       case 'array':
         return renderArray(shape);
       case 'object': {
-        const properties = [...shape.properties].map(([key, { shape: value, required }]) => [
-          key,
-          render(required || acceptsNull(value) ? value : orNull(value)),
-        ]);
+        const properties = [...shape.properties].map(([key, property]) => [key, render(writtenShape(property))]);
         return closedObject(Object.fromEntries(properties));
       }
-      default:
-        if (!shape.values) return { type: shape.type };
-        return {
-          type: shape.type,
-          ...(shape.values.length === 1 ? { const: shape.values[0] } : { enum: shape.values }),
-        };
+      default: {
+        // Even a single value goes as an enum, because Ollama drops `const` from a tool's parameters.
+        const values = sendableValues(shape);
+        return { type: shape.type, ...(values && { enum: values }) };
+      }
     }
   }
 
@@ -65,10 +63,6 @@ export function toStrictSchema(root: Definition & { shape: Shape }, wrapped: boo
   const body = render(root.shape);
   const schema = wrapped ? closedObject({ [WRAPPER_KEY]: body }) : body;
   return definitions.size > 0 ? { ...schema, $defs: Object.fromEntries(definitions) } : schema;
-}
-
-function orNull({ description, ...shape }: Shape): Shape {
-  return { type: 'union', options: [shape, { type: 'null' }], description };
 }
 
 function optionsOf(shape: Shape): Shape[] {

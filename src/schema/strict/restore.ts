@@ -1,14 +1,8 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { breaksRules } from '../document/validate.ts';
 import { hasType, setKey } from '../json-value.ts';
-import {
-  type ArrayShape,
-  acceptsNull,
-  alternativesOf,
-  type ConcreteShape,
-  type ObjectShape,
-  type Shape,
-} from './shape.ts';
+import { meansAbsent } from './absent.ts';
+import { type ArrayShape, alternativesOf, type ConcreteShape, type ObjectShape, type Shape } from './shape.ts';
 
 /** A wrong type or discriminator says more about which option was meant than stray keys and broken constraints. */
 const WRONG_VALUE = 1000;
@@ -29,7 +23,7 @@ class Memo<T> {
 }
 
 /**
- * Undoes the strict conversion: a `null` that stands for an absent key goes. Whatever does not fit the shape is left
+ * Undoes the strict conversion: a value that stands for an absent key goes. Whatever does not fit the shape is left
  * for validation to report. One restorer serves all the snapshots of a value, and converts their shared parts once.
  */
 export class Restorer {
@@ -75,7 +69,7 @@ export class Restorer {
     const result: JsonObject = {};
     for (const key of Object.keys(value)) {
       const property = properties.get(key);
-      if (value[key] === null && property && !property.required && !acceptsNull(property.shape)) continue;
+      if (property && meansAbsent(property, value[key])) continue;
       const member = this.restore(property?.shape, value[key]);
       if (member !== undefined) setKey(result, key, member);
     }
@@ -120,9 +114,9 @@ export class Restorer {
 
   #objectMisfit({ properties }: ObjectShape, value: JsonObject): number {
     let misfit = Object.keys(value).filter((key) => !properties.has(key)).length;
-    for (const [key, { shape, required }] of properties) {
-      if (!Object.hasOwn(value, key)) misfit += required && !this.#partial ? 1 : 0;
-      else if (required || value[key] !== null) misfit += this.#misfit(shape, value[key]);
+    for (const [key, property] of properties) {
+      if (!Object.hasOwn(value, key)) misfit += property.required && !this.#partial ? 1 : 0;
+      else if (!meansAbsent(property, value[key])) misfit += this.#misfit(property.shape, value[key]);
     }
     return misfit;
   }

@@ -21,7 +21,12 @@ export interface ScalarShape extends Described {
 
 export interface ObjectShape extends Described {
   type: 'object';
-  properties: Map<string, { shape: Shape; required: boolean }>;
+  properties: Map<string, Property>;
+}
+
+export interface Property {
+  shape: Shape;
+  required: boolean;
 }
 
 export interface ArrayShape extends Described {

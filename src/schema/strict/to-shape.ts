@@ -1,5 +1,6 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
-import { excerpt, type ResponsesError, usageError } from '../../errors.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
+import { excerpt, ResponsesError, usageError } from '../../errors.ts';
+import { itemSchemasOf } from '../document/evaluate.ts';
 import { listOf, mergeSchemas } from '../document/merge.ts';
 import { decodePointerStep, resolveReference } from '../document/walk.ts';
 import { formatPath, hasType, jsonTypeOf } from '../json-value.ts';
@@ -13,10 +14,11 @@ type Path = (string | number)[];
 const MAX_STEPS = 200_000;
 const MAX_NESTING = 300;
 
-/** The error for a schema that strict mode cannot take. */
+/** The error for a schema that strict mode cannot take. Its code tells a caller that `strict: false` would do. */
 export function strictModeError(path: Path, fact: string, remedy: string): ResponsesError {
-  return usageError(
+  return new ResponsesError(
     `The schema at ${formatPath(path)} ${fact}. ${remedy}, or pass strict: false to send the schema as it is.`,
+    { kind: 'usage', code: 'not_strict' },
   );
 }
 
@@ -88,7 +90,7 @@ class ShapeBuilder {
     // That exactly one option matches is left to local validation.
     if (oneOf !== undefined) parts.push({ anyOf: oneOf });
     if (constant !== undefined) parts.push({ enum: [constant] });
-    if (isObject(own.not) && Object.keys(own.not).length === 0) parts.push(false);
+    if (allowsNothing(own)) parts.push(false);
     return parts.map((part) => this.#bounded(path, () => this.#flatten(part, path))).reduce(mergeSchemas, own);
   }
 
@@ -130,13 +132,11 @@ class ShapeBuilder {
     const required = new Set(listOf(schema.required).filter((key) => typeof key === 'string'));
     const declared = new Map(isObject(schema.properties) ? Object.entries(schema.properties) : []);
     // A record over a fixed set of keys is an ordinary object.
-    const names = schema.propertyNames === undefined ? {} : this.#flatten(schema.propertyNames, path);
-    for (const key of [...listOf(names.enum).map(String), ...required]) {
+    const names = this.#fixedNames(schema.propertyNames ?? true, path);
+    for (const key of [...(names ?? []), ...required]) {
       if (!declared.has(key)) declared.set(key, schema.additionalProperties ?? true);
     }
-    // Beside declared keys, others are merely allowed, so the model can do without them.
-    const allowsOthers = schema.additionalProperties ?? schema.properties === undefined;
-    if (declared.size === 0 && (allowsOthers || schema.patternProperties)) {
+    if (!names && hasFreeKeys(schema, path)) {
       throw strictModeError(
         path,
         'is a map with free keys, which strict mode cannot express',
@@ -152,17 +152,37 @@ class ShapeBuilder {
     return { type: 'object', properties };
   }
 
+  /** The only keys that `propertyNames` allows, if it lists them. */
+  #fixedNames(propertyNames: unknown, path: Path): string[] | undefined {
+    const { enum: values, anyOf } = this.#flatten(propertyNames, path);
+    if (values !== undefined) return listOf(values).map(String);
+    const lists = listOf(anyOf).map((option) => this.#bounded(path, () => this.#fixedNames(option, path)));
+    return lists.length > 0 && lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+  }
+
   #array(schema: JsonObject, path: Path): ArrayShape | undefined {
-    // Before draft 2020-12, a tuple was an array under `items`.
-    const [members, others] = Array.isArray(schema.items)
-      ? [schema.items, schema.additionalItems]
-      : [listOf(schema.prefixItems), schema.items];
+    const { leading: members, rest: others } = itemSchemasOf(schema);
     const leading = members.map((member, index) => this.#convert(member, [...path, index]));
     if (!leading.every((shape) => shape !== undefined)) return undefined;
     const rest = this.#convert(others ?? leading.length === 0, [...path, '*']);
     const order = leading.map((shape) => shape.description ?? labelOf(shape)).join('; ');
     return describe({ type: 'array', leading, rest }, order && `(items in order: ${order})`);
   }
+}
+
+/** Whether an object is meant to hold keys that its schema does not list. */
+function hasFreeKeys(schema: JsonObject, path: Path): boolean {
+  if (Object.values(asObject(schema.patternProperties)).some((member) => member !== false)) return true;
+  const others = schema.additionalProperties ?? schema.unevaluatedProperties;
+  if (others === false || allowsNothing(others)) return false;
+  // Beside listed keys, others of any type are merely allowed. A type for them, as `.catchall()` gives, asks for them.
+  if (Object.keys(asObject(schema.properties)).length > 0) return Object.keys(asObject(others)).length > 0;
+  // Empty `properties` at the root are how a tool says that it takes no arguments.
+  return path.length > 0 || others !== undefined || schema.properties === undefined;
+}
+
+function allowsNothing(schema: unknown): boolean {
+  return isObject(schema) && isObject(schema.not) && Object.keys(schema.not).length === 0;
 }
 
 function labelOf(shape: Shape): string {

@@ -97,6 +97,10 @@ function problemAt(schema: unknown, root: JsonObject): string | undefined {
   if ('format' in schema && !FORMATS.includes(String(schema.format)))
     return `'${schema.format}' is not a valid format.`;
   if (hasLookaround(String(schema.pattern))) return 'regex lookaround is not supported.';
+  if (/\\[pP]\{/.test(String(schema.pattern).replaceAll('\\\\', ''))) return `'${schema.pattern}' is not a 'regex'.`;
+  const literals = [...asList(schema.enum), schema.const].filter((value) => typeof value === 'string');
+  const [character] = /["\n]/.exec(literals.join('')) ?? [];
+  if (character) return `${JSON.stringify(character)} is not allowed in string literals for structured outputs.`;
   if (Array.isArray(schema.enum) && schema.enum.length > 250 && lengthOf(schema.enum) > 15_000) {
     return 'an enum of more than 250 values may hold at most 15000 characters.';
   }

@@ -67,7 +67,7 @@ describe.each([
     ['only reasoning', ask, reply.reasoning('Hm'), 'incomplete', /no answer.*max_output_tokens/],
     ['a rejected value', ask, '{"city":"X"}', 'invalid_output', /\$\.city: Too small/],
     ['prose', ask, 'Hello \u001b[31m', 'invalid_output', /"Hello \[31m".*ignores text\.format.*mode: 'tool'/],
-    ['a Markdown fence', ask, `\`\`\`json\n${paris}\n\`\`\``, 'invalid_output', /mode: 'tool'/],
+    ['a fence inside prose', ask, `Here: \`\`\`json\n${paris}\n\`\`\``, 'invalid_output', /mode: 'tool'/],
     ['another call', ask, reply.functionCall('look_up'), 'invalid_output', /called "look_up".*Thread/],
     ['deep nesting', ask, `${'['.repeat(300)}${']'.repeat(300)}`, 'limit', /256 levels/],
     ['a refusal in tool mode', askTool, reply.refusal('No.'), 'refused', /No\./],

@@ -14,6 +14,7 @@ const leaf = fc.constantFrom(
   { schema: z.boolean(), pairs: same(fc.boolean()) },
   { schema: z.enum(['a', 'ab']), pairs: same(fc.constantFrom('a', 'ab')) },
   { schema: z.literal([1, 'one']), pairs: same(fc.constantFrom(1, 'one')) },
+  { schema: z.enum(['a"', 'b\n']), pairs: same(fc.constantFrom('a"', 'b\n')) },
   { schema: z.url(), pairs: same(fc.constant('https://example.com/a')) },
 );
 const unzip = (pairs) => [pairs.map(([wire]) => wire), pairs.map(([, value]) => value)];
@@ -22,7 +23,9 @@ const orNull = ({ pairs }, meaning) => fc.oneof(pairs, fc.constant([null, meanin
 const property = (inner) =>
   fc.tuple(inner, fc.constantFrom('required', 'optional', 'nullable', 'nullish')).map(([of, presence]) => {
     if (presence === 'required') return of;
-    return { schema: of.schema[presence](), pairs: orNull(of, presence === 'optional' ? undefined : null) };
+    const pairs = orNull(of, presence === 'optional' ? undefined : null);
+    const leftOut = fc.constant([{ leave_out: true }, undefined]);
+    return { schema: of.schema[presence](), pairs: presence === 'nullish' ? fc.oneof(pairs, leftOut) : pairs };
   });
 
 function objectOf(properties) {
