@@ -1,4 +1,4 @@
-import { onAbort } from '../../core/abort.ts';
+import { onAbort, type Timer } from '../../core/abort.ts';
 import { limitError } from '../../core/limits.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import { connectionError } from '../connection-error.ts';
@@ -34,7 +34,9 @@ export class Body {
   #wake: (() => void) | undefined;
   #idle: IdleTimer | undefined;
   #stopListening: (() => void) | undefined;
-  /** Whether it is being watched and nobody has begun to read. */
+  /** Runs from `watch` until the first read, which usually comes at once. */
+  #readerTimer: Timer | undefined;
+  /** Whether that timer has run out, and still nobody has read. */
   #unattended = false;
 
   constructor(producer: Producer) {
@@ -66,16 +68,12 @@ export class Body {
       const message = `The server sent nothing for ${idleTimeoutMs} ms. Raise idleTimeoutMs if the model needs longer.`;
       this.#interrupt(new ResponsesError(message, { kind: 'timeout', retryable: true }));
     });
-    this.#unattended = Number.isFinite(idleTimeoutMs) && !this.#wake;
-    if (this.#unattended) this.#readAhead();
+    if (Number.isFinite(idleTimeoutMs) && !this.#wake) this.#readerTimer = setTimeout(() => this.#readAhead());
   }
 
   /** The next piece of text; `null` at the end; or `undefined` for now, with a call to `wake` to follow. */
   read(wake: () => void): string | null | undefined {
-    if (this.#unattended) {
-      this.#unattended = false;
-      this.#idle?.stopWaiting();
-    }
+    if (this.#readerTimer !== undefined) this.#attend();
     // Asked before anyone is waiting, because a producer may push at once.
     if (!this.#unread && this.#ending === undefined && !this.#wake) this.#producer.pull();
     const text = this.#unread;
@@ -169,10 +167,18 @@ export class Body {
 
   /** Until somebody reads, the body fills by itself, so that a silent server is noticed. A full one waits for its reader. */
   #readAhead(): void {
+    this.#unattended = true;
     this.#idle?.stopWaiting();
     if (this.#unread.length >= HIGH_WATER_MARK) return;
     this.#idle?.startWaiting(false);
     this.#producer.pull();
+  }
+
+  #attend(): void {
+    clearTimeout(this.#readerTimer);
+    this.#readerTimer = undefined;
+    this.#unattended = false;
+    this.#idle?.stopWaiting();
   }
 
   /** Ends the body before its producer has, and lets go of the connection. */
@@ -183,6 +189,7 @@ export class Body {
   }
 
   #unwatch(): void {
+    this.#attend();
     this.#idle?.clear();
     this.#idle = undefined;
     this.#stopListening?.();

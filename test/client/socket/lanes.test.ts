@@ -179,7 +179,7 @@ describe('a request that the server stops answering', () => {
     async (deadline, answer) => {
       const socket = await (await socketServer({ lanes: false, answer })).connect();
       const stalled = failure(socket.create({ input: 'one' }, { [deadline]: 200 }));
-      const waiting = failure(socket.create({ input: 'two' }));
+      const waiting = failure(socket.create({ input: 'two', conversation: 'conv_1' }));
       expect((await stalled).kind).toBe('timeout');
       expect(await waiting).toMatchObject({ retryable: true, message: expect.stringContaining('was not sent') });
       expect(socket.closed).toBe(true);

@@ -2,8 +2,11 @@ import { type JsonObject, tryParseJson } from '../../../core/json.ts';
 import { answerText, functionCalls } from '../../../protocol/output.ts';
 import type { JsonSchemaFormat, ResponseParams } from '../../../protocol/request.ts';
 import type { ModelResponse } from '../../../protocol/response.ts';
+import { lazyModule } from '../../../transport/lazy-module.ts';
 import type { Check, Delivery } from '../delivery.ts';
 import { withTrueStatus } from '../token-limit.ts';
+
+const loadSchemas = /* @__PURE__ */ lazyModule(() => import('../../../schema/prepare.ts'));
 
 /**
  * Asks for tool calls or else an answer in `format`, where a format that is enforced rules calls out. The model is first
@@ -35,7 +38,7 @@ async function canStand(response: ModelResponse, { schema }: JsonSchemaFormat): 
   if (functionCalls(response).length > 0 || response.status !== 'completed') return true;
   const value = tryParseJson(answerText(response));
   if (value === undefined) return false;
-  const { prepareSchema } = await import('../../../schema/prepare.ts');
+  const { prepareSchema } = await loadSchemas();
   try {
     return !(await prepareSchema(schema, { strict: false }).decode(value)).issues;
   } catch {
