@@ -123,12 +123,12 @@ export class BridgedRequest {
     throw signal.aborted ? signal.reason : thrown;
   }
 
-  /** Ollama ignores `tool_choice`, and llama.cpp ignores one that names a tool. */
+  /** Ollama does not make the model call. Its text is passed on, so that a caller such as `parse()` can ask again. */
   #checkChoice({ chat }: Conversion, { status, output }: WireResponse): void {
     const hasCalls = output?.some(({ type }) => type === 'function_call' || type === 'custom_tool_call');
     const demanded = chat.tool_choice === 'required' || typeof chat.tool_choice === 'object';
-    const ignored = hasCalls ? chat.tool_choice === 'none' : demanded && status === 'completed';
-    if (ignored) this.#warn('The server ignored tool_choice. Check the output for calls before you rely on it.');
+    if (demanded && !hasCalls && status === 'completed')
+      this.#warn('The server ignored tool_choice: it demands a call, and the model made none.');
   }
 
   #warn(message: string): void {

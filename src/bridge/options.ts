@@ -1,3 +1,4 @@
+import { sendsCredentials } from '../client/call/remedies.ts';
 import { bearer } from '../client/settings/headers.ts';
 import type { ClientOptions } from '../client/settings/options.ts';
 import { resolveSettings, type Settings } from '../client/settings/settings.ts';
@@ -19,7 +20,7 @@ export interface BridgeOptions extends Pick<ClientOptions, (typeof SHARED)[numbe
    * passed on; `null` sends none. It is never read from the environment.
    */
   apiKey?: ClientOptions['apiKey'];
-  /** A secret that callers must send as their API key. It never goes upstream. */
+  /** A secret that callers must send as their API key. It never goes upstream. A route that holds a key needs one. */
   token?: string;
   /** Hears of everything that is left out of a request. Without it, each warning goes to `console.warn` once. */
   onWarning?: WarningHandler;
@@ -30,6 +31,8 @@ export interface BridgeSettings {
   /** The `authorization` value that callers must send. */
   authorization?: string;
   passesCallersKey: boolean;
+  /** Whether it spends a key of its own for whoever calls it. */
+  spendsKeyForAnyone: boolean;
 }
 
 export function resolveBridgeSettings(options: BridgeOptions): BridgeSettings {
@@ -46,5 +49,10 @@ export function resolveBridgeSettings(options: BridgeOptions): BridgeSettings {
   const upstream = resolveSettings({ ...shared, apiKey: apiKey || null, onWarning });
   const hasKey =
     apiKey === null || upstream.getKey || ['authorization', 'api-key'].some((name) => name in upstream.headers);
-  return { upstream, authorization: token && bearer(token, 'The token'), passesCallersKey: !hasKey && !token };
+  return {
+    upstream,
+    authorization: token && bearer(token, 'The token'),
+    passesCallersKey: !hasKey && !token,
+    spendsKeyForAnyone: sendsCredentials(upstream) && !token,
+  };
 }

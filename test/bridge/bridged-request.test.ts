@@ -107,9 +107,31 @@ describe('keys', () => {
     vi.stubEnv('OPENAI_API_KEY', 'from-environment');
     vi.stubEnv('OPENAI_BASE_URL', UPSTREAM);
     const { bridge, sent } = bridgeOver([HELLO], options);
-    await bridge(request(undefined, { headers }));
+    await bridge(`${UPSTREAM}/responses`, { method: 'POST', body: JSON.stringify(params), headers });
     expect(sent[0].headers.authorization).toBe(authorization);
     expect(sent[0].headers.cookie).toBeUndefined();
+  });
+
+  test.each([
+    { apiKey: 'own-key' },
+    { apiKey: async () => 'own-key' },
+    { headers: { 'x-api-key': 'own-key' } },
+    { query: { key: 'own-key' } },
+    { baseURL: `${UPSTREAM}?key=own-key` },
+  ])('with a key (%#) a route needs a token, and a client does not', async (options) => {
+    const { bridge, sent } = bridgeOver([HELLO], options);
+    for (const url of [undefined, `${UPSTREAM}/responses`]) {
+      const reply = await bridge(request(url, { headers }), { signal: undefined });
+      expect([reply.status, (await reply.json()).error.code]).toEqual([403, 'token_required']);
+    }
+    expect(sent).toEqual([]);
+    expect((await new ResponsesClient({ baseURL: UPSTREAM, fetch: bridge }).create(params)).output_text).toBe('Hello');
+    const guarded = bridgeOver([HELLO], { ...options, token: 'callers-key' }).bridge;
+    expect((await guarded(request(undefined, { headers }))).status).toBe(200);
+  });
+
+  test.each([{}, { apiKey: null }])('a route with no key of its own (%j) needs no token', async (options) => {
+    expect((await bridgeOver([HELLO], options).bridge(request(undefined, { headers }))).status).toBe(200);
   });
 
   test("a client's key goes upstream only if the client was pointed there", async () => {
@@ -340,6 +362,6 @@ describe('flow', () => {
 test('without onWarning, each warning reaches the console once', async () => {
   const warn = vi.spyOn(console, 'warn').mockImplementation(() => {});
   const { post } = bridgeOver([HELLO], { onWarning: undefined });
-  for (const type of ['web_search', 'web_search', 'mcp']) await post({ tools: [{ type }] });
-  expect(warn.mock.calls).toEqual([[expect.stringContaining('web_search')], [expect.stringContaining('mcp')]]);
+  for (const type of ['web_search', 'web_search', 'tool_search']) await post({ tools: [{ type }] });
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('web_search')], [expect.stringContaining('tool_search')]]);
 });

@@ -121,7 +121,7 @@ describe('the server', () => {
     const hostile = 'upstream-key bridge-token \u001b[2J\n\u009b\u202e\u2028';
     const env = { BRIDGE_UPSTREAM_KEY: 'upstream-key', BRIDGE_TOKEN: 'bridge-token' };
     const { post, lines } = await serving(json({ error: { message: hostile } }, 401), [], env);
-    await post({ ...params, model: hostile, tools: [{ type: hostile }] }, { authorization: 'Bearer bridge-token' });
+    await post({ ...params, model: hostile, text: { [hostile]: 1 } }, { authorization: 'Bearer bridge-token' });
     expect(lines).toEqual([expect.stringMatching(/^[ -~]+ 401 error [ -~]+$/)]);
     expect(lines[0]).not.toMatch(/upstream-key|bridge-token|in-the-query/);
   });

@@ -67,6 +67,7 @@ describe.each([...filesIn('corpus/chat'), ...captures.filter((file) => file.incl
 
 const REFUSED = {
   'openai-background-stream': 'background',
+  'openai-replay-mcp-list-tools': 'tools[1]',
   'openai-previous-response-apply-patch': 'previous_response_id',
   'openai-previous-response-function-output': 'previous_response_id',
   'openai-previous-response-mcp-approval': 'previous_response_id',

@@ -44,7 +44,7 @@ export class ReplyConverter {
     this.#conversion = conversion;
     this.#emitter = new ResponseEmitter(head, emit);
     this.#output = new Output(this.#emitter, maxItems);
-    this.#calls = new ToolCalls(this.#output, conversion.names);
+    this.#calls = new ToolCalls(this.#output, conversion.names, conversion.chat.tool_choice);
   }
 
   /** Whether the server has said why the model stopped. Only usage can follow that. */

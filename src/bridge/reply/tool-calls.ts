@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../core/json.ts';
 import { asObject } from '../../core/json.ts';
-import { invalidReply } from '../failures.ts';
+import { bridgeError, invalidReply } from '../failures.ts';
+import { quoted } from '../request/fields.ts';
 import type { ToolNames } from '../tool-names.ts';
 import { CallDraft } from './call-draft.ts';
 import { CustomInput } from './custom-input.ts';
@@ -22,6 +23,7 @@ interface Fragment {
 export class ToolCalls {
   readonly #output: Output;
   readonly #names: ToolNames;
+  readonly #choice: unknown;
   readonly #calls: CallDraft[] = [];
   readonly #byIndex = new Map<number, CallDraft>();
   readonly #byId = new Map<string, CallDraft>();
@@ -29,9 +31,10 @@ export class ToolCalls {
   /** Calls that may only be the server repeating the name of the one before. */
   readonly #echoes = new Set<CallDraft>();
 
-  constructor(output: Output, names: ToolNames) {
+  constructor(output: Output, names: ToolNames, choice: unknown) {
     this.#output = output;
     this.#names = names;
+    this.#choice = choice;
   }
 
   /** Whether some call's arguments have begun and not ended. */
@@ -121,12 +124,21 @@ export class ToolCalls {
   }
 
   #open(call: CallDraft): void {
+    checkAllowed(call.name, this.#choice);
     const callId = call.id && !this.#usedIds.has(call.id) ? call.id : newId('call');
     this.#usedIds.add(callId);
     if (call.extra != null) this.#output.addCallExtra(callId, call.extra);
     const tool = this.#names.fromChat(call.name) ?? { name: call.name };
     call.item = { writer: this.#output.openCall(tool, callId), input: tool.custom ? new CustomInput() : undefined };
   }
+}
+
+/** Ollama ignores `tool_choice`, and llama.cpp ignores one that names a tool. A caller runs whatever call it is handed. */
+function checkAllowed(name: string, choice: unknown): void {
+  const named = asObject(asObject(choice).function).name;
+  if (choice !== 'none' && (named === undefined || named === name)) return;
+  const message = `The server ignored tool_choice, and the model called ${quoted(name)}. Send only the tools that it may call.`;
+  throw bridgeError(400, 'tool_choice_ignored', message);
 }
 
 function readFragment(entry: JsonObject): Fragment {

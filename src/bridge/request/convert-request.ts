@@ -57,7 +57,7 @@ function echoOf(request: JsonObject): JsonObject {
   return {
     model: request.model ?? '',
     instructions: request.instructions ?? null,
-    // Only what the model was offered. An MCP tool's credentials also stay out of the reply this way.
+    // Only what the model was offered.
     tools: Array.isArray(request.tools) ? request.tools.filter(isObject).filter(isBridged) : [],
     tool_choice: request.tool_choice ?? 'auto',
     parallel_tool_calls: request.parallel_tool_calls ?? true,

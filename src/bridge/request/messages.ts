@@ -4,7 +4,7 @@ import { AssistantTurn, type PastCall } from './assistant-turn.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';
 import { appendTurn, chatText, isText, toChatParts } from './content.ts';
 import { invalid, type LeaveOut, quoted, required, unsupported } from './fields.ts';
-import { identityOf, TOOL_LIST_ITEMS } from './tools.ts';
+import { identityOf, OFFERED_UNASKED, TOOL_LIST_ITEMS } from './tools.ts';
 
 const NO_COMPACTION = 'Chat cannot compact a history, or read one that was. Send the items themselves.';
 
@@ -45,8 +45,11 @@ export class MessageList {
     else if (type === 'reasoning') this.#assistant().addReasoning(item, path, this.#leaveOut);
     else if (type === 'function_call' || type === 'custom_tool_call') this.#addCall(item, path);
     else if (type === 'function_call_output' || type === 'custom_tool_call_output') this.#addResult(item, path);
-    else if (!TOOL_LIST_ITEMS.includes(type)) {
+    else if (OFFERED_UNASKED.some((tool) => type === `${tool}_call`)) {
+      // What such a search found is in the items that follow it.
       this.#leaveOut(`Each ${quoted(type)} item`, 'Chat Completions has no such item. Put what matters in a message.');
+    } else if (!TOOL_LIST_ITEMS.includes(type)) {
+      throw unsupported(path, `the model would not see this ${quoted(type)} item. Put what matters in a message.`);
     }
   }
 

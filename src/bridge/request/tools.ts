@@ -7,6 +7,9 @@ import { invalid, type LeaveOut, objectsIn, optional, quoted, required, unsuppor
 /** Items that add to the tools on offer. */
 export const TOOL_LIST_ITEMS = ['additional_tools', 'tool_search_output'];
 
+/** The Codex CLI offers these whether or not its user wants them, so refusing them would refuse all of its requests. */
+export const OFFERED_UNASKED = ['web_search', 'tool_search'];
+
 interface OfferedTool extends ToolIdentity {
   definition: Omit<ChatTool['function'], 'name'>;
 }
@@ -62,6 +65,10 @@ function readTools(list: unknown, param: string, leaveOut: LeaveOut, within?: Na
   return objectsIn(list, param).flatMap(([tool, path]): OfferedTool[] => {
     const type = required('string', tool.type, `${path}.type`);
     if (!isBridged(tool)) {
+      if (!OFFERED_UNASKED.includes(type)) {
+        const remedy = 'Offer it as a function tool that you run yourself, or leave it out.';
+        throw unsupported(path, `the model would answer without the ${quoted(type)} tool. ${remedy}`);
+      }
       leaveOut(`The ${quoted(type)} tool`, 'Chat Completions has only functions. Offer it as a function tool.');
       return [];
     }

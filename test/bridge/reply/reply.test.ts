@@ -124,11 +124,25 @@ describe('tool calls', () => {
     ['required', says('No'), 1],
     ['required', calls({ name: 'get', args: A }), 0],
     ['none', says('No'), 0],
-    ['none', calls({ name: 'get', args: A }), 1],
+    [{ type: 'function', name: 'get' }, calls({ name: 'get', args: A }), 0],
   ])('there is a warning only when the server ignores tool_choice %s (%#)', async (tool_choice, answer, count) => {
     const { warnings } = await streamed([answer, stops()], { tools: [fn('get')], tool_choice });
     expect(warnings).toEqual(Array(count).fill(expect.stringContaining('tool_choice')));
   });
+
+  test.each(['none', { type: 'function', name: 'other' }])(
+    'a call that tool_choice %j forbids is never handed over',
+    async (tool_choice) => {
+      const params = { tools: [fn('get'), fn('other')], tool_choice };
+      const { events, final } = await streamed([calls({ name: 'get', args: A }), stops()], params);
+      expect(events.filter(({ item }) => item)).toEqual([]);
+      await expect(final()).rejects.toMatchObject({ code: 'tool_choice_ignored', retryable: false });
+      const reply = await bridgeOver([completion({ tool_calls: [{ function: { name: 'get', arguments: A } }] })]).post(
+        params,
+      );
+      expect([reply.status, (await reply.json()).error.code]).toEqual([400, 'tool_choice_ignored']);
+    },
+  );
 
   test('arguments for a call that was already announced as done are a failure', async () => {
     const fragments = [

@@ -200,7 +200,7 @@ test('settings take their Chat names, and unknown fields pass through', () => {
 
 test.each([
   ['"web_search" tool', { tools: [{ type: 'web_search' }] }],
-  ['"mcp" tool', { tools: [{ type: 'mcp', authorization: 'mcp-secret' }] }],
+  ['"tool_search" tool', { tools: [{ type: 'tool_search' }] }],
   ['"web_search_call" item', { input: [user('A'), { type: 'web_search_call' }, { type: 'web_search_call' }] }],
   ['Encrypted reasoning', { input: [user('A'), { type: 'reasoning', summary: [], encrypted_content: 'gAAA' }] }],
   ['Grammar', { tools: [{ type: 'custom', name: 'c', format: { type: 'grammar', syntax: 'lark', definition: '' } }] }],
@@ -214,7 +214,6 @@ test.each([
   expect(warnings).toEqual([expect.stringContaining(subject)]);
   expect(reply.headers.get('x-bridge-warning')).toBe(warnings[0].replace('漢', '?'));
   expect(reply.status).toBe(200);
-  expect(await reply.text()).not.toContain('mcp-secret');
 });
 
 test.each([
@@ -236,6 +235,14 @@ test.each([
   ['input[0].role', { input: [{ role: 'tool', content: 'x' }] }],
   ['input[0].content[0].file_id', { input: [user([{ type: 'input_image', file_id: 'file_1' }])] }],
   ['input[0].content[0].file_url', { input: [user([{ type: 'input_file', file_url: 'http://127.0.0.1:0/a' }])] }],
+  ...['file_search', 'mcp', 'code_interpreter', 'web_search_preview', 'shell', 'acme:lookup'].map((type) => [
+    'tools[1]',
+    { tools: [fn('f'), { type, authorization: 'mcp-secret' }] },
+  ]),
+  ['tools[0].tools[0]', { tools: [{ type: 'namespace', name: 'n', tools: [{ type: 'file_search' }] }] }],
+  ['input[1].tools[0]', { input: [user('A'), { type: 'additional_tools', tools: [{ type: 'mcp' }] }] }],
+  ['input[1]', { input: [user('A'), { type: 'mcp_call', output: 'The balance is 7.' }] }],
+  ['input[1]', { input: [user('A'), { type: 'shell_call_output', call_id: '1', output: [] }] }],
   ['tools[0]', { tools: [{ type: 'function', function: { name: 'f' } }] }],
   ['tool_choice', { tools: [{ type: 'web_search' }], tool_choice: 'required' }],
   ['tool_choice', { tools: [fn('f')], tool_choice: { type: 'web_search' } }],
@@ -246,6 +253,8 @@ test.each([
   const { post, sent } = bridgeOver([]);
   const reply = await post(params);
   expect(reply.status).toBe(400);
-  expect((await reply.json()).error).toMatchObject({ param, message: expect.stringContaining(param) });
+  const { error } = await reply.json();
+  expect(error).toMatchObject({ param, message: expect.stringContaining(param) });
+  expect(error.message).not.toContain('mcp-secret');
   expect(sent).toEqual([]);
 });
