@@ -32,12 +32,15 @@ export function asIndex(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined;
 }
 
-/** Roughly how long the value is as JSON, never more. It does not recurse, since a server chooses the depth. */
-export function sizeOf(value: unknown): number {
+/**
+ * Roughly how long the value is as JSON, never more, plus `overhead` for each value in it. It does not recurse, since
+ * a server chooses the depth.
+ */
+export function sizeOf(value: unknown, overhead = 0): number {
   let size = 0;
   for (const pending = [value]; pending.length > 0; ) {
     const next = pending.pop();
-    size += typeof next === 'string' ? next.length : 1;
+    size += overhead + (typeof next === 'string' ? next.length : 1);
     if (typeof next === 'object' && next !== null) for (const member of Object.values(next)) pending.push(member);
   }
   return size;

@@ -36,3 +36,17 @@ export function limitError(subject: string, name: keyof Limits, value: number): 
     kind: 'limit',
   });
 }
+
+/**
+ * Gives a function that takes each piece of a JSON text, and says whether the text has become too large. One character
+ * beyond Latin-1 doubles the memory that the whole text takes, so such a text counts twice against the default limit.
+ */
+export function tooLargeTest(maxSize: number): (piece: string) => boolean {
+  let length = 0;
+  let isWide = false;
+  return (piece) => {
+    length += piece.length;
+    isWide ||= /[\u0100-\uffff]/.test(piece);
+    return length > maxSize || (isWide && 2 * length > Math.max(maxSize, DEFAULT_LIMITS.maxBodySize));
+  };
+}

@@ -73,6 +73,15 @@ export function isCallersMessage({ type, role }: JsonObject): boolean {
   return type === 'message' && (role === 'user' || role === 'system' || role === 'developer');
 }
 
+/** The error for a field that the answer is made of. */
+export function malformedError(subject: string, field: string, expected: string): ResponsesError {
+  return new ResponsesError(
+    `The server sent ${subject} whose "${field}" is not ${expected}. ` +
+      'Check that the server, and any proxy in front of it, speaks the Responses API.',
+    { kind: 'protocol' },
+  );
+}
+
 function checkResponseAt(response: JsonObject, path: string, scope: Scope): void {
   checkFields(schemaOf(responseShape), response, path, scope);
   for (const item of asList(response.output)) checkItem(item, `${path}output[].`, scope);
@@ -113,13 +122,7 @@ function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope:
 
     const field = String(issue.path[0]);
     const need = needOf(schema.shape[field]);
-    if (need && !need.tolerates(issue.input)) {
-      throw new ResponsesError(
-        `The server sent ${scope.subject} whose "${path}${field}" is not ${need.expected}. ` +
-          'Check that the server, and any proxy in front of it, speaks the Responses API.',
-        { kind: 'protocol' },
-      );
-    }
+    if (need && !need.tolerates(issue.input)) throw malformedError(scope.subject, path + field, need.expected);
     scope.onWarning?.({
       code: 'unexpected_field',
       message:

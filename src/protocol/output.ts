@@ -14,6 +14,13 @@ export function outputText(output: readonly OutputItem[]): string {
   return text;
 }
 
+/** Whether an item is a message of the model's in which it says nothing at all. */
+export function isBlankMessage(item: OutputItem): boolean {
+  return (
+    item.type === 'message' && outputText([item]) === '' && !item.content.some(({ type }) => type !== 'output_text')
+  );
+}
+
 /** A response's text without the commentary that some models write on the way to their answer. */
 export function answerText(response: Pick<ModelResponse, 'output'>): string {
   return outputText(response.output.filter((item) => item.type === 'message' && item.phase !== 'commentary'));

@@ -19,6 +19,7 @@ export const OUTLINE = scalars('type', 'id', 'status', 'call_id');
 
 /** Stand-ins for withheld fields that the types promise. */
 export const BLANKS: Record<string, object> = {
+  reasoning: { summary: [] },
   mcp_list_tools: { tools: [] },
   additional_tools: { tools: [] },
   tool_search_output: { tools: [] },
@@ -39,22 +40,18 @@ const ANNOTATION: Rule = {
   },
 };
 
-const PART: Rule = {
-  byType: {
-    output_text: { text: true, annotations: ANNOTATION },
-    refusal: { refusal: true },
-    summary_text: { text: true },
-    reasoning_text: { text: true },
-  },
-};
+const MESSAGE_PARTS = { output_text: { text: true, annotations: ANNOTATION }, refusal: { refusal: true } } as const;
+
+/** Reasoning is held back by item and by event, in `ReasoningGate`. */
+const PART: Rule = { byType: { ...MESSAGE_PARTS, summary_text: { text: true }, reasoning_text: { text: true } } };
 
 const MCP_CALL = scalars('server_label', 'name', 'arguments');
 
 /** What the model wrote passes. What it was given, by the application or by a tool, does not. */
 const ITEM: Rule = {
   byType: {
-    message: { role: true, phase: true, content: PART },
-    reasoning: { summary: PART, content: PART },
+    message: { role: true, phase: true, content: { byType: MESSAGE_PARTS } },
+    reasoning: { summary: PART },
     function_call: scalars('name', 'namespace', 'arguments'),
     custom_tool_call: scalars('name', 'namespace', 'input'),
     computer_call: { action: WHOLE, actions: WHOLE, pending_safety_checks: objectOf('id', 'code', 'message') },

@@ -11,20 +11,24 @@ import {
   WITHHELD_EVENT_FIELDS,
   WITHHELD_EVENTS,
 } from './allowed.ts';
+import { ReasoningGate } from './reasoning.ts';
 
 const eventFields = new Map<string, Fields>();
 
 /** Copies out of events what a browser may see. Whatever no rule names stays behind. */
 export class Filter {
   readonly #included: ReadonlySet<string>;
+  readonly #reasoning: ReasoningGate;
 
-  constructor(include: readonly string[] = []) {
+  constructor(include: readonly string[], summaryRequested: () => boolean) {
     this.#included = new Set(include.map((name) => name.trim()));
+    this.#reasoning = new ReasoningGate(this.#included, summaryRequested);
   }
 
   /** The event as it may be sent, if at all. */
   event(event: { type: string }): { type: string } | undefined {
     const { type } = event;
+    if (!this.#reasoning.admits(event)) return undefined;
     const fields = fieldsOfEvent(type);
     if (fields) return { type, ...this.#pick(event, fields, type) };
     const whole = { ...event, sequence_number: undefined };
@@ -55,7 +59,8 @@ export class Filter {
     if ('fields' in rule) return this.#pick(value, rule.fields, rule.fields === RESPONSE ? 'response' : undefined);
     const type = typeof value.type === 'string' ? value.type : '';
     if (this.#included.has(type)) return value;
-    return { ...own(BLANKS, type), ...this.#pick(value, { ...OUTLINE, ...own(rule.byType, type) }, type) };
+    const fields = type === 'reasoning' && !this.#reasoning.opens('summary') ? {} : own(rule.byType, type);
+    return { ...own(BLANKS, type), ...this.#pick(value, { ...OUTLINE, ...fields }, type) };
   }
 }
 

@@ -2,19 +2,23 @@ import { sseFrame } from '../emit/sse.ts';
 import { messageOf, ResponsesError } from '../errors.ts';
 import { ERROR_EVENTS, TERMINAL } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
+import { asksForSummary } from '../protocol/reasoning.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { RELAY_ERROR, RELAYED_MESSAGES } from '../stream/accumulate/relayed-failure.ts';
 import { ERROR_CODES } from './allowed.ts';
 import { Filter } from './filter.ts';
+import { lateDeltaTest } from './late-deltas.ts';
 import type { RelayOptions, RelaySource } from './options.ts';
 
 /** The frames that a browser gets. `events` is the stream's loop, which the caller has already claimed. */
 export async function* framesOf<Result extends ModelResponse>(
   stream: RelaySource<Result>,
   events: AsyncIterable<StreamEvent>,
-  { include, onResponse, onError }: RelayOptions<Result>,
+  { include = [], onResponse, onError }: RelayOptions<Result>,
 ): AsyncGenerator<string, void> {
-  const filter = new Filter(include);
+  // A stream that was resumed, or read from a body, has only the server's word for what was asked.
+  const filter = new Filter(include, () => stream.summaryRequested ?? asksForSummary(stream.snapshot));
+  const isLate = lateDeltaTest();
   const frame = (event: { type: string; response?: object }): string => {
     const allowed = filter.event(event);
     return allowed ? sseFrame(allowed) : '';
@@ -22,7 +26,8 @@ export async function* framesOf<Result extends ModelResponse>(
   try {
     for await (const event of events) {
       // An ending is written from the outcome, since even `response.completed` can turn out to be a failure.
-      const text = ERROR_EVENTS.has(event.type) || TERMINAL.has(event.type) ? '' : frame(event);
+      const isEnding = ERROR_EVENTS.has(event.type) || TERMINAL.has(event.type);
+      const text = isEnding || isLate(event) ? '' : frame(event);
       if (text) yield text;
     }
     // Only now: during the loop, `final()` would read ahead of the browser.

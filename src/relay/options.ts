@@ -8,13 +8,15 @@ export interface RelaySource<Result extends ModelResponse = ModelResponse>
   extends Pick<ResponseStream, typeof Symbol.asyncIterator | 'snapshot' | 'abort'> {
   /** The finished response. */
   final(): Promise<Result>;
+  /** @internal */
+  readonly summaryRequested?: boolean | undefined;
 }
 
 /** What a relay lets through, and what it tells your server. */
 export interface RelayOptions<Result extends ModelResponse = ModelResponse> {
   /**
    * More to let through, untouched: an item or a withheld event by its type (`mcp_list_tools`, `acme:trace`), or one
-   * field as `type.field` (`file_search_call.results`, `response.metadata`).
+   * field as `type.field` (`file_search_call.results`, `response.metadata`). Raw reasoning is `reasoning.content`.
    */
   include?: readonly string[];
   /** How long a silence may last before a comment is sent to keep proxies from hanging up. Default: 15,000. */

@@ -6,7 +6,7 @@ import { checkArguments, type RelayOptions, type RelaySource } from './options.t
 
 /**
  * Turns a stream into a web `Response` that a browser reads with `readStream()`. It carries what the model wrote, and
- * withholds the prompt, the tools and the detail of any failure. Cancelling its body aborts the stream.
+ * withholds the prompt, raw reasoning, the tools and the detail of any failure. Cancelling its body aborts the stream.
  *
  * @example
  * return relay(client.stream({ model, instructions, input }), { onError: console.error });

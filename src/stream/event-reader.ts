@@ -3,7 +3,7 @@ import { inThisContext } from '../core/async-context.ts';
 import type { JsonObject } from '../core/json.ts';
 import { type Limits, resolveLimits } from '../core/limits.ts';
 import { abortedError, amendError, messageOf, ResponsesError } from '../errors.ts';
-import { FAILURE_GRACE_MS } from '../protocol/endings.ts';
+import { FAILURE_GRACE_MS, isFailureEvent } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { ModelResponse } from '../protocol/response.ts';
@@ -22,12 +22,15 @@ export interface ReadStreamOptions extends AccumulatorOptions {
 export interface ReaderOptions extends ReadStreamOptions {
   /** Called when the first output item begins. */
   onOutput?: () => void;
+  /** Called when the request is made again. The events that reported its failure are then of no account. */
+  onRetry?: () => void;
 }
 
 /** A connection that failed before its response had ended. */
 interface Break {
   error: ResponsesError;
-  progress: Progress;
+  /** Where the same response can go on from. Absent if the request has to be made again. */
+  progress?: Progress;
 }
 
 /** One response's events across however many connections it takes, through to its outcome. */
@@ -42,19 +45,22 @@ export class EventReader {
   readonly #wake: () => void;
   readonly #stop = new AbortController();
   readonly #stopListening: () => void;
+  readonly #onRetry: (() => void) | undefined;
   #onOutput: (() => void) | undefined;
   #accumulator: ResponseAccumulator;
   /** Absent while connecting. */
   #feed: EventFeed | undefined;
   #onBreak: ((broken: Break) => void) | undefined;
+  /** Whether the user has seen any event of the latest attempt. */
   #delivered = false;
   #graceTimer: Timer | undefined;
 
   /** `wake` is called when there is something new to take or an outcome, and never before the constructor returns. */
-  constructor(source: StreamSource, { signal, limits, onWarning, onOutput }: ReaderOptions, wake: () => void) {
+  constructor(source: StreamSource, { signal, limits, onWarning, onOutput, onRetry }: ReaderOptions, wake: () => void) {
     this.#source = source;
     this.#options = { limits: resolveLimits(limits), onWarning: onWarning && inThisContext(onWarning) };
     this.#onOutput = onOutput;
+    this.#onRetry = onRetry;
     this.#wake = wake;
     this.#accumulator = new ResponseAccumulator(this.#options);
     this.#stopListening = onAbort(signal, () => this.abort(signal?.reason));
@@ -81,8 +87,12 @@ export class EventReader {
         const raw = this.#feed.next();
         if (raw === undefined) return undefined;
         const accumulator = this.#accumulator;
-        if (raw === null || (accumulator.ended && raw.type !== accumulator.awaitedEventType))
-          throw accumulator.truncation();
+        if (raw === null) throw accumulator.truncation();
+        if (accumulator.ended && !isFailureEvent(raw.type)) {
+          // A keepalive can come between the two halves of a failure. Any more of the response shows that none will follow.
+          if (raw.type.startsWith('response.')) throw accumulator.truncation();
+          continue;
+        }
         const event = accumulator.add(raw);
         if (this.#onOutput && accumulator.hasOutput) {
           this.#onOutput();
@@ -101,7 +111,8 @@ export class EventReader {
 
   abort(reason?: unknown): void {
     if (this.outcome) return;
-    this.#fail(this.#accumulator.failure() ?? abortedError(reason));
+    // Between attempts the last failure is not the outcome, since the user has not been told of it.
+    this.#fail((this.#feed && this.#accumulator.failure()) ?? abortedError(reason));
     this.#wake();
   }
 
@@ -114,7 +125,17 @@ export class EventReader {
     let broken = await this.#read(await this.#source.open(signal));
     for (;;) {
       const { error, progress } = broken;
-      const connection = this.outcome ? undefined : await this.#source.recover?.(error, progress, signal);
+      if (this.outcome) return;
+      if (!progress) {
+        await this.#source.retry?.(error, signal);
+        signal.throwIfAborted();
+        this.#accumulator = new ResponseAccumulator(this.#options);
+        this.#delivered = false;
+        this.#onRetry?.();
+        broken = await this.#read(await this.#source.open(signal));
+        continue;
+      }
+      const connection = await this.#source.recover?.(error, progress, signal);
       if (!connection) throw error;
       if (!progress.delivered) this.#accumulator = new ResponseAccumulator(this.#options);
       broken = await this.#read(connection, progress.delivered ? progress.cursor : undefined);
@@ -144,7 +165,7 @@ export class EventReader {
     }
     // A failure that comes first is kept from the user while the request might still be tried again.
     const visible = this.#delivered;
-    if (!this.#accumulator.awaitedEventType) this.#interrupt(failure);
+    if (!this.#accumulator.awaitsOtherHalf || this.#graceTimer) this.#interrupt(failure);
     else {
       this.#graceTimer = setTimeout(() => {
         this.#interrupt(failure);
@@ -168,12 +189,15 @@ export class EventReader {
   #interrupt(thrown: unknown): void {
     const reported = this.#accumulator.failure();
     const error = this.#locate(reported ?? thrown);
-    if (!this.#source.recover || (reported && this.#delivered)) {
+    const { retry, recover } = this.#source;
+    // After a mere break the response may still be running, so only the server's word makes it safe to start afresh.
+    const startsAfresh = retry && (reported ? !this.#accumulator.hasOutput : !this.#delivered);
+    if (!startsAfresh && (!recover || (reported && (retry || this.#delivered)))) {
       this.#fail(error);
       return;
     }
     const cursor = this.#feed?.trusted ? this.#accumulator.cursor : undefined;
-    const progress = { delivered: this.#delivered, cursor, snapshot: this.snapshot };
+    const progress = startsAfresh ? undefined : { delivered: this.#delivered, cursor, snapshot: this.snapshot };
     this.#disconnect();
     this.#onBreak?.({ error, progress });
   }
@@ -215,6 +239,7 @@ export class EventReader {
 
   #disconnect(): void {
     clearTimeout(this.#graceTimer);
+    this.#graceTimer = undefined;
     this.#feed?.close(this.#accumulator.ended);
     this.#feed = undefined;
   }

@@ -21,11 +21,16 @@ export function isArgumentsDelta(event: StreamEvent): event is ArgumentsDelta {
   );
 }
 
+/** Whether the server sent an event before the one numbered `number`, which has nevertheless been seen first. */
+export function cameBefore(event: Numbered, number: number | undefined): boolean {
+  return number !== undefined && (asIndex(event.sequence_number) ?? number) < number;
+}
+
 /** A text that comes as deltas and then whole. It tells a reader what is new at each step. */
 export class GrowingText {
   #text = '';
   /** The number of the event that brought the whole text. */
-  #finishedAt = -1;
+  #finishedAt: number | undefined;
 
   get text(): string {
     return this.#text;
@@ -33,7 +38,7 @@ export class GrowingText {
 
   /** Takes a delta and returns it. One that was held up until after the whole text is in there already, and gives `''`. */
   append(delta: string, event: Numbered): string {
-    if (this.#finishedAt >= 0 && (asIndex(event.sequence_number) ?? this.#finishedAt) < this.#finishedAt) return '';
+    if (cameBefore(event, this.#finishedAt)) return '';
     this.#text += delta;
     return delta;
   }

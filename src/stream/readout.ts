@@ -51,8 +51,11 @@ export class Readout<Result, Extra = never> {
     return this.#final;
   }
 
-  /** The one loop. Written by hand, because an async generator costs several promises for each event. */
-  iterate<T>(select: Select<Extra, T>): AsyncIterableIterator<T> {
+  /**
+   * The one loop. Written by hand, because an async generator costs several promises for each event. `checkEnd` runs
+   * once the work has succeeded, and what it throws fails the loop but not `final()`.
+   */
+  iterate<T>(select: Select<Extra, T>, checkEnd?: () => void): AsyncIterableIterator<T> {
     if (this.#serveLoop || this.#entriesSkipped) throw usageError(this.#readTwice);
     const sequence = this.#sequence;
     const waiters: Waiter<IteratorResult<T>>[] = [];
@@ -67,6 +70,7 @@ export class Readout<Result, Extra = never> {
         }
         if (!sequence.outcome) return undefined;
         if (sequence.outcome instanceof ResponsesError) throw sequence.outcome;
+        checkEnd?.();
         over = true;
         return step();
       } catch (error) {

@@ -40,13 +40,22 @@ export class ResponseStream<Result extends ModelResponse = ModelResponse> implem
     return this.snapshot.http;
   }
 
+  /** @internal Whether the request asked for a reasoning summary. Unknown for a stream that did not make its request. */
+  get summaryRequested(): boolean | undefined {
+    return this.#sequence.summaryRequested;
+  }
+
   [Symbol.asyncIterator](): AsyncIterableIterator<StreamEvent> {
     return this.iterate((entry) => (entry instanceof ResponseEnd ? undefined : entry));
   }
 
-  /** The text as it comes, including any that the server sends only in a done or terminal event. */
+  /**
+   * The text as it comes, including any that the server sends only in a done or terminal event. If a delta was lost,
+   * so that the text was shown wrong, the loop ends in a `text_mismatch` error and `final()` has the right one.
+   */
   text(): AsyncIterableIterator<string> {
-    return this.iterate(textSelector());
+    const { select, checkEnd } = textSelector();
+    return this.iterate(select, checkEnd);
   }
 
   /**
@@ -70,7 +79,7 @@ export class ResponseStream<Result extends ModelResponse = ModelResponse> implem
   }
 
   /** @internal The stream's one loop. */
-  protected iterate<T>(select: Select<never, T>): AsyncIterableIterator<T> {
-    return this.#readout.iterate(select);
+  protected iterate<T>(select: Select<never, T>, checkEnd?: () => void): AsyncIterableIterator<T> {
+    return this.#readout.iterate(select, checkEnd);
   }
 }

@@ -12,9 +12,12 @@ import type { StreamSource } from './source.ts';
 /** Follows the events of one response, for readers that catch up with its finished text. No server can forge it. */
 export class ResponseEnd {
   readonly response: ModelResponse;
+  /** What the events came to, before any middleware changed it. */
+  readonly streamed: ModelResponse;
 
-  constructor(response: ModelResponse) {
+  constructor(response: ModelResponse, streamed = response) {
     this.response = response;
+    this.streamed = streamed;
   }
 }
 
@@ -58,6 +61,8 @@ export class Sequence<Result, Extra = never> implements Stage {
   outcome: Result | ResponsesError | undefined;
   /** Why the sequence was stopped from outside. It is set at once, while the work may take a moment to wind up. */
   stopped: ResponsesError | undefined;
+  /** As the source of the latest response says. */
+  summaryRequested: boolean | undefined;
   readonly #ready = new Queue<Entry<Extra>>();
   /**
    * The events that end a response wait here until the work has dealt with that response. So whoever sees
@@ -68,6 +73,8 @@ export class Sequence<Result, Extra = never> implements Stage {
   #playing: Playing<Extra> | undefined;
   #snapshot: ModelResponse | undefined;
   #answered: ModelResponse | undefined;
+  /** A response that has been played to its end, and has no `ResponseEnd` yet. */
+  #unconcluded: ModelResponse | undefined;
   #emitter: Waiter<void> | undefined;
   #onOpen: (() => void) | undefined;
   /** Made on first use, since a stream with no middleware needs none. */
@@ -118,18 +125,24 @@ export class Sequence<Result, Extra = never> implements Stage {
       // One stream cannot show two responses at once, so a later request takes the place of one that is still running.
       this.#playing?.reader.abort();
       if (this.#heldFailure) this.#held = [];
+      // A middleware can ask again after an answer, and readers must not take the two for one.
+      if (this.#unconcluded) this.conclude(this.#unconcluded);
       this.push();
-      this.#playing = { reader: new EventReader(source, options, this.#onReaderNews), watch, resolve, reject };
+      this.summaryRequested = source.summaryRequested;
+      const reader = new EventReader(source, { ...options, onRetry: this.#dropFailure }, this.#onReaderNews);
+      this.#playing = { reader, watch, resolve, reject };
     });
   }
 
   amendEnding(response: ModelResponse | undefined): void {
     this.#held = response ? this.#held.map((entry) => withEndingOf(response, entry)) : [];
+    this.#unconcluded = response;
   }
 
   conclude(response: ModelResponse): ModelResponse {
     this.#snapshot = this.#answered = response;
-    this.hold([new ResponseEnd(response)]);
+    this.hold([new ResponseEnd(response, this.#unconcluded)]);
+    this.#unconcluded = undefined;
     return response;
   }
 
@@ -208,6 +221,10 @@ export class Sequence<Result, Extra = never> implements Stage {
     return undefined;
   }
 
+  readonly #dropFailure = (): void => {
+    this.#held = [];
+  };
+
   readonly #onReaderNews = (): void => {
     const playing = this.#playing;
     if (playing?.reader.connected) this.#onOpen?.();
@@ -223,7 +240,7 @@ export class Sequence<Result, Extra = never> implements Stage {
       this.#heldFailure = true;
       reject(outcome);
     } else {
-      this.#answered = outcome;
+      this.#answered = this.#unconcluded = outcome;
       resolve(outcome);
     }
   }

@@ -20,8 +20,15 @@ export interface Progress {
 
 /** Where a stream's text comes from. Each `signal` aborts when the stream is stopped. */
 export interface StreamSource {
+  /** Whether the request asks for a reasoning summary, if that is known. A relay passes on no other reasoning. */
+  summaryRequested?: boolean;
   open(signal: AbortSignal): Promise<Connection>;
-  /** Gives a connection on which the stream can go on, or throws the error that ends it. */
+  /**
+   * Waits until `open` may be called again for a fresh response, or throws the error that ends the stream. It is asked
+   * after a break before the first event, and after a failure that the server reported before any output.
+   */
+  retry?(error: ResponsesError, signal: AbortSignal): Promise<void>;
+  /** Gives a connection on which the same response can go on, or throws the error that ends it. */
   recover?(error: ResponsesError, progress: Progress, signal: AbortSignal): Promise<Connection>;
   /** The events to show for a response that came as JSON. Without it there is only the terminal event. */
   eventsOf?(response: WireResponse): { type: string }[];

@@ -2,7 +2,8 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { NO_TRAITS_HEADER } from '../client/respond/server-traits.ts';
-import { asObject, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
+import { isUtf16 } from '../core/encoding.ts';
+import { asObject, isObject, type JsonObject } from '../core/json.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { comparableInVersion1 } from './recording-v1.ts';
 import { Secrets } from './redaction.ts';
@@ -42,17 +43,28 @@ export async function readRecording(file: string | URL): Promise<Recording> {
   const text = await readFile(file, 'utf8').catch((cause: unknown) => {
     throw usageError(`Cannot read the recording (${messageOf(cause)}). Make one with createRecorder().`, cause);
   });
-  // Trimming takes off the byte order mark that some editors add.
-  const { version, attempts, exchanges } = asObject(tryParseJson(text.trim()));
+  const name = excerpt(String(file));
+  const { version, attempts, exchanges } = asObject(parseFile(text, name));
   if (version === FORMAT_VERSION && areAttempts(attempts)) return { attempts, comparable: (body) => body };
   if (version === 1 && areAttempts(exchanges)) return fromVersion1(exchanges);
-  const name = excerpt(String(file));
   if (typeof version === 'number' && version > FORMAT_VERSION) {
     throw usageError(
       `${name} is a recording of version ${version}, from a newer release; this one reads up to version ${FORMAT_VERSION}. Upgrade responses-client.`,
     );
   }
   throw usageError(`${name} is not a recording, or is damaged. Record it again.`);
+}
+
+/** Recording again costs money, so a file that only needs to be saved again or mended is not called damaged. */
+function parseFile(text: string, name: string): unknown {
+  if (isUtf16(text)) throw usageError(`${name} is in UTF-16. Save it again as UTF-8.`);
+  try {
+    // Trimming takes off the byte order mark that some editors add.
+    return JSON.parse(text.trim());
+  } catch (cause) {
+    const reason = excerpt(messageOf(cause));
+    throw usageError(`${name} is not valid JSON (${reason}). Look for a stray comma, or restore the file.`, cause);
+  }
 }
 
 function fromVersion1(exchanges: RecordedAttempt[]): Recording {

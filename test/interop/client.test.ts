@@ -1,4 +1,5 @@
 import { functionCalls, ResponsesClient } from 'responses-client';
+import { defineTool, Thread } from 'responses-client/agent';
 import { describe, expect, inject, test } from 'vitest';
 
 const GREETING = 'Hello from a tiny model 👋';
@@ -73,4 +74,28 @@ test('Ollama drops previous_response_id without an error, so the call fails', as
   const again = { model, input: 'Again', previous_response_id: first.id };
   await expect(client.create(again)).rejects.toMatchObject({ code: 'previous_response_ignored' });
   await expect(client.stream(again).text().next()).rejects.toMatchObject({ code: 'previous_response_ignored' });
+});
+
+describe('Ollama ends a stream without the text that came before a call', () => {
+  const params = { model, instructions: 'Say so first.', tools };
+
+  test('a stream keeps it', async () => {
+    const stream = new ResponsesClient({ baseURL: inject('ollama') }).stream({ ...params, input: 'Weather?' });
+    let listed;
+    for await (const event of stream) if (event.type === 'response.completed') listed = event.response.output;
+    expect(listed.map(({ type }) => type)).toEqual(['function_call']);
+    const { output, output_text } = await stream.final();
+    expect([output.map(({ type }) => type), output_text]).toEqual([['message', 'function_call'], 'Checking now.']);
+  });
+
+  test('a thread keeps it, sends it back, and gives the call one key', async () => {
+    const weather = defineTool({ name: 'get_weather', parameters: tools[0].parameters, execute: () => 'Sunny' });
+    const thread = new Thread(new ResponsesClient({ baseURL: inject('ollama') }), { ...params, tools: [weather] });
+    const keys = new Map();
+    for await (const event of thread.send('Weather?'))
+      if (event.type.startsWith('tool.')) keys.set(event.type, event.key);
+    expect([keys.size, new Set(keys.values()).size]).toEqual([3, 1]);
+    const texts = thread.history.filter(({ role }) => role === 'assistant').map(({ content }) => content[0].text);
+    expect(texts).toEqual(['Checking now.', GREETING]);
+  });
 });

@@ -7,6 +7,7 @@
 // random weights, this always terminates and says the same thing at ordinary temperatures:
 //   - a plain turn, or one after a tool result:  Hello from a tiny model 👋
 //   - tools offered, last message from the user: get_weather({"city": "Paris"})
+//   - the same, on Ollama, told to "Say so first.": "Checking now." before the call
 //   - thinking enabled:                          "Let me think." first
 //   - under a grammar (JSON schema, other tools): a minimal valid value, strings being "Paris"
 import { writeFileSync } from 'node:fs';
@@ -77,6 +78,7 @@ chain(
   callClose,
   eos,
 );
+chain(add('<|remark|>', CONTROL), ...words('Checking', ' now.'), callOpen);
 chain(quote, paris, quote);
 
 // When a grammar rules the successors out: close whatever is open rather than ramble.

@@ -36,7 +36,6 @@ describe('what the answer is made of', () => {
 
   test.each([
     ...deltas.split(' ').map((name) => [`${name}.delta`, 'delta']),
-    ['output_text.done', 'text'],
     ['refusal.done', 'refusal'],
     ['reasoning_text.done', 'text'],
     ['reasoning.done', 'text'],
@@ -75,6 +74,7 @@ describe('what the answer is made of', () => {
   });
 
   test.each([
+    ['a finished text that is no string', event('output_text.done', { text: 7 }), 'text'],
     ['an item with no type', event('output_item.added', { item: { id: 'a' } }), 'item'],
     ['shell output that is no text', event('shell_call_output_content.delta', { delta: { stdout: 1 } }), 'delta'],
     ['a shell result that is no list', event('shell_call_output_content.done', { output: 'a' }), 'output'],
@@ -92,7 +92,6 @@ describe('what the answer is made of', () => {
     ['a part that is a string', [message(['Hi'])], 'output[].content'],
     ['a part with no type', [message([{ text: 'Hi' }])], 'output[].content'],
     ['text that is an object', [message([text({ value: 'Hi' })])], 'output[].content[].text'],
-    ['text that is missing', [message([text(undefined)])], 'output[].content[].text'],
     ['a refusal that is no string', [message([{ type: 'refusal', refusal: true }])], 'output[].content[].refusal'],
     ['arguments that are an object', [call({ arguments: {} })], 'output[].arguments'],
     ['custom input that is an object', [call({ type: 'custom_tool_call', input: {} })], 'output[].input'],

@@ -103,7 +103,6 @@ test('withheld events and padding leave no gap for the reader to wait at', async
 
 test('what the model wrote arrives unchanged', async () => {
   const items = [
-    { type: 'reasoning', id: 'rs', summary: [{ type: 'summary_text', text: 'Think' }] },
     { type: 'function_call', id: 'fc', call_id: 'c1', namespace: 'crm', name: 'find', arguments: '{"a":1}' },
     { type: 'custom_tool_call', id: 'ct', call_id: 'c2', name: 'sql', input: 'select 1' },
     { type: 'computer_call', id: 'cu', call_id: 'c3', action: { type: 'drag', path: [{ x: 1, y: 2 }] } },

@@ -55,10 +55,24 @@ function leaksIn(wire) {
 test.each(files)('%s reads the same through a relay, less what is withheld', async (file) => {
   const recorded = readFileSync(`${FOLDER}/${file}`, 'utf8');
   const onError = vi.fn();
-  const wire = await relay(readStream(recorded), { onError }).text();
+  const wire = await relay(readStream(recorded), {
+    onError,
+    include: ['reasoning.summary', 'reasoning.content'],
+  }).text();
   expect(await outcomeOf(wire)).toEqual(await outcomeOf(recorded));
   expect(leaksIn(wire)).toEqual([]);
   for (const [error] of onError.mock.calls) expect(wire).not.toContain(error.message.slice(-30));
+});
+
+test.each(files)('%s is read through text() with no error of its own', async (file) => {
+  const recorded = readFileSync(`${FOLDER}/${file}`, 'utf8');
+  const final = await readStream(recorded)
+    .final()
+    .catch((error) => error);
+  for (const source of [recorded, await relay(readStream(recorded)).text()]) {
+    const { ending, streamed, output_text } = await outcomeOf(source);
+    expect([ending, streamed]).toEqual([final.kind ? [final.kind, final.retryable] : final.status, output_text]);
+  }
 });
 
 test('the recordings hold every field that the check looks for', () => {

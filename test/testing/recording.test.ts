@@ -102,10 +102,21 @@ test('a request that was not recorded is refused, naming what differs', async ()
 test('a missing or damaged recording is refused', async () => {
   const { file } = await record([], () => {});
   await expect(replayServer(`${file}.gone`)).rejects.toMatchObject({ kind: 'usage' });
-  for (const text of ['{', '{"version":2,"exchanges":[]}', '{"version":1,"exchanges":[{}]}']) {
+  for (const text of ['[]', '{"version":2,"exchanges":[]}', '{"version":1,"exchanges":[{}]}']) {
     await writeFile(file, text);
     await expect(replayServer(file)).rejects.toThrow(/not a recording/);
   }
+});
+
+test.each([
+  ['in UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le'), /in UTF-16\. Save it again as UTF-8/],
+  ['in big-endian UTF-16', (text) => Buffer.from(text, 'utf16le').swap16(), /in UTF-16/],
+  ['with a stray comma', (text) => text.replace(/\s*}\s*$/, ',\n}'), /not valid JSON .*stray comma/],
+])('a recording %s is refused for that, with no advice to pay for another', async (_, change, cause) => {
+  const { file } = await record(['Hello'], (client) => client.create(ask));
+  await writeFile(file, change(await readFile(file, 'utf8')));
+  await expect(replayServer(file)).rejects.toMatchObject({ kind: 'usage', message: expect.stringMatching(cause) });
+  await expect(replayServer(file)).rejects.not.toThrow(/Record it again/);
 });
 
 test('a recording is written as version 2, opens with a byte order mark, and a newer one asks for an upgrade', async () => {

@@ -41,9 +41,9 @@ test.each([
   expect(server.requests).toHaveLength(1);
 });
 
-test.each(['create', 'stream'])('a response that ran and failed is not run again by %s', async (method) => {
+test.each(['create', 'stream'])('a response that wrote something and failed is not run again by %s', async (method) => {
   const server = await loopback(
-    json(responseOf([], { status: 'failed', error: { code: 'server_error', message: 'No' } })),
+    json(responseOf([message('Half')], { status: 'failed', error: { code: 'server_error', message: 'No' } })),
     ok,
   );
   const call = method === 'create' ? server.client().create(params) : server.client().stream(params).final();
@@ -180,7 +180,7 @@ describe('a stream', () => {
   });
 
   test.each([
-    ['failed', sse([events[0], overloaded])],
+    ['failed', sse([...events.slice(0, 2), overloaded])],
     ['connection', sseThenDrop([events[0]])],
     ['truncated', sse([events[0]])],
   ])('is never retried once an event was delivered: %s', async (kind, first) => {

@@ -43,7 +43,8 @@ export class ModelStep {
     try {
       const { response, plan } = await this.#respond();
       signal.throwIfAborted();
-      const step = recordResponse(response, { followsCutCall }, this.#place);
+      const output = this.#watcher?.inKeyOrder(response.output) ?? response.output;
+      const step = recordResponse({ ...response, output }, { followsCutCall }, this.#place);
       const news = this.#watcher?.settle(step) ?? [];
       thread.planner.accept(plan);
       thread.history.omit(plan.omit);

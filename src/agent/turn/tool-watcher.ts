@@ -12,6 +12,7 @@ import {
 } from '../../protocol/calls.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { OutputItem } from '../../protocol/items.ts';
+import { isBlankMessage } from '../../protocol/output.ts';
 import { createPartialReader, type PartialReader } from '../../schema/partial/partial-reader.ts';
 import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
 import { itemKey, type ResponseStep } from '../history/steps.ts';
@@ -48,6 +49,17 @@ export class ToolWatcher {
   /** The places of the items that the server has closed. */
   get finished(): Set<number> {
     return new Set([...this.#items.values()].filter(({ done }) => done).map(({ index }) => index));
+  }
+
+  /**
+   * The finished output, with each call in the place that its key was made from. LiteLLM lists a blank message before
+   * a call, having streamed it afterwards or not at all, so that message is left out.
+   */
+  inKeyOrder(output: OutputItem[]): OutputItem[] {
+    const first = [...this.#items.values()].find(({ item }) => item && isNamedCall(item));
+    const position = output.findIndex(isNamedCall);
+    let surplus = first ? position - first.index : 0;
+    return output.filter((item, index) => index >= position || !isBlankMessage(item) || surplus-- <= 0);
   }
 
   /** The tool events that follow from `event`. */

@@ -39,9 +39,10 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
 
   /** The text of every response as it comes, commentary included, with a blank line between responses. */
   text(): AsyncIterableIterator<string> {
-    const select = textSelector();
-    return this.#readout.iterate((entry) =>
-      entry instanceof ResponseEnd || !isToolEvent(entry) ? select(entry) : undefined,
+    const { select, checkEnd } = textSelector();
+    return this.#readout.iterate(
+      (entry) => (entry instanceof ResponseEnd || !isToolEvent(entry) ? select(entry) : undefined),
+      checkEnd,
     );
   }
 

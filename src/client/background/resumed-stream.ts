@@ -42,7 +42,7 @@ export class ResumedStream extends ResponseStream {
     this.#startingAfter = startingAfter;
   }
 
-  protected override iterate<T>(select: Select<never, T>): AsyncIterableIterator<T> {
+  protected override iterate<T>(select: Select<never, T>, checkEnd?: () => void): AsyncIterableIterator<T> {
     let position: 'before' | 'after' | 'lost' = this.#startingAfter >= 0 ? 'before' : 'after';
     let withheld = false;
     const isNew = ({ type, sequence_number: number }: StreamEvent): boolean => {
@@ -63,7 +63,7 @@ export class ResumedStream extends ResponseStream {
       // This waits for the end, so that final() and the error both have the whole response.
       if (isEnd && withheld) throw positionLostError(entry.response);
       return passes ? value : undefined;
-    });
+    }, checkEnd);
   }
 }
 

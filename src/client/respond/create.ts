@@ -16,8 +16,13 @@ const BACKGROUND_STATUSES = ['queued', 'in_progress', 'cancelled'];
 /** `POST /responses`, answered as one object. */
 export async function createResponse(settings: Settings, params: ResponseParams, check: Check): Promise<ModelResponse> {
   const call = new HttpCall(settings, responseRequest(params, { stream: false }));
-  // A fault is returned rather than thrown once the model has run, since another attempt would bill it twice.
-  const outcome = await call.run((reply) => readReply(reply, settings));
+  // Once the model may have written anything, a fault is returned and not thrown: another attempt would bill it twice.
+  const outcome = await call.run(async (reply) => {
+    const read = await readReply(reply, settings);
+    const fault = read instanceof ResponsesError ? read : faultOf(read);
+    if (fault && failedBeforeOutput(fault)) throw fault;
+    return read;
+  });
   if (outcome instanceof ResponsesError) throw call.redact(outcome);
 
   const fault = faultOfAnswer(outcome, params);
@@ -30,6 +35,11 @@ export async function createResponse(settings: Settings, params: ResponseParams,
 export function faultOfAnswer(response: ModelResponse, params: ResponseParams): ResponsesError | undefined {
   const isJob = (params.background === true || response.background) && BACKGROUND_STATUSES.includes(response.status);
   return isJob ? undefined : faultOf(response);
+}
+
+/** Whether the server reported a failure that may pass, before the model had written anything. */
+function failedBeforeOutput({ kind, retryable, partial }: ResponsesError): boolean {
+  return kind === 'failed' && retryable && !partial?.output.length;
 }
 
 async function readReply(reply: Reply, settings: Settings): Promise<ModelResponse | ResponsesError> {

@@ -2,6 +2,7 @@ import { unlessAborted } from '../../core/abort.ts';
 import { copyData, definedFields, isObject } from '../../core/json.ts';
 import { ResponsesError, usageError } from '../../errors.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
+import { asksForSummary } from '../../protocol/reasoning.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { CompactedResponse, CompactParams } from '../../protocol/resources.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
@@ -81,6 +82,7 @@ export class Responder {
   stream(params: ResponseParams, stage: Stage, paramsFor?: ModelRequest['paramsFor']): Promise<ModelResponse> {
     // Asking a stage for its signal makes one, which only middleware has a use for.
     const signal = this.settings.layers.response.length > 0 ? stage.signal : undefined;
+    const summaryRequested = isObject(params) && asksForSummary(params);
     let shown = false;
     const play: Send = ({ params, settings, client, onOutput }) => {
       const socket = client === this.#client ? this.#socket : undefined;
@@ -88,6 +90,7 @@ export class Responder {
         settings,
         signal: signal && settings.signal,
         onOutput,
+        summaryRequested,
         source: (sent) => (socket ? socket.source(settings, sent) : createSource(settings, sent)),
       });
       const destination = { server: traitsOf(client), settings, fromThread: paramsFor !== undefined };
@@ -99,7 +102,8 @@ export class Responder {
     };
     const caller = { operation: 'respond', stream: true, signal, paramsFor } as const;
     return this.#around(params, caller, play).then(async (response) => {
-      if (!shown) await stage.play(finishedSource(response), accumulatorOptions(this.settings));
+      if (!shown)
+        await stage.play({ ...finishedSource(response), summaryRequested }, accumulatorOptions(this.settings));
       return stage.conclude(response);
     });
   }

@@ -13,6 +13,7 @@ interface StagedRequest {
   /** A middleware's signal. Without one, the stage alone stops the request. */
   signal: AbortSignal | undefined;
   onOutput: (() => void) | undefined;
+  summaryRequested: boolean;
 }
 
 /** Delivers the responses to one request as events on a stage. */
@@ -44,11 +45,14 @@ export class StagedDelivery implements Delivery {
   }
 
   #play(source: StreamSource): Promise<ModelResponse> {
-    const { settings, signal, onOutput } = this.#request;
+    const { settings, signal, onOutput, summaryRequested } = this.#request;
     const noteOutput = (): void => {
       this.hasShownOutput = true;
       onOutput?.();
     };
-    return this.#stage.play(source, { ...accumulatorOptions(settings), signal, onOutput: noteOutput });
+    return this.#stage.play(
+      { ...source, summaryRequested },
+      { ...accumulatorOptions(settings), signal, onOutput: noteOutput },
+    );
   }
 }

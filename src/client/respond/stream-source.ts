@@ -10,18 +10,14 @@ import { HttpCall } from '../call/http-call.ts';
 import type { Settings } from '../settings/settings.ts';
 import { responseRequest } from './response-request.ts';
 
-/** `POST /responses` as a stream. It is retried until the first event, and after that only a background one goes on. */
+/** `POST /responses` as a stream. A break after its first event is final, unless it is a background job's. */
 export function createSource(settings: Settings, params: ResponseParams): StreamSource {
   const call = new HttpCall(settings, responseRequest(params, { stream: true }));
   let resumer: Resumer | undefined;
-  const open = (signal: AbortSignal): Promise<Connection> => call.run((reply) => reply, signal);
   return {
-    open,
+    open: (signal): Promise<Connection> => call.run((reply) => reply, signal),
+    retry: async (error, signal) => call.backOff(error, signal),
     async recover(error: ResponsesError, progress: Progress, signal: AbortSignal) {
-      if (!progress.delivered) {
-        await call.backOff(error, signal);
-        return open(signal);
-      }
       if (params.background !== true || !progress.snapshot.id) throw error;
       resumer ??= new Resumer(settings, progress.snapshot.id, params.include);
       return resumer.recover(error, progress, signal);

@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
 import type { Annotation, Logprob, OutputPart, ReasoningText, SummaryText, UnknownPart } from '../content.ts';
 import {
+  essential,
   essentialString,
+  filledIn,
   listOf,
   optional,
   optionalNumber,
@@ -25,7 +27,12 @@ export function logprobs(): z.ZodMiniType<Logprob[] | undefined> {
 const plainText = () => ({ text: z.string() });
 
 export const partShapes: Shapes<Exclude<OutputPart, UnknownPart> | SummaryText | ReasoningText> = {
-  output_text: () => ({ text: essentialString(), annotations: optional(typedList()), logprobs: logprobs() }),
+  // LiteLLM leaves the text out beside a call. Whether that is an answer is judged with the whole output in view.
+  output_text: () => ({
+    text: essential(filledIn(z.string()), 'a string'),
+    annotations: optional(typedList()),
+    logprobs: logprobs(),
+  }),
   refusal: () => ({ refusal: essentialString() }),
   summary_text: plainText,
   reasoning_text: plainText,

@@ -57,7 +57,12 @@ export const eventShapes: Shapes<Exclude<KnownEvent, StreamErrorEvent>> = {
   'response.content_part.added': contentPart,
   'response.content_part.done': contentPart,
   'response.output_text.delta': textDelta,
-  'response.output_text.done': () => ({ ...contentDone(), logprobs: logprobs() }),
+  'response.output_text.done': () => ({
+    ...content(),
+    // Beside a call, a server may write null for no text.
+    text: essentialIfPresent(z.string(), 'a string'),
+    logprobs: logprobs(),
+  }),
   'response.output_text.annotation.added': () => ({
     ...content(),
     annotation_index: index(),

@@ -1,10 +1,10 @@
-import { asIndex, asObject, isObject, type JsonObject, sizeOf } from '../../core/json.ts';
-import { type Limits, limitError, resolveLimits } from '../../core/limits.ts';
+import { asIndex, asObject, isObject, type JsonObject } from '../../core/json.ts';
+import { type Limits, resolveLimits } from '../../core/limits.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { guardWarnings, withoutRepeats } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
 import { checkEvent } from '../../protocol/check.ts';
-import { ERROR_EVENTS, TERMINAL } from '../../protocol/endings.ts';
+import { ERROR_EVENTS, TERMINAL, wasFiltered } from '../../protocol/endings.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { failedError, readFailure } from '../../protocol/server-error.ts';
@@ -12,7 +12,8 @@ import type { RawEvent } from '../decode/decoder.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
-import { faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
+import { checkTexts, faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
+import { OutputMeter } from './output-meter.ts';
 import { PART_FOLDS } from './part-folds.ts';
 import { readRelayedFailure } from './relayed-failure.ts';
 
@@ -34,7 +35,10 @@ export interface AccumulatorOptions {
 export class ResponseAccumulator {
   readonly #limits: Limits;
   readonly #onWarning: WarningHandler | undefined;
-  readonly #output: DraftOutput;
+  readonly #meter: OutputMeter;
+  #output: DraftOutput;
+  #openedId: unknown;
+  #hasOutputEvent = false;
   #fields: JsonObject = {};
   #finalOutput: JsonObject[] | undefined;
   #snapshot: ModelResponse | undefined;
@@ -42,13 +46,11 @@ export class ResponseAccumulator {
   #errorEvent: RawEvent | undefined;
   #highestNumber = -1;
   #hasUnnumberedOutput = false;
-  #deltaSize = 0;
-  /** By type of event, because the same text comes again in a done event, in a part and in an item. */
-  readonly #otherSizes = new Map<string, number>();
 
   constructor({ limits, onWarning }: AccumulatorOptions = {}) {
     this.#limits = resolveLimits(limits);
     this.#onWarning = onWarning && withoutRepeats(guardWarnings(onWarning));
+    this.#meter = new OutputMeter(this.#limits);
     this.#output = new DraftOutput(this.#limits.maxItems);
   }
 
@@ -96,13 +98,13 @@ export class ResponseAccumulator {
 
   /** @internal Whether any output item has begun. */
   get hasOutput(): boolean {
-    return this.#output.nextIndex > 0 || Boolean(this.#finalOutput?.length);
+    return this.#hasOutputEvent || this.#output.nextIndex > 0 || Boolean(this.#finalOutput?.length);
   }
 
   /** @internal A failure comes as `error`, as `response.failed`, or as both in either order. */
-  get awaitedEventType(): string | undefined {
-    if (!this.#terminated) return this.#errorEvent && 'response.failed';
-    return this.#fields.status === 'failed' && !this.#fields.error && !this.#errorEvent ? 'error' : undefined;
+  get awaitsOtherHalf(): boolean {
+    if (!this.#terminated) return this.#errorEvent !== undefined;
+    return this.#fields.status === 'failed' && !this.#fields.error && !this.#errorEvent;
   }
 
   /** @internal The failure that the server has reported, if any. */
@@ -131,11 +133,14 @@ export class ResponseAccumulator {
 
     const fold = FOLDS.get(type);
     if (fold) {
-      this.#count(event);
+      this.#meter.count(event);
+      this.#hasOutputEvent = true;
       if (number === undefined) this.#hasUnnumberedOutput = true;
       this.#snapshot = undefined;
       return fold(this.#output, event, late);
     }
+    // Audio belongs to no item, and neither may a vendor's own deltas.
+    if ('delta' in event) this.#hasOutputEvent = true;
     if (ERROR_EVENTS.has(type)) this.#errorEvent ??= { ...event, type: 'error' };
     else if (!this.#terminated && (RUNNING.has(type) || TERMINAL.has(type))) this.#takeResponse(event);
     return event;
@@ -145,31 +150,31 @@ export class ResponseAccumulator {
     const response = asObject(event.response);
     const output = outputOf(response, this.#limits);
     this.#snapshot = undefined;
+    if (event.type === 'response.created') this.#open(response.id);
     this.#fields = { ...this.#fields, ...response };
     if (RUNNING.has(event.type)) {
       this.#output.seed(output);
       return;
     }
-    this.#fields.status = finalStatus(event.type, response);
+    const status = finalStatus(event.type, response);
+    this.#output.settle(status === 'completed' ? 'completed' : 'incomplete');
+    // What a content filter has taken out must stay out.
+    const finalOutput = wasFiltered(response) && response.output ? output : this.#output.finish(output);
+    checkTexts({ ...response, status }, finalOutput);
+    this.#finalOutput = finalOutput;
+    this.#fields.status = status;
     if (event.error) this.#fields.error = errorOf(event);
     this.#terminated = true;
-    this.#output.settle(this.#fields.status === 'completed' ? 'completed' : 'incomplete');
-    // What a content filter has taken out must stay out.
-    const filtered = asObject(response.incomplete_details).reason === 'content_filter';
-    this.#finalOutput = filtered && output.length > 0 ? output : this.#output.finish(output);
   }
 
-  #count(event: RawEvent): void {
-    const { type, delta } = event;
-    let size = 0;
-    if (typeof delta === 'string') size = this.#deltaSize += delta.length;
-    // A preview is not kept.
-    else if (type !== 'response.image_generation_call.partial_image') {
-      size = (this.#otherSizes.get(type) ?? 0) + sizeOf(event);
-      this.#otherSizes.set(type, size);
+  /** A relay passes on one response after another when a request is made again. The last one is the answer. */
+  #open(id: unknown): void {
+    if (this.#openedId !== undefined && this.#openedId !== id) {
+      this.#output = new DraftOutput(this.#limits.maxItems);
+      this.#fields = {};
+      this.#highestNumber = -1;
     }
-    const { maxBodySize } = this.#limits;
-    if (size > maxBodySize) throw limitError('The streamed output', 'maxBodySize', maxBodySize);
+    this.#openedId = id;
   }
 }
 

@@ -10,6 +10,9 @@ export class DraftItem {
   stage: 'implied' | 'listed' | 'announced' | 'closed';
   /** Whether a call's arguments have had their done event. */
   written = false;
+  /** Where the server put it. Ollama and LiteLLM put several items in one place. */
+  readonly place: number;
+  /** The `output_index` of its events as they are delivered, which no other item has. */
   readonly index: number;
   readonly #maxItems: number;
   #fields: JsonObject;
@@ -19,7 +22,13 @@ export class DraftItem {
   /** Kept until the next change, so that an item that did not change is the same object in every snapshot. */
   #snapshot: JsonObject | undefined;
 
-  constructor(index: number, fields: JsonObject, stage: DraftItem['stage'], maxItems: number) {
+  constructor(
+    { place, index }: Pick<DraftItem, 'place' | 'index'>,
+    fields: JsonObject,
+    stage: DraftItem['stage'],
+    maxItems: number,
+  ) {
+    this.place = place;
     this.index = index;
     this.#fields = { ...fields };
     this.stage = stage;

@@ -2,7 +2,8 @@ import type { JsonObject } from '../../core/json.ts';
 import { asIndex } from '../../core/json.ts';
 import { limitError } from '../../core/limits.ts';
 import { DraftItem } from './draft-item.ts';
-import { isHollow, isOtherCall, streamedFields, withOmitted } from './item-fields.ts';
+import { finalOutput } from './final-output.ts';
+import { isOtherCall, streamedFields, withOmitted } from './item-fields.ts';
 
 /** How many calls are searched for the one that a done event means. */
 const MAX_PARALLEL_CALLS = 128;
@@ -18,11 +19,13 @@ const BLANK_ITEMS: Record<string, JsonObject> = {
 export class DraftOutput {
   readonly maxItems: number;
   readonly #items: DraftItem[] = [];
-  readonly #byIndex = new Map<number, DraftItem>();
+  readonly #byPlace = new Map<number, DraftItem>();
+  readonly #indexes = new Set<number>();
   readonly #byId = new Map<unknown, DraftItem>();
   /** Newest last. Closed items are dropped when they come to the top. */
   readonly #openByType = new Map<unknown, DraftItem[]>();
   #nextIndex = 0;
+  #lastPlace = -1;
 
   constructor(maxItems: number) {
     this.maxItems = maxItems;
@@ -35,17 +38,25 @@ export class DraftOutput {
   /** The item of this type that an event refers to, if there is one. */
   find(type: unknown, outputIndex: unknown, id: unknown): DraftItem | undefined {
     const index = asIndex(outputIndex);
-    const indexed = index === undefined ? undefined : this.#byIndex.get(index);
+    const indexed = index === undefined ? undefined : this.#byPlace.get(index);
     const placed = indexed?.fields.type === type ? indexed : undefined;
     if (placed && placed.id === id) return placed;
     const known = this.#byId.get(id);
     const named = known?.fields.type === type ? known : undefined;
     if (index === undefined) return named ?? this.#lastOpen(type);
     // Some servers give several items one index, and then only the id tells them apart.
-    if (named?.index === index) return named;
+    if (named?.place === index) return named;
     // Others change the id on every event, so a strange id means a new item only once the old one has closed.
     if (placed && !(placed.stage === 'closed' && id && placed.id)) return placed;
     return named?.stage === 'closed' ? undefined : named;
+  }
+
+  /** The item of another type that an event names, which shows that the event is out of place there. */
+  misplacedIn(type: string, { output_index: outputIndex, item_id: id }: JsonObject): DraftItem | undefined {
+    const found = this.find(type, outputIndex, id);
+    if (found && (!id || found.id === id)) return undefined;
+    const named = id ? this.#byId.get(id) : this.#byPlace.get(asIndex(outputIndex) ?? -1);
+    return named?.fields.type === type ? undefined : named;
   }
 
   /** The item that an event refers to, made up if the server never announced it. */
@@ -61,7 +72,7 @@ export class DraftOutput {
   /** For an event that finds no item: the closed one that it may trail, rather than begin a new one. */
   closedBefore(type: string, { output_index: outputIndex, item_id: id }: JsonObject): DraftItem | undefined {
     if (this.find(type, outputIndex, id)) return undefined;
-    const item = this.#byIndex.get(asIndex(outputIndex) ?? this.#nextIndex - 1);
+    const item = this.#byPlace.get(asIndex(outputIndex) ?? this.#lastPlace);
     return item?.fields.type === type ? item : undefined;
   }
 
@@ -81,20 +92,21 @@ export class DraftOutput {
   announce(outputIndex: unknown, item: JsonObject): DraftItem {
     const id = item.id ?? item.call_id;
     const draft = this.find(item.type, outputIndex, id);
-    if (draft?.stage === 'implied') return this.#update(draft, { ...item, ...streamedFields(draft) }, 'announced');
+    if (draft?.stage === 'implied')
+      return this.#update(draft, { ...item, ...streamedFields(draft.snapshot()) }, 'announced');
     if (draft?.stage === 'listed') return this.#update(draft, item, 'announced');
-    const samePlace = outputIndex == null ? item.call_id && draft?.stage === 'announced' : draft?.index === outputIndex;
-    const repeated = draft && samePlace && draft.id === id && !isOtherCall(draft, item);
+    const samePlace = outputIndex == null ? item.call_id && draft?.stage === 'announced' : draft?.place === outputIndex;
+    const repeated = draft && samePlace && draft.id === id && !isOtherCall(draft.fields, item);
     return repeated ? draft : this.#add(outputIndex, item, 'announced');
   }
 
   close(outputIndex: unknown, item: JsonObject): DraftItem {
     const found = this.find(item.type, outputIndex, item.id ?? item.call_id);
     const sameCall = this.#byId.get(item.call_id);
-    const draft = found && isOtherCall(found, item) && outputIndex !== found.index ? sameCall : found;
+    const draft = found && isOtherCall(found.fields, item) && outputIndex !== found.place ? sameCall : found;
     if (!draft || draft.fields.type !== item.type) return this.#add(outputIndex, item, 'closed');
-    if (draft.stage === 'closed' && isOtherCall(draft, item)) return this.#add(outputIndex, item, 'closed');
-    return this.#update(draft, withOmitted(item, draft), 'closed');
+    if (draft.stage === 'closed' && isOtherCall(draft.fields, item)) return this.#add(outputIndex, item, 'closed');
+    return this.#update(draft, withOmitted(item, draft.snapshot()), 'closed');
   }
 
   /** Starts from the output of a running response, unless there are items already. */
@@ -109,15 +121,9 @@ export class DraftOutput {
     }
   }
 
-  /** The terminal event's output, or ours if it has none. A message or a call that it left hollow is filled. */
-  finish(output: JsonObject[]): JsonObject[] {
-    if (output.length === 0) return this.snapshot();
-    const drafts = output.length === this.#items.length ? this.#sorted() : [];
-    return output.map((item, position) => {
-      const draft = drafts[position] ?? this.#byId.get(item.id);
-      const same = draft && draft.fields.type === item.type && !isOtherCall(draft, item);
-      return same && isHollow(item) ? withOmitted(item, draft) : item;
-    });
+  /** The whole output, given the items that the terminal event lists. */
+  finish(listed: JsonObject[]): JsonObject[] {
+    return listed.length === 0 ? this.snapshot() : finalOutput(listed, this.#sorted());
   }
 
   snapshot(): JsonObject[] {
@@ -125,15 +131,19 @@ export class DraftOutput {
   }
 
   #sorted(): DraftItem[] {
-    return this.#items.sort((a, b) => a.index - b.index);
+    return this.#items.sort((a, b) => a.place - b.place);
   }
 
   #add(outputIndex: unknown, fields: JsonObject, stage: DraftItem['stage']): DraftItem {
     if (this.#items.length >= this.maxItems) throw limitError('The number of output items', 'maxItems', this.maxItems);
-    const item = new DraftItem(asIndex(outputIndex) ?? this.#nextIndex, fields, stage, this.maxItems);
-    this.#nextIndex = Math.max(this.#nextIndex, item.index + 1);
+    const place = asIndex(outputIndex) ?? this.#lastPlace + 1;
+    const index = this.#indexes.has(place) ? this.#nextIndex : place;
+    const item = new DraftItem({ place, index }, fields, stage, this.maxItems);
+    this.#lastPlace = Math.max(this.#lastPlace, place);
+    this.#nextIndex = Math.max(this.#nextIndex, index + 1);
+    this.#indexes.add(index);
     this.#items.push(item);
-    this.#byIndex.set(item.index, item);
+    this.#byPlace.set(place, item);
     const open = this.#openByType.get(fields.type);
     if (open) open.push(item);
     else this.#openByType.set(fields.type, [item]);

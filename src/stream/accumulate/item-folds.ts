@@ -22,7 +22,8 @@ export const ITEM_FOLDS: Record<string, Fold> = {
     item.set('operation', { ...operation, diff: appended(operation.diff, event.delta) });
   }),
   'apply_patch_call_operation_diff.done': onItem('apply_patch_call', (item, event) => {
-    item.set('operation', { ...asObject(item.fields.operation), diff: event.diff });
+    const operation = asObject(item.fields.operation);
+    item.set('operation', { ...operation, diff: event.diff || (operation.diff ?? '') });
   }),
 
   'shell_call_command.added': onItem('shell_call', (item, event) => {
@@ -33,7 +34,7 @@ export const ITEM_FOLDS: Record<string, Fold> = {
     update(item.commands(), event, (command) => appended(command, event.delta));
   }),
   'shell_call_command.done': onItem('shell_call', (item, event) => {
-    update(item.commands(), event, (command) => event.command ?? command);
+    update(item.commands(), event, (command) => event.command || (command ?? ''));
   }),
   'shell_call_output_content.delta': onItem('shell_call_output', (item, event) => {
     update(item.results(), event, (entry) => {
@@ -75,8 +76,9 @@ function streamedField(type: string, field: string): Record<string, Fold> {
     ),
     [`${type}_${field}.done`]: (output, event) => {
       const item = output.locateCall(type, field, event);
-      // The whole item is the later word, and an empty value says only that the server kept no copy of its deltas.
-      if (!item.fields[field] || (event[field] && item.stage !== 'closed')) item.set(field, event[field]);
+      // Keep what we have if output_item.done has come already, or if the server sent `arguments: ""` after its deltas.
+      const keep = item.fields[field] && (item.stage === 'closed' || !event[field]);
+      if (!keep) item.set(field, event[field]);
       if (item.fields.name === '' && typeof event.name === 'string') item.set('name', event.name);
       return withOutputIndex(event, item.index);
     },

@@ -1,15 +1,16 @@
-import type { JsonObject } from '../../core/json.ts';
+import { asObjects, type JsonObject } from '../../core/json.ts';
 import { type Limits, limitError } from '../../core/limits.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { amendError, excerpt, ResponsesError } from '../../errors.ts';
-import { checkResponse } from '../../protocol/check.ts';
+import { checkResponse, malformedError } from '../../protocol/check.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { OutputItem } from '../../protocol/items.ts';
 import { outputText } from '../../protocol/output.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { failedError, readFailure } from '../../protocol/server-error.ts';
-import { isResponse, notResponsesError } from '../decode/json-body.ts';
-import { withParts } from './item-fields.ts';
+import { notResponsesError } from '../decode/foreign-reply.ts';
+import { isResponse } from '../decode/json-body.ts';
+import { hasTextlessPart, withParts, writtenIn } from './item-fields.ts';
 
 /** A response as users get it, from checked wire fields and items. */
 export function modelResponse(fields: JsonObject, items: unknown[]): ModelResponse {
@@ -22,6 +23,7 @@ export function readResponse(reply: JsonObject, limits: Limits, onWarning?: Warn
   if (!isResponse(reply)) throw notResponsesError(`{ ${Object.keys(reply).join(', ')} }`, reply);
   checkResponse(reply, onWarning);
   const output = outputOf(reply, limits);
+  checkTexts(reply, output);
   // Mocks and gateways that copy an SDK's object may have the text in output_text alone.
   if (output.length === 0 && reply.output_text && typeof reply.output_text === 'string')
     output.push(withParts({ type: 'message', role: 'assistant', content: reply.output_text }));
@@ -39,6 +41,17 @@ export function outputOf({ output }: JsonObject, { maxItems }: Limits): JsonObje
   if (!Array.isArray(output)) return [];
   if (output.length > maxItems) throw limitError('The number of output items', 'maxItems', maxItems);
   return output.map(withParts);
+}
+
+/**
+ * A message with no `text` is how LiteLLM says that the model only called a tool. In a completed response whose
+ * `output` has nothing else to show, it is a malformed answer, which must not pass for an empty one.
+ */
+export function checkTexts(response: JsonObject, output: JsonObject[]): void {
+  if (statusOf(response) !== 'completed' || !asObjects(response.output).some(hasTextlessPart)) return;
+  const isAnswer = (item: JsonObject): boolean =>
+    item.type === 'message' ? writtenIn(item) !== '' : item.type !== 'reasoning';
+  if (!output.some(isAnswer)) throw malformedError('a response', 'output[].content[].text', 'a string');
 }
 
 /** Hidden from loops and `JSON.stringify`, so that a stored or relayed response carries no headers. */

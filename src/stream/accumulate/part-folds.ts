@@ -5,6 +5,7 @@ import type { DraftOutput } from './draft-output.ts';
 import { DraftPart } from './draft-part.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
 import type { IndexedList } from './indexed-list.ts';
+import { withCitations } from './item-fields.ts';
 
 /** Where one kind of streamed text lives. */
 interface PartKind {
@@ -69,11 +70,13 @@ function append(kind: PartKind): Fold {
 
 function write(kind: PartKind): Fold {
   return (output, event) => {
-    const echo = asEcho(output, kind, event, event[kind.field]);
-    if (echo) return echo;
+    const text = event[kind.field];
+    const unused = asEcho(output, kind, event, text) ?? (text ? undefined : asItemless(output, kind, event));
+    if (unused) return unused;
     const item = output.locate(kind.item, event);
-    const part = locatePart(item, kind, event);
-    part.fields[kind.field] = event[kind.field];
+    const part = repeatedPart(item, kind, event, text, isOpen) ?? locatePart(item, kind, event);
+    // A blank text says only that the server kept no copy of its deltas.
+    if (text) part.fields[kind.field] = text;
     part.addLogprobs(event.logprobs, true);
     if (part.open) part.stage = 'written';
     return withIndexes(event, item, kind, part);
@@ -81,7 +84,10 @@ function write(kind: PartKind): Fold {
 }
 
 function annotate(output: DraftOutput, event: RawEvent): RawEvent {
-  const item = output.locate(TEXT.item, event);
+  const other = output.misplacedIn(TEXT.item, event);
+  const item = output.find(TEXT.item, event.output_index, event.item_id) ?? output.closedBefore(TEXT.item, event);
+  // A citation is no output by itself. Some servers send one even for a link in the arguments of a call.
+  if (other || !item) return passedOn(output, TEXT, event, other);
   // Citations can follow the text's done event, so the last part counts even when it is no longer open.
   const last = asIndex(event.content_index) === undefined ? item.parts('content').values.at(-1) : undefined;
   const part = last && holds(last, TEXT) ? last : locatePart(item, TEXT, event);
@@ -90,22 +96,35 @@ function annotate(output: DraftOutput, event: RawEvent): RawEvent {
 }
 
 function put(stage: 'announced' | 'closed', fixedKind?: PartKind): Fold {
+  const closes = stage === 'closed';
+  const continues = (last: DraftPart): boolean => (closes ? last.stage !== 'closed' : last.stage === 'implied');
   return (output, event) => {
     const fields = asObject(event.part);
     const kind = fixedKind ?? kindOf(fields, output, event);
-    const echo = stage === 'closed' && asEcho(output, kind, event, fields[kind.field]);
-    if (echo) return echo;
+    const text = fields[kind.field];
+    // LiteLLM closes a message with a reasoning part.
+    const other = output.misplacedIn(kind.item, event);
+    if (other) return passedOn(output, kind, event, other);
+    const unused =
+      closes && (asEcho(output, kind, event, text) ?? (text ? undefined : asItemless(output, kind, event)));
+    if (unused) return unused;
+
     const item = output.locate(kind.item, event);
     const parts = item.parts(kind.list);
-    const index = indexFor(parts, kind, event, (last) =>
-      stage === 'closed' ? last.stage !== 'closed' : last.stage === 'implied',
-    );
+    const repeated = closes ? repeatedPart(item, kind, event, text, continues) : undefined;
+    const index = repeated?.index ?? indexFor(parts, kind, event, continues);
     const built = parts.get(index);
-    // An announcement that comes after the text must not erase it.
-    if (built && stage === 'announced' && built.fields[kind.field]) return withIndexes(event, item, kind, built);
-    const part = parts.set(index, new DraftPart(index, fields, stage));
+    // Neither an announcement that comes after the text nor a blank ending may erase it.
+    if (built?.fields[kind.field] && !(closes && text)) {
+      if (closes) built.stage = stage;
+      return withIndexes(event, item, kind, built);
+    }
+    const part = parts.set(
+      index,
+      new DraftPart(index, built ? withCitations(fields, built.snapshot()) : fields, stage),
+    );
     part.fields.type ??= kind.blank.type;
-    if (part.fields.type === kind.blank.type) part.fields[kind.field] ??= built?.fields[kind.field] ?? '';
+    if (part.fields.type === kind.blank.type) part.fields[kind.field] ??= '';
     return withIndexes(event, item, kind, part);
   };
 }
@@ -115,6 +134,31 @@ function asEcho(output: DraftOutput, kind: PartKind, event: RawEvent, text: unkn
   const item = output.closedBefore(kind.item, event);
   const part = item?.parts(kind.list).values.at(-1);
   return item && part && part.fields[kind.field] === text ? withIndexes(event, item, kind, part) : undefined;
+}
+
+/** The event with its indexes, if there is no item for it. */
+function asItemless(output: DraftOutput, kind: PartKind, event: RawEvent): RawEvent | undefined {
+  return output.find(kind.item, event.output_index, event.item_id) ? undefined : passedOn(output, kind, event);
+}
+
+/** An event that changes nothing, with the indexes that its type promises. */
+function passedOn(output: DraftOutput, kind: PartKind, event: RawEvent, item?: DraftItem): RawEvent {
+  const output_index = item?.index ?? asIndex(event.output_index) ?? output.nextIndex;
+  return { ...event, output_index, [kind.indexName]: asIndex(event[kind.indexName]) ?? 0 };
+}
+
+/** The last part, if a done event gives its very text under an index that no event has used. */
+function repeatedPart(
+  item: DraftItem,
+  kind: PartKind,
+  event: RawEvent,
+  text: unknown,
+  awaitsEvent: (last: DraftPart) => boolean,
+): DraftPart | undefined {
+  const parts = item.parts(kind.list);
+  const last = parts.values.at(-1);
+  if (!text || !last || parts.get(asIndex(event[kind.indexName]) ?? -1)) return undefined;
+  return (awaitsEvent(last) || item.stage === 'closed') && last.fields[kind.field] === text ? last : undefined;
 }
 
 function kindOf(part: JsonObject, output: DraftOutput, event: RawEvent): PartKind {
@@ -157,6 +201,6 @@ function holds(part: DraftPart, kind: PartKind): boolean {
 }
 
 function withIndexes(event: RawEvent, item: DraftItem, kind: PartKind, part: DraftPart): RawEvent {
-  if (typeof event[kind.indexName] === 'number') return withOutputIndex(event, item.index);
+  if (event[kind.indexName] === Math.floor(part.index)) return withOutputIndex(event, item.index);
   return { ...event, output_index: item.index, [kind.indexName]: part.index };
 }

@@ -2,8 +2,9 @@ import type { EventSourceMessage } from 'eventsource-parser';
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
 import type { Limits } from '../../core/limits.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
+import { hasEventPerLine, notResponsesError } from './foreign-reply.ts';
 import { FrameReader } from './frame-reader.ts';
-import { notResponsesError, parseJsonBody } from './json-body.ts';
+import { parseJsonBody } from './json-body.ts';
 
 /** An event as it was sent: it has a type, and nothing else has been checked. */
 export type RawEvent = JsonObject & { type: string };
@@ -50,6 +51,12 @@ export class Decoder {
     if (data === '[DONE]') {
       this.done = true;
       return undefined;
+    }
+    if (value === undefined && hasEventPerLine(data)) {
+      throw new ResponsesError(
+        'The events have no blank lines between them, so they read as one. Put an empty line after each, or keep whatever saved or passed them on from dropping empty lines.',
+        { kind: 'protocol' },
+      );
     }
     // The stream was cut inside this frame, which is a truncation rather than bad JSON.
     if (this.#frames.flushing && value === undefined && (name !== 'error' || data.startsWith('{'))) return undefined;

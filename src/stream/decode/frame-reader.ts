@@ -1,9 +1,12 @@
 import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
-import { DEFAULT_LIMITS, type Limits, limitError } from '../../core/limits.ts';
+import { isUtf16 } from '../../core/encoding.ts';
+import { DEFAULT_LIMITS, type Limits, limitError, tooLargeTest } from '../../core/limits.ts';
 import type { ResponsesError } from '../../errors.ts';
+import { notResponsesError } from './foreign-reply.ts';
 import { isJsonReply } from './reply-format.ts';
 
-const SAMPLE_LENGTH = 256;
+/** Enough for an error that was saved with its HTTP headers. */
+const SAMPLE_LENGTH = 16 * 1024;
 /** The parser builds an Error for each line that is no field, which takes as long as reading this many characters. */
 const STRAY_LINE_WEIGHT = 1024;
 
@@ -22,6 +25,7 @@ export class FrameReader {
   readonly #parser: EventSourceParser;
   /** Comments and blank lines are not kept, so a low limit on events is no reason to refuse them. */
   readonly #maxUnframed: number;
+  #isJsonTooLarge: ((piece: string) => boolean) | undefined;
   #received = 0;
   #receivedAtLastFrame = 0;
   #endedInCarriageReturn = false;
@@ -55,8 +59,11 @@ export class FrameReader {
     const text = this.sample ? chunk : chunk.trimStart();
     this.#received += chunk.length;
     if (!this.sample && isJsonReply(text)) this.json = '';
-    if (this.#receivedAtLastFrame === 0 && this.sample.length < SAMPLE_LENGTH)
-      this.sample += text.slice(0, SAMPLE_LENGTH);
+    if (this.#receivedAtLastFrame === 0 && this.sample.length < SAMPLE_LENGTH) {
+      this.sample += text.slice(0, SAMPLE_LENGTH - this.sample.length);
+      // Said at once, since a long text with no event in it would end in advice about limits.
+      if (isUtf16(this.sample)) throw notResponsesError(this.sample);
+    }
 
     if (this.json === undefined) {
       if (text) this.#feedLines(text);
@@ -65,7 +72,8 @@ export class FrameReader {
     } else {
       this.json += text;
       const { maxBodySize } = this.#limits;
-      if (this.json.length > maxBodySize) throw limitError('The reply', 'maxBodySize', maxBodySize);
+      this.#isJsonTooLarge ??= tooLargeTest(maxBodySize);
+      if (this.#isJsonTooLarge(text)) throw limitError('The reply', 'maxBodySize', maxBodySize);
     }
   }
 

@@ -3,6 +3,10 @@ import type { RawEvent } from './decoder.ts';
 
 /** How many events can be held, and how many are remembered to tell a repeat from a reused number. */
 const WINDOW = 256;
+/** How much data can be held. Without this, a gap before a run of image previews would keep them all. */
+const MAX_HELD_SIZE = 16 * 1024 * 1024;
+/** How many characters of an event are kept or read to know it again. */
+const SAMPLE_SIZE = 1024;
 
 /** Puts events in `sequence_number` order and drops repeats, for as long as the numbering deserves trust. */
 export class Orderer {
@@ -13,7 +17,8 @@ export class Orderer {
   readonly #held = new Map<number, RawEvent>();
   readonly #recentNumbers: number[] = [];
   readonly #recentSizes: number[] = [];
-  readonly #recentTexts: string[] = [];
+  readonly #recentMarks: (string | number)[] = [];
+  #heldSize = 0;
   #expected: number | undefined;
 
   /** `cursor` is the last number delivered before a resume. */
@@ -45,25 +50,31 @@ export class Orderer {
   }
 
   #pushNumbered(event: RawEvent, number: number, data: string): void {
-    // Raw data would keep every recent chunk of every open stream alive, and hashing it costs as much as parsing it.
-    // So a delta is known by its size and its text, which the accumulator keeps anyway.
-    const text = typeof event.delta === 'string' ? event.delta : data;
+    // Raw data would keep every recent chunk of every open stream alive, and hashing each delta costs as much as
+    // parsing it. So a short delta is known by its size and its text, which the accumulator keeps anyway.
+    const { delta } = event;
+    const mark = typeof delta === 'string' && delta.length <= SAMPLE_SIZE ? delta : sampledHash(data);
     const place = number % WINDOW;
     if (this.#recentNumbers[place] === number) {
-      if (this.#recentTexts[place] === text && this.#recentSizes[place] === data.length) return;
+      if (this.#recentMarks[place] === mark && this.#recentSizes[place] === data.length) return;
       this.trusted = false;
       this.#bypass(event);
       return;
     }
     this.#recentNumbers[place] = number;
     this.#recentSizes[place] = data.length;
-    this.#recentTexts[place] = text;
+    this.#recentMarks[place] = mark;
 
     this.#expected ??= number;
     if (number === this.#expected) this.#advance(event, number);
     else if (number < this.#expected) this.#deliver(event);
     else if (this.#held.has(number)) this.#bypass(event);
-    else if (this.#held.set(number, event).size >= WINDOW) this.release();
+    else this.#hold(event, number, data.length);
+  }
+
+  #hold(event: RawEvent, number: number, size: number): void {
+    this.#heldSize = (this.holding ? this.#heldSize : 0) + size;
+    if (this.#held.set(number, event).size >= WINDOW || this.#heldSize > MAX_HELD_SIZE) this.release();
   }
 
   // Its number is in the sequence on some servers and a count of its own on others, so it is never held or remembered.
@@ -86,4 +97,12 @@ export class Orderer {
     this.release();
     this.#deliver(event);
   }
+}
+
+/** FNV-1a over all of a short text, and over evenly spaced characters of a long one. */
+function sampledHash(text: string): number {
+  const step = Math.ceil(text.length / SAMPLE_SIZE);
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at += step) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash;
 }

@@ -1,5 +1,5 @@
 import { onAbort, type Timer } from '../../core/abort.ts';
-import { limitError } from '../../core/limits.ts';
+import { limitError, tooLargeTest } from '../../core/limits.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import { connectionError } from '../connection-error.ts';
 import { IdleTimer } from './idle-timer.ts';
@@ -119,13 +119,14 @@ export class Body {
     return new Promise((resolve) => {
       const timer = new IdleTimer(waitMs, () => this.#interrupt());
       timer.startWaiting();
+      const isTooLarge = tooLargeTest(maxSize);
       let text = '';
       const readOn = (): void => {
         try {
           for (let chunk = this.read(readOn); chunk !== null; chunk = this.read(readOn)) {
             if (chunk === undefined) return;
             text += chunk;
-            if (text.length > maxSize) throw limitError('The reply', limitName, maxSize);
+            if (isTooLarge(chunk)) throw limitError('The reply', limitName, maxSize);
           }
           resolve({ text });
         } catch (error) {

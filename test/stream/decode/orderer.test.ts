@@ -20,6 +20,16 @@ function order(script, cursor?) {
   return delivered.join(' ');
 }
 
+test('a gap is given up on before it holds many large events, and a large repeat is still dropped', () => {
+  const delivered = [];
+  const orderer = new Orderer((event) => delivered.push(event.sequence_number));
+  const large = 'A'.repeat(6_000_000);
+  for (const sequence_number of [0, 2, 3]) orderer.push({ type: 'x', sequence_number }, large);
+  expect(delivered).toEqual([0]);
+  for (const sequence_number of [4, 4]) orderer.push({ type: 'x', sequence_number }, large);
+  expect([delivered, orderer.trusted]).toEqual([[0, 2, 3, 4], true]);
+});
+
 test.each([
   ['the first number is the baseline', '7a 8a', '7a 8a'],
   ['an early event waits for the missing one', '0a 2a 3a 1a', '0a 1a 2a 3a'],
