@@ -13,6 +13,8 @@ import { replayEnvelope } from './replay.ts';
 import { type ReadImage, toParams } from './request.ts';
 
 export interface ResponsesAdapterOptions {
+  /** How many tokens a model takes, request and response together. The API does not say, and the harness compacts by it. */
+  contextWindow?: number | ((model: string) => number | undefined);
   /** The reasoning efforts that the server's models take. The harness refuses any other. */
   efforts?: readonly string[];
   /** Loads an attachment: `(ref, signal) => ctx.attachments.readImage(ref, signal)`. Without it, images are refused. */
@@ -34,11 +36,14 @@ export class ResponsesAdapter extends LlmAdapter {
 
   override async resolveModel(provider: string, model: string): Promise<LlmResolvedModelInfo> {
     const efforts = this.#options.efforts?.map((name) => ({ id: ReasoningEffortId(name), name })) ?? [];
+    const { contextWindow: given } = this.#options;
+    const contextWindow = typeof given === 'function' ? given(model) : given;
     return {
       provider,
       id: model,
       name: model,
       inputModalities: this.#options.readImage ? ['text', 'image'] : ['text'],
+      ...(contextWindow !== undefined && { context: { contextWindow } }),
       ...(efforts.length > 0 && { reasoning: { efforts } }),
     };
   }
@@ -55,7 +60,7 @@ export class ResponsesAdapter extends LlmAdapter {
         headers: attributionHeaders(),
       });
       const blocks = new BlockWriter();
-      for await (const event of stream) yield* blocks.write(event, stream);
+      for await (const event of stream) yield* blocks.write(event);
       const response = await stream.final();
       yield* blocks.end(response);
       if (response.usage) yield { type: 'usage', usage: toUsage(response.usage) };

@@ -6,7 +6,7 @@ import {
   type TextBlock,
   type ToolCallBlock,
 } from '@deepseek-ai/dsh-llm';
-import type { ModelResponse, OutputItem, ResponseStream, StreamEvent } from 'responses-client';
+import type { ModelResponse, OutputItem, StreamEvent } from 'responses-client';
 
 type Block = TextBlock | ReasoningBlock | ToolCallBlock;
 
@@ -40,10 +40,12 @@ export function blocksOf(output: readonly OutputItem[]): Block[] {
 /** Turns the events of one response into block chunks. */
 export class BlockWriter {
   readonly #open = new Map<string, OpenBlock>();
+  /** By `output_index`, which is no position in `output`: servers skip numbers. */
+  readonly #calls = new Map<number, Block>();
   #count = 0;
   #summaryIndexes = new Map<number, number>();
 
-  *write(event: StreamEvent, stream: ResponseStream): Generator<StreamChunk> {
+  *write(event: StreamEvent): Generator<StreamChunk> {
     switch (event.type) {
       case 'response.output_text.delta':
       case 'response.refusal.delta':
@@ -56,8 +58,13 @@ export class BlockWriter {
         const delta = previous === event.summary_index ? event.delta : `\n\n${event.delta}`;
         return yield* this.#append(event.output_index, { type: 'reasoning', text: '' }, delta);
       }
+      case 'response.output_item.added': {
+        const [call] = event.item.type === 'function_call' ? blocksOf([event.item]) : [];
+        if (call) this.#calls.set(event.output_index, call);
+        return;
+      }
       case 'response.function_call_arguments.delta': {
-        const [call] = blocksOf(stream.snapshot.output.slice(event.output_index, event.output_index + 1));
+        const call = this.#calls.get(event.output_index);
         if (call) yield* this.#append(event.output_index, call, event.delta);
       }
     }

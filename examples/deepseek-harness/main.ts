@@ -21,7 +21,7 @@ const { client, model, close } = await connect([
 const ctx = new Context();
 await ctx.plugin(LlmRuntime);
 const provider = 'responses';
-ctx.llm.registerAdapter([provider], new ResponsesAdapter(client));
+ctx.llm.registerAdapter([provider], new ResponsesAdapter(client, { contextWindow: 128_000 }));
 
 const parameters = { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] };
 const tools = [{ name: 'get_weather', description: 'The current weather in a city', parameters }];

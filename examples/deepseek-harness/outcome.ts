@@ -25,9 +25,15 @@ export function toUsage(usage: Usage): TokenUsage {
   };
 }
 
+/** Whether the model was stopped early. A call that is left unfinished shows it even where the server says `completed`. */
+export function isCutOff({ status, output }: ModelResponse): boolean {
+  return status !== 'completed' || output.some((item) => item.type === 'function_call' && item.status === 'incomplete');
+}
+
 /** Throws for a response that the harness should not take for an answer. */
-export function finishReason({ status, incomplete_details, output }: ModelResponse): FinishReason {
-  if (status !== 'completed') {
+export function finishReason(response: ModelResponse): FinishReason {
+  const { incomplete_details, output } = response;
+  if (isCutOff(response)) {
     const reason = incomplete_details?.reason ?? 'max_output_tokens';
     if (reason === 'max_output_tokens') return { kind: 'max-tokens' };
     throw new LlmError(`The server stopped the response early: ${JSON.stringify(reason)}.`, 'INCOMPLETE_RESPONSE');
@@ -48,8 +54,9 @@ export function toLlmError(error: ResponsesError): LlmError {
 }
 
 /** The harness retries RATE_LIMIT, SERVER, TIMEOUT and TRANSPORT. */
-function codeOf({ kind, status, code = '', message, retryable }: ResponsesError): string {
+function codeOf({ kind, status, code = '', message, retryable, contextOverflow }: ResponsesError): string {
   if (kind === 'aborted') return 'ABORTED';
+  if (contextOverflow) return CONTEXT_WINDOW_EXCEEDED_CODE;
   if (kind === 'timeout') return 'TIMEOUT';
   if (kind === 'connection' || kind === 'truncated') return 'TRANSPORT';
   if (kind === 'protocol' || kind === 'limit') return 'MALFORMED_RESPONSE';

@@ -1,6 +1,7 @@
 import type { ContentBlock, GenerateOptions, Message, ReplayEnvelope } from '@deepseek-ai/dsh-llm';
 import type { ModelResponse, OutputItem } from 'responses-client';
 import { blocksOf } from './blocks.ts';
+import { isCutOff } from './outcome.ts';
 
 const FORMAT = 'responses-client/1';
 
@@ -11,9 +12,10 @@ interface Saved {
 }
 
 /** Keeps the output items whole, since blocks have no place for ciphertext, `phase` or unknown items. */
-export function replayEnvelope({ id, status, output }: ModelResponse): ReplayEnvelope {
+export function replayEnvelope(response: ModelResponse): ReplayEnvelope {
+  const { id, output } = response;
   // The harness drops the calls of a response that was cut off, and servers reject reasoning that leads to nothing.
-  const usable = status === 'completed' ? output : output.filter((item) => item.type !== 'function_call');
+  const usable = isCutOff(response) ? output.filter((item) => item.type !== 'function_call') : output;
   const kept = usable.slice(0, usable.findLastIndex((item) => item.type !== 'reasoning') + 1);
   const saved: Saved = { format: FORMAT, id, output: kept.map(withoutOutputFields) };
   return { response: JSON.parse(JSON.stringify(saved)) };

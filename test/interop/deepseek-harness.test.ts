@@ -7,6 +7,8 @@ import { reply, scriptedServer } from 'responses-client/testing';
 import ts from 'typescript';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { ResponsesAdapter } from '../../examples/deepseek-harness/adapter.ts';
+import { loopback, sse } from '../support/loopback.ts';
+import { added, completed } from '../support/wire.ts';
 
 const folder = resolve('examples/deepseek-harness');
 const load = (name) => import(createRequire(`${folder}/`).resolve(`@deepseek-ai/${name}`));
@@ -70,8 +72,8 @@ test.each(['openai', 'codex', 'copilot', 'deepseek', 'llama.cpp', 'lmstudio', 'o
     const messages = [question, first.message, resultFor(first.message.content[2])];
     const second = await generate({ tools, system: 'Be brief.', messages });
     expect([second.finish, second.message.content]).toEqual([{ kind: 'stop' }, [text('It is sunny.')]]);
-    const types = requests[1].body.input.map((item) => item.type ?? item.role);
-    expect(types).toEqual(['user', 'reasoning', 'message', 'function_call', 'function_call_output']);
+    const types = requests[1].body.input.map((item) => item.role ?? item.type);
+    expect(types).toEqual(['user', 'reasoning', 'assistant', 'function_call', 'function_call_output']);
   },
 );
 
@@ -82,7 +84,7 @@ test('options reach the request, with the name of the harness', async () => {
   expect(requests[0].body).toEqual({
     model: 'm',
     instructions: 'Be brief.',
-    input: [{ role: 'user', content: 'Weather?' }],
+    input: [{ type: 'message', role: 'user', content: 'Weather?' }],
     tools: [{ type: 'function', ...tools[0], strict: false }],
     temperature: 0,
     max_output_tokens: 64,
@@ -191,6 +193,69 @@ test.each(['llama.cpp', 'ollama'])('two turns on %s', async (server) => {
   }
   const read = ({ usage }) => usage.inputTokens + (usage.cacheReadTokens ?? 0);
   expect(read(second)).toBeGreaterThan(read(first));
+});
+
+describe.each(['llama.cpp', 'ollama'])('on %s', (server) => {
+  const parameters = { type: 'object', properties: { city: { type: 'string' } }, required: ['city'] };
+  const live = { model: 'tiny', tools: [{ name: 'get_weather', description: 'Looks it up', parameters }] };
+  const connect = () => harness(new ResponsesAdapter(new ResponsesClient({ baseURL: inject(server) })));
+
+  test('a tool round trip, with the call streamed under its own name', async () => {
+    const generate = await connect();
+    const options = { ...live, system: 'Say so first.' };
+    const first = await generate(options);
+    const call = first.message.content.at(-1);
+    expect(first.message.content.slice(0, -1)).toEqual(server === 'ollama' ? [text('Checking now.')] : []);
+    expect([first.finish.kind, call.name, JSON.parse(call.arguments)]).toEqual([
+      'tool-calls',
+      'get_weather',
+      { city: 'Paris' },
+    ]);
+    const deltas = first.chunks.filter(({ type }) => type === 'tool-call-delta');
+    expect(deltas.map(({ argumentsDelta }) => argumentsDelta).join('')).toBe(call.arguments);
+    expect(deltas).toEqual(deltas.map(() => expect.objectContaining({ id: call.id, name: 'get_weather' })));
+
+    const second = await generate({ ...options, messages: [question, first.message, resultFor(call)] });
+    expect([second.finish.kind, second.message.content.at(-1)]).toEqual(['stop', text('Hello from a tiny model 👋')]);
+  });
+
+  test.each([
+    ['text', { model: 'tiny' }],
+    ['a call', live],
+  ])('a token limit that cuts %s is reported, though the server says completed', async (_, options) => {
+    const { finish, message } = await (await connect())({ ...options, maxTokens: 6 });
+    expect(finish).toEqual({ kind: 'max-tokens' });
+    expect(message.content.map(({ type }) => type)).not.toContain('tool-call');
+  });
+});
+
+test('a call whose output_index is no position in the output streams as itself', async () => {
+  const call = (call_id, args = '') => ({
+    type: 'function_call',
+    id: call_id,
+    call_id,
+    name: `tool_${call_id}`,
+    arguments: args,
+  });
+  const write = (output_index, delta) => ({ type: 'response.function_call_arguments.delta', output_index, delta });
+  const output = [call('a', '{"n":1}'), call('b', '{"n":2}')];
+  const events = [added(call('a'), 1), added(call('b'), 2), write(1, '{"n":'), write(2, '{"n":2}'), write(1, '1}')];
+  const server = await loopback(sse([...events, completed(output)]));
+  const { chunks } = await (await harness(new ResponsesAdapter(server.client())))();
+  const deltas = chunks.filter(({ type }) => type === 'tool-call-delta');
+  expect(deltas.map(({ name, argumentsDelta }) => name + argumentsDelta)).toEqual([
+    'tool_a{"n":',
+    'tool_b{"n":2}',
+    'tool_a1}',
+  ]);
+});
+
+test.each([
+  [8192, { contextWindow: 8192 }],
+  [(model) => ({ m: 4096 })[model], { contextWindow: 4096 }],
+  [undefined, undefined],
+])('the harness is told the context window (%#)', async (contextWindow, context) => {
+  expect((await new ResponsesAdapter(undefined, { contextWindow }).resolveModel('p', 'm')).context).toEqual(context);
 });
 
 test('the example runs', () => {
