@@ -1,3 +1,4 @@
+import type { Optional } from './core/optional.ts';
 import type { HttpInfo } from './protocol/http-info.ts';
 import type { ModelResponse } from './protocol/response.ts';
 
@@ -37,7 +38,7 @@ export interface ValidationIssue {
 
 /** Everything that a `ResponsesError` can say besides its message. */
 export type ErrorDetails = Pick<ResponsesError, 'kind'> &
-  Partial<Omit<ResponsesError, 'kind' | 'name' | 'message' | 'stack'>>;
+  Optional<Omit<ResponsesError, 'kind' | 'name' | 'message' | 'stack'>>;
 
 const BRAND = Symbol.for('responses-client.error');
 

@@ -21,9 +21,9 @@ export interface BridgeOptions extends Pick<ClientOptions, (typeof SHARED)[numbe
    */
   apiKey?: ClientOptions['apiKey'];
   /** A secret that callers must send as their API key. It never goes upstream. A route that holds a key needs one. */
-  token?: string;
+  token?: string | undefined;
   /** Hears of everything that is left out of a request. Without it, each warning goes to `console.warn` once. */
-  onWarning?: WarningHandler;
+  onWarning?: WarningHandler | undefined;
 }
 
 export interface BridgeSettings {

@@ -55,12 +55,15 @@ export class ResponsesClient {
    * Asks for a response and waits for all of it. Resolves when it is `completed` or `incomplete` (or, with
    * `background: true`, as soon as the server has taken it on), and rejects on any failure.
    */
-  create(params: WithExtras<ResponseParams & { stream?: false | null }>, options?: CallOptions): Promise<ModelResponse>;
+  create(
+    params: WithExtras<ResponseParams & { stream?: false | null | undefined }>,
+    options?: CallOptions,
+  ): Promise<ModelResponse>;
   /** Gives the same stream as `stream()`, once the server has accepted the request. */
   create(params: WithExtras<ResponseParams & { stream: true }>, options?: CallOptions): Promise<ResponseStream>;
   /** Gives a stream or a response, as `stream` decides. */
   create(
-    params: WithExtras<ResponseParams & { stream?: boolean | null }>,
+    params: WithExtras<ResponseParams & { stream?: boolean | null | undefined }>,
     options?: CallOptions,
   ): Promise<ModelResponse | ResponseStream>;
   async create(

@@ -1,6 +1,7 @@
 import { ResponsesError } from '../errors.ts';
 import { definedFields } from './json.ts';
 import { checkOptionNames, numberOption } from './option-checks.ts';
+import type { Optional } from './optional.ts';
 
 /** Caps on what a server can make us hold. Sizes count characters after decompression: bytes, for ASCII. */
 export interface Limits {
@@ -23,7 +24,7 @@ export const DEFAULT_LIMITS: Limits = {
   maxItems: 100_000,
 };
 
-export function resolveLimits(given?: Partial<Limits>): Limits {
+export function resolveLimits(given?: Optional<Limits>): Limits {
   if (!given) return DEFAULT_LIMITS;
   checkOptionNames(given, { owner: 'limits', known: Object.keys(DEFAULT_LIMITS) });
   const chosen = definedFields(given);

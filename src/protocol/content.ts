@@ -21,7 +21,7 @@ export interface InputImage extends Cacheable {
   /** An uploaded image, in place of `image_url`. */
   file_id?: string | null;
   /** How closely to look. More detail costs more tokens. */
-  detail?: Open<'auto' | 'low' | 'high' | 'original'> | null;
+  detail?: Open<'auto' | 'low' | 'high' | 'original'> | null | undefined;
 }
 
 /** A document for the model to read. `filePart()` makes one from bytes. */

@@ -8,11 +8,11 @@ export type ItemStatus = Open<
 /** What any item can carry. */
 export interface ItemBase {
   /** The server's name for the item. Some servers leave it out or change it mid-stream. */
-  id?: string | null;
+  id?: string | null | undefined;
   /** How far along the item is. */
-  status?: ItemStatus | null;
+  status?: ItemStatus | null | undefined;
   /** Who made the item, on servers that record it. */
-  created_by?: string;
+  created_by?: string | undefined;
 }
 
 /** A tool call, or the result of one. */

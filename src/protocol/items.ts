@@ -14,12 +14,12 @@ export type * from './video-items.ts';
 
 interface MessageBase extends ItemBase {
   /** Whether an assistant's message is a remark along the way or its answer. Keep it when sending history back. */
-  phase?: Open<'commentary' | 'final_answer'> | null;
+  phase?: Open<'commentary' | 'final_answer'> | null | undefined;
 }
 
 /** A message to the model, or an earlier one from it. */
 export interface InputMessage extends MessageBase {
-  type?: 'message';
+  type?: 'message' | undefined;
   /** Who is speaking. */
   role: 'user' | 'assistant' | 'system' | 'developer';
   /** Plain text or parts. An assistant's parts are output parts. */

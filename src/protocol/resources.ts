@@ -27,9 +27,9 @@ export interface Conversation extends Resource {
 /** What a new conversation starts with. */
 export interface ConversationParams {
   /** Its first items. OpenAI takes up to 20. */
-  items?: readonly InputItem[] | null;
+  items?: readonly InputItem[] | null | undefined;
   /** Up to 16 labels of your own. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, string> | null | undefined;
 }
 
 /** The receipt for a deletion. */
@@ -59,7 +59,7 @@ export interface CountTokensParams
     | 'conversation'
   > {
   /** A preset for the model's style. */
-  personality?: string;
+  personality?: string | undefined;
 }
 
 /** The size of a request's input. */

@@ -7,7 +7,7 @@ export type * from './hosted-tools.ts';
 /** A tool that a program written by the model can call too. */
 export interface ProgrammableTool {
   /** Whether the model may call it itself, from a program, or both. */
-  allowed_callers?: readonly Open<'direct' | 'programmatic'>[] | null;
+  allowed_callers?: readonly Open<'direct' | 'programmatic'>[] | null | undefined;
 }
 
 interface NamedTool extends ProgrammableTool {
@@ -16,7 +16,7 @@ interface NamedTool extends ProgrammableTool {
   /** What it does and when to use it, for the model to read. */
   description?: string | null;
   /** Keeps the definition out of the prompt until a tool search finds it. */
-  defer_loading?: boolean;
+  defer_loading?: boolean | undefined;
   /** Lets the model carry on without waiting for the result. */
   async?: boolean;
 }

@@ -18,13 +18,13 @@ export interface RelayOptions<Result extends ModelResponse = ModelResponse> {
    * More to let through, untouched: an item or a withheld event by its type (`mcp_list_tools`, `acme:trace`), or one
    * field as `type.field` (`file_search_call.results`, `response.metadata`). Raw reasoning is `reasoning.content`.
    */
-  include?: readonly string[];
+  include?: readonly string[] | undefined;
   /** How long a silence may last before a comment is sent to keep proxies from hanging up. Default: 15,000. */
-  keepAliveMs?: number;
+  keepAliveMs?: number | undefined;
   /** Gets the whole response. The browser hears of the end once this has resolved, and of a failure if it throws. */
-  onResponse?: (response: Result) => unknown;
+  onResponse?: ((response: Result) => unknown) | undefined;
   /** Gets the original failure, of which the browser sees only an outline. A browser that left is `aborted`. */
-  onError?: (error: ResponsesError) => unknown;
+  onError?: ((error: ResponsesError) => unknown) | undefined;
 }
 
 export function checkArguments(stream: RelaySource, options: Pick<RelayOptions, 'include' | 'keepAliveMs'>): void {

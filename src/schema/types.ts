@@ -30,7 +30,7 @@ export interface DescribedValidator<Input = unknown, Output = Input> {
 }
 
 /** A plain JSON Schema document. */
-export type JsonSchema = object & { readonly '~standard'?: never; readonly validator?: never };
+export type JsonSchema = object & { readonly '~standard'?: undefined; readonly validator?: undefined };
 
 /** A validator that cannot describe itself, with the JSON Schema of its input beside it. */
 export interface ValidatorWithJsonSchema<Input = unknown, Output = Input> {

@@ -3,9 +3,9 @@
 /** The parts of Node's `ServerResponse` that a relay uses. Express's `res` and Fastify's `reply.raw` have them. */
 export interface NodeResponse {
   readonly headersSent: boolean;
-  readonly destroyed?: boolean;
+  readonly destroyed?: boolean | undefined;
   writeHead(status: number, headers: Record<string, string | string[]>): unknown;
-  flushHeaders?(): void;
+  flushHeaders?: (() => void) | undefined;
   write(chunk: Uint8Array): boolean;
   end(): unknown;
   on(event: 'close' | 'drain', listener: () => void): unknown;

@@ -16,7 +16,7 @@ import type { Connection, Progress, StreamSource } from './source.ts';
 /** Options for reading a stream without a client. */
 export interface ReadStreamOptions extends AccumulatorOptions {
   /** Stops the stream with an `aborted` error. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 export interface ReaderOptions extends ReadStreamOptions {

@@ -4,18 +4,18 @@ import type { RecordedRequest } from './request.ts';
 /** How a scripted server behaves. */
 export interface ScriptedServerOptions {
   /** The server whose events, errors and demands it imitates. Default: `openai`. */
-  dialect?: DialectName;
+  dialect?: DialectName | undefined;
   /** `false` accepts requests that the real server would refuse. Default: `true`. */
-  strict?: boolean;
+  strict?: boolean | undefined;
   /**
    * How many input tokens fit, by the kit's own count. The `ollama` dialect silently cuts a longer input, and the others
    * reject it. Default: 4,096 for `ollama`, and otherwise no limit.
    */
-  contextWindow?: number;
+  contextWindow?: number | undefined;
   /** Cuts a text into deltas. Default: word by word. */
-  split?: (text: string) => Iterable<string>;
+  split?: ((text: string) => Iterable<string>) | undefined;
   /** The pause between events, for demonstrations. Default: none. */
-  delayMs?: number;
+  delayMs?: number | undefined;
   /** Sees every request first. A `Response` answers it, without checks or the script; nothing lets it go on. */
-  intercept?: (request: RecordedRequest) => Response | undefined | Promise<Response | undefined>;
+  intercept?: ((request: RecordedRequest) => Response | undefined | Promise<Response | undefined>) | undefined;
 }

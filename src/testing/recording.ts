@@ -21,7 +21,7 @@ export interface Recorder {
 /** How a recording is replayed. */
 export interface ReplayOptions {
   /** `false` replies in recorded order whatever the request bodies hold. Default: `true`. */
-  matchBodies?: boolean;
+  matchBodies?: boolean | undefined;
 }
 
 /** Makes a recorder that sends through `send`, by default the global `fetch`. */

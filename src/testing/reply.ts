@@ -75,19 +75,22 @@ export const reply = {
   },
 
   /** A response that fails under a 200, after `output`. */
-  fail(output: ScriptedOutput = [], error?: { code?: string; message?: string }): DetailedReply {
+  fail(
+    output: ScriptedOutput = [],
+    error?: { code?: string | undefined; message?: string | undefined },
+  ): DetailedReply {
     const { code = 'server_error', message = 'The server had an error while processing your request.' } = error ?? {};
     return { output, status: 'failed', error: { code, message } };
   },
 
   /** A connection that drops part of the way through `output`; with none, before the headers. `clean` ends it quietly. */
-  cut(output?: ScriptedOutput, options?: { afterEvents?: number; clean?: boolean }): Reply {
+  cut(output?: ScriptedOutput, options?: { afterEvents?: number | undefined; clean?: boolean | undefined }): Reply {
     if (output === undefined) return () => Response.error();
     return { output, fault: { kind: options?.clean ? 'end' : 'cut', afterEvents: options?.afterEvents } };
   },
 
   /** A server that goes silent part of the way through `output`; with none, before the headers. */
-  stall(output?: ScriptedOutput, options?: { afterEvents?: number }): Reply {
+  stall(output?: ScriptedOutput, options?: { afterEvents?: number | undefined }): Reply {
     if (output === undefined) return () => new Promise<never>(() => {});
     return { output, fault: { kind: 'stall', afterEvents: options?.afterEvents } };
   },
@@ -95,7 +98,12 @@ export const reply = {
   /** An HTTP error, in the shape that the server's dialect gives it. */
   httpError(
     status: number,
-    options?: { code?: string; message?: string; param?: string; retryAfterMs?: number },
+    options?: {
+      code?: string | undefined;
+      message?: string | undefined;
+      param?: string | undefined;
+      retryAfterMs?: number | undefined;
+    },
   ): Reply {
     const { code = ERROR_CODES[status], message = `The script asked for a ${status}.`, ...rest } = options ?? {};
     const type = status >= 500 ? 'server_error' : status === 429 ? code : undefined;

@@ -6,11 +6,11 @@ import { type CallRecord, itemKey, type ResponseStep, waitingRecords } from '../
 /** What to do with paused calls, each named by its `key`. Any that are not named go on waiting. */
 export interface Decision {
   /** The calls to run. */
-  approve?: readonly string[];
+  approve?: readonly string[] | undefined;
   /** The calls to refuse. */
-  reject?: readonly string[];
+  reject?: readonly string[] | undefined;
   /** Why they were refused, for the model to read. */
-  reason?: string;
+  reason?: string | undefined;
 }
 
 /** What becomes of a paused call. `reason` is for the model. */

@@ -1,40 +1,43 @@
 import type { Presenters } from '../../cards/types.ts';
+import type { Optional } from '../../core/optional.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
 import type { InferOutput, Schema } from '../../schema/types.ts';
 import type { ToolContext } from './handler.ts';
 
 /** What every tool of the application has. */
 export interface ToolOptions<Args, Value>
-  extends Presenters<Args>,
+  extends Optional<Presenters<Args>>,
     Pick<FunctionTool, 'defer_loading' | 'allowed_callers'> {
   /** What the model calls it: up to 64 letters, digits, `_` and `-`. */
   name: string;
   /** What it does and when to use it, for the model to read. */
-  description?: string;
+  description?: string | undefined;
   /**
    * Does the work. Return text, any JSON value, or parts from `imagePart()` and `filePart()`.
    * To tell the model why it failed, throw a `ToolError`. The message of any other error stays with you.
    */
   execute(args: Args, context: ToolContext): Value | Promise<Value>;
   /** Pauses the turn before the call runs, until `thread.decide()`. */
-  needsApproval?: boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>);
+  needsApproval?: boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>) | undefined;
   /** Splits the value of `execute` between the model and the card. If either function throws, the call fails. */
-  output?: {
-    /** What the model reads, in any form that `execute` could return. Default: the value itself. */
-    render?(args: Args, value: Value): unknown;
-    /** JSON that `presentResult` gets as `meta`. It is saved with the thread and never sent. */
-    presentationMeta?(args: Args, value: Value): unknown;
-  };
+  output?:
+    | Optional<{
+        /** What the model reads, in any form that `execute` could return. Default: the value itself. */
+        render?(args: Args, value: Value): unknown;
+        /** JSON that `presentResult` gets as `meta`. It is saved with the thread and never sent. */
+        presentationMeta?(args: Args, value: Value): unknown;
+      }>
+    | undefined;
 }
 
 /** A tool whose arguments are a value of a schema. */
 export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown>
   extends ToolOptions<InferOutput<S>, Value> {
-  type?: 'function';
+  type?: 'function' | undefined;
   /** A zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. Default: no arguments. */
-  parameters?: S;
+  parameters?: S | undefined;
   /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
-  strict?: boolean;
+  strict?: boolean | undefined;
 }
 
 /** A tool that takes free text. */

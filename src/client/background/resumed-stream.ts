@@ -15,7 +15,7 @@ import { Resumer } from './resumer.ts';
 /** Where to pick a background stream up. `signal` ends the stream, not the job. */
 export interface ResumeOptions extends LookupOptions {
   /** The `sequence_number` of the last event that you have. Without it, the stream starts from the beginning. */
-  startingAfter?: number | null;
+  startingAfter?: number | null | undefined;
 }
 
 /**

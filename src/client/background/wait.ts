@@ -15,7 +15,7 @@ const GROWTH = 1.5;
 /** How to wait for a background response. `signal` ends the wait, not the job. */
 export interface WaitOptions extends LookupOptions {
   /** The pause between polls starts at 250 ms and grows to this. Default 5,000. */
-  maxIntervalMs?: number;
+  maxIntervalMs?: number | undefined;
 }
 
 /** Polls a response until it ends, and judges it as `create` would. */

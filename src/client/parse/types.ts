@@ -7,11 +7,11 @@ export interface ParseParams<S extends Schema = Schema> extends ResponseParams {
   /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
   schema: S;
   /** `tool` gets the answer through a function call, which lets the model correct it. Default: `text`. */
-  mode?: AnswerMode;
+  mode?: AnswerMode | undefined;
   /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
-  strict?: boolean;
+  strict?: boolean | undefined;
   /** In tool mode, how many times an invalid answer goes back to the model with its issues. Default: 2. */
-  maxCorrections?: number;
+  maxCorrections?: number | undefined;
 }
 
 /** A response with its answer as a validated value. */

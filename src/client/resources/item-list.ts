@@ -11,11 +11,11 @@ import type { Settings } from '../settings/settings.ts';
 /** Which items to list, and in what order. */
 export interface ListOptions extends LookupOptions {
   /** `asc` for oldest first. The server's default is `desc`, newest first. */
-  order?: 'asc' | 'desc';
+  order?: 'asc' | 'desc' | undefined;
   /** Starts after the item with this id. */
-  after?: string;
+  after?: string | undefined;
   /** How many items each request fetches, from 1 to 100. It does not limit the loop: use `break` for that. */
-  limit?: number;
+  limit?: number | undefined;
 }
 
 export const LIST_OPTIONS: readonly (keyof ListOptions)[] = ['include', 'order', 'after', 'limit'];

@@ -1,4 +1,5 @@
 import type { Limits } from '../../core/limits.ts';
+import type { Optional } from '../../core/optional.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { Includable } from '../../protocol/request.ts';
@@ -9,31 +10,31 @@ import type { Middleware } from '../middleware/types.ts';
 /** Settings that a client gives to all of its calls, and that one call can override. */
 export interface SharedOptions {
   /** Extra headers. Names are case-insensitive, and `null` removes a header that would be sent otherwise. */
-  headers?: Record<string, string | null | undefined> | Headers;
+  headers?: Record<string, string | null | undefined> | Headers | undefined;
   /** Extra query parameters, such as Azure's `api-version`. `null` removes one. */
-  query?: Record<string, string | number | boolean | null | undefined>;
+  query?: Record<string, string | number | boolean | null | undefined> | undefined;
   /** How often a failed attempt is made again. Default 2. */
-  maxRetries?: number;
+  maxRetries?: number | undefined;
   /** The longest wait between attempts. If the server asks for more, the call fails at once. Default 60,000. */
-  maxRetryDelayMs?: number;
+  maxRetryDelayMs?: number | undefined;
   /** How long each attempt waits for the reply's headers. Default 600,000; `Infinity` for no deadline. */
-  timeoutMs?: number;
+  timeoutMs?: number | undefined;
   /** How long a reply's body may stay silent. Default 600,000; `Infinity` for no deadline. */
-  idleTimeoutMs?: number;
+  idleTimeoutMs?: number | undefined;
   /** Runs around each response, first to last from the outside in. A call's own runs inside the client's. */
-  middleware?: readonly Middleware[];
+  middleware?: readonly Middleware[] | undefined;
 }
 
 /** The last argument of every call. */
 export interface CallOptions extends SharedOptions {
   /** Stops the call, its retries and its stream, with an `aborted` error. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 /** The last argument of a call that reads something stored. */
 export interface LookupOptions extends Omit<CallOptions, 'middleware'> {
   /** Extra data to put in the reply. */
-  include?: readonly Includable[] | null;
+  include?: readonly Includable[] | null | undefined;
 }
 
 /** An attempt that is about to be sent. */
@@ -51,24 +52,24 @@ export interface AttemptInfo {
 /** The options of `new ResponsesClient()`. */
 export interface ClientOptions extends SharedOptions {
   /** Where the API lives, such as `http://localhost:8080/v1`. Default `OPENAI_BASE_URL`, else OpenAI. */
-  baseURL?: string | URL;
+  baseURL?: string | URL | undefined;
   /**
    * The bearer token, or a function that gives a fresh one for each attempt. A local server needs none.
    * Default `OPENAI_API_KEY`, which goes only to OpenAI or to `OPENAI_BASE_URL`; `null` sends no key.
    */
-  apiKey?: string | null | (() => string | Promise<string>);
+  apiKey?: string | null | (() => string | Promise<string>) | undefined;
   /** Sends requests with this instead of undici. */
-  fetch?: Fetch;
+  fetch?: Fetch | undefined;
   /** An undici dispatcher, for your own proxy, TLS or pool settings. */
-  dispatcher?: Dispatcher;
+  dispatcher?: Dispatcher | undefined;
   /** Caps on what a server can make the client hold. */
-  limits?: Partial<Limits>;
+  limits?: Optional<Limits> | undefined;
   /** Called before each attempt. */
-  onRequest?: (request: AttemptInfo) => void;
+  onRequest?: ((request: AttemptInfo) => void) | undefined;
   /** Called when an attempt's headers arrive, whatever its status. */
-  onReply?: (reply: HttpInfo, request: AttemptInfo) => void;
+  onReply?: ((reply: HttpInfo, request: AttemptInfo) => void) | undefined;
   /** Called before the wait that comes before another attempt. */
-  onRetry?: (retry: RetryInfo) => void;
+  onRetry?: ((retry: RetryInfo) => void) | undefined;
   /** Receives every warning. Without it, those that risk a wrong answer go to `console.warn`, once for each kind. */
-  onWarning?: WarningHandler;
+  onWarning?: WarningHandler | undefined;
 }

@@ -22,7 +22,7 @@ import { SocketRequest } from './socket-request.ts';
 /** A request over a WebSocket. */
 export interface SocketParams extends ResponseParams {
   /** `false` warms the server up: the response has no output, only an id to continue from. */
-  generate?: boolean;
+  generate?: boolean | undefined;
 }
 
 /** The last argument of a request over a WebSocket. `timeoutMs` runs until its first event. */

@@ -1,5 +1,6 @@
 import { asIndex, asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { type Limits, resolveLimits } from '../../core/limits.ts';
+import type { Optional } from '../../core/optional.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { guardWarnings, withoutRepeats } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
@@ -26,9 +27,9 @@ const RUNNING = new Set(['response.created', 'response.queued', 'response.in_pro
 /** Options for reading events without a client. */
 export interface AccumulatorOptions {
   /** Caps on what the events can make us hold. */
-  limits?: Partial<Limits>;
+  limits?: Optional<Limits> | undefined;
   /** Told of each field that has an unexpected type, once. */
-  onWarning?: WarningHandler;
+  onWarning?: WarningHandler | undefined;
 }
 
 /** Checks stream events and folds them, in the order given, into the response that they describe. */
