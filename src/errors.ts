@@ -87,7 +87,8 @@ export class ResponsesError extends Error {
     });
   }
 
-  constructor(message: string, { cause, http, partial, body, unsent, ...details }: ErrorDetails) {
+  constructor(message: string, given: ErrorDetails) {
+    const { cause, http, partial, body, unsent, ...details } = given;
     super(message, cause === undefined ? undefined : { cause });
     const fields = {
       ...details,

@@ -1,5 +1,6 @@
 import { isObject } from '../core/json.ts';
 import { messageOf, ResponsesError } from '../errors.ts';
+import { reasonOf, rootCause, systemCode } from './root-cause.ts';
 
 /** Our code for a server that takes a connection and then leaves the TLS handshake unanswered. */
 export const NO_HANDSHAKE = 'NO_TLS_HANDSHAKE';
@@ -7,7 +8,6 @@ export const NO_HANDSHAKE = 'NO_TLS_HANDSHAKE';
 export const FREE_A_DESCRIPTOR =
   'The process has no free file descriptor: run fewer requests at once, or raise ulimit -n.';
 
-const MAX_CAUSES = 8;
 const CHECK_HOST = 'Check the host name in baseURL, and your network or proxy settings.';
 const NO_DESCRIPTOR = /\bE[MN]FILE\b/;
 
@@ -53,22 +53,18 @@ const PERMANENT: Remedies = [
   [/UND_ERR_INVALID_ARG|UND_ERR_NOT_SUPPORTED|ERR_INVALID_URL/, 'Check your headers and proxy variables.'],
 ];
 
-/**
- * Wraps what a socket, `fetch` or a body threw. `origin` is given while there is no reply yet, and `proxyVariable` if
- * the request went to the proxy that it names.
- */
-export function connectionError(cause: unknown, origin?: string, proxyVariable?: string): ResponsesError {
+/** Wraps what a socket or `fetch` threw before there was a reply. `proxyVariable` names the proxy that was used. */
+export function connectionError(cause: unknown, origin: string, proxyVariable?: string): ResponsesError {
   if (cause instanceof ResponsesError) return cause;
   const root = rootCause(cause);
   const permanent = remedyIn(PERMANENT, root);
-  let unsent = origin && remedyIn(UNSENT, root);
+  let unsent = remedyIn(UNSENT, root);
   if (unsent && proxyVariable && !lacksDescriptors(root)) {
     unsent = `Check ${proxyVariable} and the host in baseURL, or add that host to NO_PROXY.`;
   }
   const way = proxyVariable ? ` through the proxy in ${proxyVariable}` : '';
-  const fact = origin ? `No reply from ${origin}${way}` : 'The connection broke during the reply';
   const remedy = permanent ?? unsent ?? '';
-  return new ResponsesError(`${fact} (${messageOf(root) || systemCode(root)}). ${remedy}`.trimEnd(), {
+  return new ResponsesError(`No reply from ${origin}${way} (${reasonOf(root)}). ${remedy}`.trimEnd(), {
     kind: 'connection',
     retryable: !permanent,
     unsent: Boolean(unsent),
@@ -89,17 +85,4 @@ function signsOf(thrown: unknown): string {
   // When every address of a host has failed, Node gives a list of errors that has no message of its own.
   const [first = thrown] = isObject(thrown) && Array.isArray(thrown.errors) ? thrown.errors : [];
   return `${systemCode(thrown)} ${messageOf(first)}`;
-}
-
-// `fetch` says only "fetch failed" and keeps the reason underneath.
-function rootCause(thrown: unknown): unknown {
-  let root = thrown;
-  for (let depth = 0; depth < MAX_CAUSES && isObject(root) && !systemCode(root) && root.cause != null; depth++) {
-    root = root.cause;
-  }
-  return root;
-}
-
-function systemCode(thrown: unknown): string {
-  return isObject(thrown) && typeof thrown.code === 'string' ? thrown.code : '';
 }

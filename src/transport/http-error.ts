@@ -1,5 +1,4 @@
 import { tryParseJson } from '../core/json.ts';
-import { withoutSecrets } from '../core/secrets.ts';
 import { amendError, excerpt, ResponsesError } from '../errors.ts';
 import { isRetryableStatus, readServerError, withAdvice } from '../protocol/server-error.ts';
 import type { Reply } from './attempt.ts';
@@ -18,20 +17,20 @@ export interface ErrorReply {
 
 /** The error of a reply whose status is not 2xx, for a reader that sent no credentials. */
 export async function httpError(reply: Reply, maxErrorBodySize: number): Promise<ResponsesError> {
-  return (await readErrorReply(reply, maxErrorBodySize, [])).error;
+  return (await readErrorReply(reply, maxErrorBodySize, (text) => text)).error;
 }
 
-/** Reads a reply whose status is not 2xx, and masks `secrets` before anything shortens its text. */
+/** Reads a reply whose status is not 2xx, and has `mask` hide secrets before anything shortens its text. */
 export async function readErrorReply(
   { http, body }: Reply,
   maxErrorBodySize: number,
-  secrets: readonly string[],
+  mask: (text: string) => string,
 ): Promise<ErrorReply> {
   const { status, headers } = http;
   const { text: received, error: unread } = await body.gather(maxErrorBodySize, 'maxErrorBodySize', BODY_WAIT_MS);
   if (unread?.kind === 'aborted') throw amendError(unread, { http });
   // A body that stalls can break off inside a key, so its end is marked as a cut while it is masked.
-  const text = withoutSecrets(`${received}…`, secrets).slice(0, -1);
+  const text = mask(`${received}…`).slice(0, -1);
 
   // A server that was asked for a stream may write its rejection as an event.
   const payload = tryParseJson(text) ?? tryParseJson(/^data:(.*)/m.exec(text)?.[1] ?? '');

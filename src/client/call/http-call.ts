@@ -1,6 +1,6 @@
 import { platform } from '#platform';
 import { wellFormedJson } from '../../core/json.ts';
-import { masked, redact, secretsIn, toolSecretsIn } from '../../core/secrets.ts';
+import { masked, redact, secretsIn, toolSecretsIn, withoutSecrets } from '../../core/secrets.ts';
 import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
 import { attempt, type Reply } from '../../transport/attempt.ts';
 import { type ErrorReply, readErrorReply } from '../../transport/http-error.ts';
@@ -122,7 +122,8 @@ export class HttpCall {
   }
 
   async #rejection(reply: Reply): Promise<ResponsesError> {
-    const said = await readErrorReply(reply, this.#settings.limits.maxErrorBodySize, this.secrets);
+    const mask = (text: string): string => withoutSecrets(text, this.secrets);
+    const said = await readErrorReply(reply, this.#settings.limits.maxErrorBodySize, mask);
     if (this.#request.wordRejection) return this.#request.wordRejection(said);
     const { error } = said;
     if (error.kind !== 'http' || error.contextOverflow) return error;

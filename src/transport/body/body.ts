@@ -1,7 +1,7 @@
 import { onAbort, type Timer } from '../../core/abort.ts';
 import { limitError, tooLargeTest } from '../../core/limits.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
-import { connectionError } from '../connection-error.ts';
+import { brokenReplyError } from './broken-reply.ts';
 import { IdleTimer } from './idle-timer.ts';
 
 const HIGH_WATER_MARK = 64 * 1024;
@@ -131,7 +131,7 @@ export class Body {
           resolve({ text });
         } catch (error) {
           this.drop();
-          resolve({ text, error: connectionError(error) });
+          resolve({ text, error: brokenReplyError(error) });
         }
         timer.clear();
       };

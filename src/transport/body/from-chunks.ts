@@ -1,6 +1,6 @@
 import { usageError } from '../../errors.ts';
-import { connectionError } from '../connection-error.ts';
 import { Body } from './body.ts';
+import { brokenReplyError } from './broken-reply.ts';
 
 type Chunk = Uint8Array | string;
 
@@ -33,7 +33,7 @@ export function bodyOf(chunks: Chunks, onCancel?: () => void): Body {
           if (done) body.end();
           else body.push(typeof value === 'string' ? value : decode(value));
         })
-        .catch((error) => body.end(connectionError(error)));
+        .catch((error) => body.end(brokenReplyError(error)));
     },
     cancel() {
       reader.cancel().catch(() => {});

@@ -2,7 +2,7 @@ import type { Transform } from 'node:stream';
 import type { Zlib } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { Body } from '../body/body.ts';
-import { connectionError } from '../connection-error.ts';
+import { brokenReplyError } from '../body/broken-reply.ts';
 import type { RawReply } from '../types.ts';
 
 type Controller = Dispatcher.DispatchController;
@@ -65,7 +65,7 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
       .on('drain', () => controller.resume())
       .on('end', () => body.end())
       .on('error', (error) => {
-        body.end(connectionError(error));
+        body.end(brokenReplyError(error));
         cancel();
       });
     this.#body = body;
@@ -89,7 +89,7 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
     this.#reject(error);
     // What was received before the break is still unpacked, and reaches the reader first.
     if (this.#decompressor?.writable) this.#decompressor.flush(() => this.#decompressor?.destroy(error));
-    else this.#body?.end(connectionError(error));
+    else this.#body?.end(brokenReplyError(error));
   }
 
   #push(bytes: Buffer): boolean | undefined {
