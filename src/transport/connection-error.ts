@@ -34,7 +34,7 @@ const PERMANENT: Remedies = [
   ],
   // A bad record was damaged on its way, which is no fault of the settings.
   [
-    /(SSLV3|TLSV1\d?)[_ ](ALERT[_ ](?!BAD.RECORD)|UNRECOGNIZED)|UNSUPPORTED_PROTOCOL|fatal alert/i,
+    /(SSLV3|SSL\/TLS|TLSV1\d?)[_ ](ALERT[_ ](?!BAD.RECORD)|UNRECOGNIZED)|UNSUPPORTED_PROTOCOL|fatal alert/i,
     'The server refused the TLS handshake. Give it the TLS version or client certificate that it wants, through the dispatcher option.',
   ],
   [

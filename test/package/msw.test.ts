@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, test } from 'vitest';
+import { json, loopback } from '../support/loopback.ts';
+import { message, responseOf } from '../support/wire.ts';
 import { run, runScript } from './consumer.ts';
 
 /** msw 3 installs on Node 20, but runs only from Node 22 on. */
@@ -45,4 +47,37 @@ test.for([2, 3])('the handlers answer through msw %i', async (major, { skip }) =
     node,
   );
   expect(output.split('\n')).toEqual(['Hello', 'Hello again']);
+});
+
+test.for([2, 3])('msw %i gets the requests despite a live connection, a proxy or Next.js', async (major, { skip }) => {
+  const node = major === 2 ? process.execPath : laterNode;
+  skip(!node, 'Set NODE24 to the path of Node 24.');
+  const { baseURL } = await loopback(json(responseOf([message('Real')])));
+  const output = await runScript(
+    await installBeside(major, 'late'),
+    'import',
+    `const { http } = await load('msw');
+    const { setupServer } = await load('msw/node');
+    const { ResponsesClient } = await load('responses-client');
+    const { scriptedServer } = await load('responses-client/testing');
+    const client = new ResponsesClient({ baseURL });
+    const print = async (asked = client) => console.log((await asked.create({ model: 'm', input: 'Hi' })).output_text);
+    await print();
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    const msw = setupServer(...scriptedServer(() => 'Mocked').handlers(http, baseURL));
+    msw.listen();
+    await print();
+    process.env.https_proxy = baseURL;
+    msw.use(...scriptedServer(() => 'Not tunnelled').handlers(http, 'https://model.invalid/v1'));
+    await print(new ResponsesClient({ baseURL: 'https://model.invalid/v1', maxRetries: 0 }));
+    const beneath = fetch;
+    const value = Object.assign((url, init) => beneath(url, init), { __nextPatched: true });
+    Object.defineProperty(globalThis, 'fetch', { value, configurable: true });
+    await print();
+    msw.close();
+    await print();`,
+    baseURL,
+    node,
+  );
+  expect(output.split('\n')).toEqual(['Real', 'Mocked', 'Not tunnelled', 'Mocked', 'Real']);
 });

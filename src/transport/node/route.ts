@@ -1,6 +1,7 @@
 import type { Dispatcher as UndiciDispatcher } from 'undici';
 import type { Dispatcher } from '../types.ts';
 import { abortablePool } from './abortable-pool.ts';
+import { areSocketsMocked, socketOpener } from './mocks.ts';
 import { proxyFor } from './proxy.ts';
 import { loadPool, loadUndici } from './undici.cjs';
 
@@ -25,10 +26,12 @@ interface Trip {
 const NO_DEADLINES = { headersTimeout: 0, bodyTimeout: 0 };
 
 /** Clients share these, so a client for each request still keeps its connections alive. */
-const agents = new Map<string, UndiciDispatcher>();
+const agentsByOpener = new WeakMap<object, Map<string, UndiciDispatcher>>();
 
 export function routeFor({ origin, custom, signal, needsTunnel = false }: Trip): Route {
-  const proxy = custom ? undefined : proxyFor(origin, process.env);
+  const asked = custom ? undefined : proxyFor(origin, process.env);
+  // A mock cannot see into a tunnel, and would let the request through to the real server.
+  const proxy = asked && !areSocketsMocked() ? asked : undefined;
   const added = custom ? NO_DEADLINES : { ...NO_DEADLINES, signal };
   return {
     dispatch(options, handler) {
@@ -41,6 +44,9 @@ export function routeFor({ origin, custom, signal, needsTunnel = false }: Trip):
 }
 
 function agentFor(uri: string | undefined, proxyTunnel: boolean): UndiciDispatcher {
+  const opener = socketOpener();
+  const agents = agentsByOpener.get(opener) ?? new Map<string, UndiciDispatcher>();
+  agentsByOpener.set(opener, agents);
   const key = uri ? `${uri} ${proxyTunnel}` : '';
   let agent = agents.get(key);
   if (!agent) {
