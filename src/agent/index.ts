@@ -1,10 +1,12 @@
 export { ToolError } from '../core/tool-error.ts';
 export type { Decision } from './approvals/decision.ts';
+export type { ThreadInput } from './history/import-items.ts';
 export type { SavedThread } from './history/steps.ts';
 export type {
   AnswerOptions,
+  StepChanges,
+  StepInfo,
   ThreadClient,
-  ThreadInput,
   ThreadOptions,
   TurnOptions,
 } from './options.ts';
@@ -22,3 +24,4 @@ export type {
 } from './turn/events.ts';
 export { Turn } from './turn/turn.ts';
 export type { ParsedTurnResult, TurnResult, TurnStatus } from './turn/turn-result.ts';
+export type { CompactionOptions } from './window/compactor.ts';

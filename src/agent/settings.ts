@@ -7,16 +7,27 @@ import {
 } from '../client/settings/option-names.ts';
 import { copyData, definedFields, isObject } from '../core/json.ts';
 import type { Remedies } from '../core/option-checks.ts';
-import { noSuchOption, numberOption, respelt } from '../core/option-checks.ts';
+import { checkOptionNames, noSuchOption, numberOption, respelt } from '../core/option-checks.ts';
 import { usageError } from '../errors.ts';
-import type { AnswerOptions, ThreadClient, ThreadOptions, TurnOptions } from './options.ts';
+import type { Schema } from '../schema/types.ts';
+import type { AnswerOptions, StepChanges, ThreadClient, ThreadOptions, TurnOptions } from './options.ts';
 import { Toolbox } from './tools/toolbox.ts';
 import type { TurnSettings } from './turn/scope.ts';
+import type { CompactionOptions } from './window/compactor.ts';
 
-const TURN_DEFAULTS = ['tools', 'maxSteps', 'toolConcurrency', 'toolTimeoutMs'];
+const CALLBACKS = ['prepareStep', 'onCheckpoint'] as const;
+const WHOLE_TURN = [
+  'maxSteps',
+  'toolConcurrency',
+  'toolTimeoutMs',
+  'maxResultLength',
+  'compaction',
+  'context',
+  ...CALLBACKS,
+];
 const THREAD_ONLY = ['chain', 'history', 'claim'];
 const TURN_ONLY = ['signal', 'schema', 'mode', 'strict'];
-const OWN_NAMES = [...TURN_DEFAULTS, ...THREAD_ONLY, ...TURN_ONLY, ...CALL_OPTIONS];
+const OWN_NAMES = ['tools', ...WHOLE_TURN, ...THREAD_ONLY, ...TURN_ONLY, ...CALL_OPTIONS];
 
 /** Request fields that are the thread's own business, and other names that can have no effect on one. */
 const MISTAKES = [
@@ -34,8 +45,13 @@ const MISTAKES = [
 const THREAD_REMEDIES = new Map([...MISTAKES, ...TURN_ONLY.map((name) => [name, 'Pass it to send().'] as const)]);
 const TURN_REMEDIES = new Map([...MISTAKES, ...THREAD_ONLY.map((name) => [name, 'Pass it to new Thread().'] as const)]);
 
+const STEP_REMEDIES = new Map([
+  ...TURN_REMEDIES,
+  ...[...WHOLE_TURN, ...TURN_ONLY].map((name) => [name, 'It holds for a whole turn. Pass it to send().'] as const),
+]);
+
 /** The settings of a thread's turns. Throws a `usage` error for an option that cannot work. */
-export function threadSettings(client: ThreadClient, options: ThreadOptions): TurnSettings {
+export function threadSettings<App>(client: ThreadClient, options: ThreadOptions<App>): TurnSettings {
   if (!client?.responder || !isObject(options as unknown)) {
     throw usageError('A thread takes a client or a socket, and options: new Thread(client, { model }).');
   }
@@ -47,12 +63,18 @@ export function threadSettings(client: ThreadClient, options: ThreadOptions): Tu
     maxSteps: 20,
     toolConcurrency: 8,
     toolTimeoutMs: Number.POSITIVE_INFINITY,
+    maxResultLength: Number.POSITIVE_INFINITY,
+    compaction: {},
+    context: undefined,
   };
   return layOver(defaults, options);
 }
 
 /** The settings of one turn. Throws a `usage` error for an option that cannot work. */
-export function turnSettings(thread: TurnSettings, options: Partial<AnswerOptions> | undefined): TurnSettings {
+export function turnSettings<App>(
+  thread: TurnSettings,
+  options: Partial<AnswerOptions<Schema, App>> | undefined,
+): TurnSettings {
   if (!options) return thread;
   checkLastArgument(options);
   checkNames('A turn', options, TURN_REMEDIES);
@@ -60,6 +82,15 @@ export function turnSettings(thread: TurnSettings, options: Partial<AnswerOption
     throw usageError('mode and strict say how to ask for a typed answer. Pass its schema too, or leave them out.');
   }
   return layOver(thread, options);
+}
+
+/** The settings of one step, from what `prepareStep` returned. */
+export function stepSettings(turn: TurnSettings, changes: StepChanges): TurnSettings {
+  if (!isObject(changes as unknown))
+    throw usageError('prepareStep must return an object, such as { model } or { stop: true }, or nothing.');
+  const { stop: _, ...options } = changes;
+  checkNames('A step', options, STEP_REMEDIES);
+  return layOver(turn, options);
 }
 
 /** Any other name is a request field, which a server may know even if we do not. */
@@ -73,12 +104,14 @@ function checkNames(owner: string, options: object, remedies: Remedies): void {
   }
 }
 
-function layOver(base: TurnSettings, options: TurnOptions): TurnSettings {
+function layOver<App>(base: TurnSettings, options: TurnOptions<App>): TurnSettings {
   const given = Object.entries(definedFields(options));
   const callOptions = Object.fromEntries(given.filter(([name]) => CALL_OPTIONS.includes(name)));
   const fields = Object.fromEntries(given.filter(([name]) => !OWN_NAMES.includes(name)));
   checkParams(fields);
-  const limit = (name: 'maxSteps' | 'toolConcurrency' | 'toolTimeoutMs'): number =>
+  const notCallable = CALLBACKS.find((name) => options[name] !== undefined && typeof options[name] !== 'function');
+  if (notCallable) throw usageError(`${notCallable} must be a function.`);
+  const limit = (name: 'maxSteps' | 'toolConcurrency' | 'toolTimeoutMs' | 'maxResultLength'): number =>
     Math.floor(numberOption(name, options[name] ?? base[name], 1));
   return {
     responder: base.responder.with(callOptions),
@@ -87,5 +120,17 @@ function layOver(base: TurnSettings, options: TurnOptions): TurnSettings {
     maxSteps: limit('maxSteps'),
     toolConcurrency: limit('toolConcurrency'),
     toolTimeoutMs: limit('toolTimeoutMs'),
+    maxResultLength: limit('maxResultLength'),
+    compaction: options.compaction === undefined ? base.compaction : checkCompaction(options.compaction),
+    context: options.context === undefined ? base.context : options.context,
   };
+}
+
+function checkCompaction(compaction: CompactionOptions | false): CompactionOptions | false {
+  if (compaction === false) return compaction;
+  if (!isObject(compaction as unknown))
+    throw usageError('compaction must be { atTokens, instructions }, or false. It is on by default.');
+  checkOptionNames(compaction, { owner: 'compaction', known: ['atTokens', 'instructions'] });
+  if (compaction.atTokens !== undefined) numberOption('compaction.atTokens', compaction.atTokens, 1);
+  return { ...compaction };
 }

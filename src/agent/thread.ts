@@ -1,26 +1,32 @@
-import { planAnswer } from '../answer/plan.ts';
 import { excerpt, usageError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { WithExtras } from '../protocol/request.ts';
-import type { InferOutput, Schema } from '../schema/types.ts';
+import type { Usage } from '../protocol/response.ts';
+import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { Sequence } from '../stream/sequence.ts';
 import { Claims, claimNeededError } from './approvals/claims.ts';
 import type { Decision } from './approvals/decision.ts';
 import { verdictsOf } from './approvals/decision.ts';
 import { History } from './history/history.ts';
+import type { ThreadInput } from './history/import-items.ts';
 import { importItems, itemsOfInput } from './history/import-items.ts';
-import { Planner, repairWarning } from './history/planner.ts';
 import { readSave, writeSave } from './history/save.ts';
 import type { ResponseStep } from './history/steps.ts';
 import { type SavedThread, waitingRecords } from './history/steps.ts';
 import { restoreSecrets } from './history/tool-secrets.ts';
-import type { AnswerOptions, ThreadClient, ThreadInput, ThreadOptions, TurnOptions } from './options.ts';
+import { addUsage } from './history/usage.ts';
+import type { AnswerOptions, ThreadClient, ThreadOptions, TurnOptions } from './options.ts';
+import { Planner, repairWarning } from './sending/planner.ts';
+import { MAX_EXTRA_REQUESTS } from './sending/recovery.ts';
 import { threadSettings, turnSettings } from './settings.ts';
+import { preparedStep, stepSetup } from './step-setup.ts';
 import type { Toolbox } from './tools/toolbox.ts';
 import { pendingCalls, stepCards } from './turn/cards.ts';
+import { CheckpointQueue, Checkpoints } from './turn/checkpoints.ts';
 import type { PendingCall, ThreadCard } from './turn/events.ts';
-import type { TurnStart } from './turn/run-turn.ts';
-import type { ThreadState, TurnScope, TurnSettings } from './turn/scope.ts';
+import type { Opening } from './turn/open-calls.ts';
+import type { StepPosition, ThreadState, TurnScope, TurnSettings } from './turn/scope.ts';
+import { contextWindowOf, planOptionsOf } from './turn/scope.ts';
 import { Turn } from './turn/turn.ts';
 import type { ParsedTurnResult } from './turn/turn-result.ts';
 
@@ -31,15 +37,18 @@ import type { ParsedTurnResult } from './turn/turn-result.ts';
  * const thread = new Thread(client, { model, tools: [weather] });
  * const { text } = await thread.send('Weather in Beijing?').final();
  */
-export class Thread {
+export class Thread<App = unknown> {
   readonly #settings: TurnSettings;
   #state: ThreadState;
-  #sequence: TurnScope['sequence'] | undefined;
+  readonly #callbacks: Pick<ThreadOptions<App>, 'prepareStep' | 'onCheckpoint'>;
+  /** The latest turn or compaction. */
+  #latest: { running: boolean } | undefined;
 
   /** Throws a `usage` error for an option that cannot work. */
-  constructor(client: ThreadClient, options: WithExtras<ThreadOptions> = {}) {
+  constructor(client: ThreadClient, options: WithExtras<ThreadOptions<App>> = {}) {
     this.#settings = threadSettings(client, options);
-    const { chain = false, history = [], claim } = options;
+    const { chain = false, history = [], claim, prepareStep, onCheckpoint } = options;
+    this.#callbacks = { prepareStep, onCheckpoint };
     if (!Array.isArray(history))
       throw usageError('history must be an array of items. For a save, use Thread.restore().');
     const warn = this.#settings.responder.settings.hooks.onWarning;
@@ -49,6 +58,8 @@ export class Thread {
       claims: new Claims(claim),
       history: new History({ id: crypto.randomUUID(), steps, claims: [] }),
       toolsOffered: new WeakMap(),
+      checkpointQueue: new CheckpointQueue(),
+      cannotCompact: new Set(),
       warn,
     };
   }
@@ -57,12 +68,16 @@ export class Thread {
    * Opens what `JSON.stringify(thread)` gave, parsed or not. A save holds no options, so pass them again.
    * Throws a `usage` error for a save that is damaged or comes from a newer release.
    */
-  static restore(client: ThreadClient, saved: unknown, options: WithExtras<ThreadOptions>): Thread {
+  static restore<App = unknown>(
+    client: ThreadClient,
+    saved: unknown,
+    options: WithExtras<ThreadOptions<App>>,
+  ): Thread<App> {
     const data = readSave(saved);
     if (!options) {
       throw usageError('A save holds no model or tools. Pass them again: Thread.restore(client, saved, options).');
     }
-    const thread = new Thread(client, { ...options, history: [] });
+    const thread = new Thread<App>(client, { ...options, history: [] });
     for (const label of restoreSecrets(data.steps, thread.#settings.toolbox.definitions)) {
       thread.#state.warn({
         code: 'mcp_tool_missing',
@@ -83,6 +98,11 @@ export class Thread {
     return this.#state.history.items();
   }
 
+  /** The tokens of every request so far, failed ones and summaries included. It is saved with the thread. */
+  get usage(): Usage | undefined {
+    return addUsage(undefined, this.#state.history.data.usage);
+  }
+
   /** The calls that wait for `decide()`. */
   get pending(): PendingCall[] {
     const step = this.#state.history.openStep;
@@ -98,20 +118,26 @@ export class Thread {
   /** As `send()` without a schema, but a `completed` turn also has the answer as `output_parsed`. */
   send<S extends Schema>(
     input: ThreadInput | undefined,
-    options: WithExtras<AnswerOptions<S>>,
-  ): Turn<ParsedTurnResult<InferOutput<S>>>;
+    options: WithExtras<AnswerOptions<S, App>>,
+  ): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>>;
   /**
    * Says something, then runs the model and its tools until there is an answer. It returns at once. Calls that were
-   * waiting for approval are refused. With no input it carries on after a failure, an abort or `max_steps`.
+   * waiting for approval are refused. With no input it carries on after a failure, an abort, `max_steps` or `stopped`.
    */
-  send(input?: ThreadInput, options?: WithExtras<TurnOptions>): Turn;
-  send(given?: ThreadInput, options?: TurnOptions): Turn {
+  send(input?: ThreadInput, options?: WithExtras<TurnOptions<App>>): Turn;
+  send(given?: ThreadInput, options?: TurnOptions<App>): Turn {
     this.#assertIdle();
     const { history, warn } = this.#state;
     const { steps } = history;
     const items = given === undefined ? [] : itemsOfInput(given);
     const input = importItems(items, steps.length, (repair) => warn(repairWarning(repair)));
-    if (input.length === 0 && steps.length === 0) {
+    const hasNothingNew = input.length === 0 && history.queued.length === 0;
+    if (hasNothingNew && history.data.takenBack) {
+      throw usageError(
+        'The last message was rejected and taken back, so there is nothing to carry on from. Send it again, or another.',
+      );
+    }
+    if (hasNothingNew && steps.length === 0) {
       throw usageError("The thread is empty, so there is nothing to carry on from. Say something: send('Hello').");
     }
     const waiting = input.length > 0 ? waitingRecords(history.openStep) : [];
@@ -125,19 +151,40 @@ export class Thread {
   /** As `decide()` without a schema. A schema belongs to one turn, so give it again here. */
   decide<S extends Schema>(
     decision: Decision,
-    options: WithExtras<AnswerOptions<S>>,
-  ): Turn<ParsedTurnResult<InferOutput<S>>>;
+    options: WithExtras<AnswerOptions<S, App>>,
+  ): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>>;
   /**
    * Runs or refuses waiting calls, named by their keys, and carries on once none is left. If another copy of the thread got
    * there first, the turn fails with the code `already_claimed`.
    */
-  decide(decision: Decision, options?: WithExtras<TurnOptions>): Turn;
-  decide(decision: Decision, options?: TurnOptions): Turn {
+  decide(decision: Decision, options?: WithExtras<TurnOptions<App>>): Turn;
+  decide(decision: Decision, options?: TurnOptions<App>): Turn {
     this.#assertIdle();
     const { history, claims } = this.#state;
     const verdicts = verdictsOf(decision, history.openStep);
     if (!claims.canTell(history)) throw claimNeededError();
     return this.#begin({ input: [], verdicts }, options);
+  }
+
+  /**
+   * Replaces the older steps with a summary, in what the model is sent. `history` and `cards()` keep everything.
+   * Resolves to `false` if there was nothing to summarise.
+   */
+  async compact(options?: WithExtras<TurnOptions<App>>): Promise<boolean> {
+    this.#assertIdle();
+    const settings = turnSettings(this.#settings, options);
+    const checkpoints = this.#checkpoints(options);
+    const scope = { thread: this.#state, settings, tally: { usage: undefined, extraRequests: 0 } };
+    const window = contextWindowOf(scope, planOptionsOf(settings, settings.params), options?.signal);
+    const work = { running: true };
+    this.#latest = work;
+    try {
+      const compacted = await window.compact();
+      await checkpoints.save();
+      return compacted;
+    } finally {
+      work.running = false;
+    }
   }
 
   /** The thread as plain JSON, without options or credentials. It can be taken at any time, in mid-turn too. */
@@ -146,22 +193,40 @@ export class Thread {
   }
 
   #assertIdle(): void {
-    if (!this.#sequence?.running) return;
-    throw usageError('The thread is in the middle of a turn. Await its final(), or abort() it, before the next.');
+    if (!this.#latest?.running) return;
+    throw usageError(
+      'The thread is in the middle of a turn or a compaction. Await it, or abort it, before the next. To add to a running turn, use turn.steer().',
+    );
   }
 
   #toolboxOf(step: ResponseStep): Toolbox {
     return this.#state.toolsOffered.get(step) ?? this.#settings.toolbox;
   }
 
-  #begin(start: Pick<TurnStart, 'input' | 'verdicts'>, options: Partial<AnswerOptions> | undefined): Turn {
+  #checkpoints(options: TurnOptions<App> | undefined): Checkpoints {
+    const { onCheckpoint = this.#callbacks.onCheckpoint } = options ?? {};
+    return new Checkpoints(
+      this.#state.checkpointQueue,
+      this.#state.history,
+      onCheckpoint && (() => onCheckpoint(this)),
+    );
+  }
+
+  #begin(opening: Omit<Opening, 'queuedBefore'>, options: Partial<AnswerOptions<Schema, App>> | undefined): Turn {
     const settings = turnSettings(this.#settings, options);
-    const { schema, mode, strict } = options ?? {};
-    const { definitions: tools } = settings.toolbox;
-    const params = tools.length > 0 ? { ...settings.params, tools } : settings.params;
-    const answer = schema === undefined ? undefined : planAnswer(params, { schema, mode, strict });
-    this.#sequence = new Sequence();
-    const scope = { thread: this.#state, settings, sequence: this.#sequence };
-    return new Turn(scope, { ...start, params: answer?.params ?? params, answer });
+    const { schema, mode, strict, prepareStep = this.#callbacks.prepareStep } = options ?? {};
+    const typing = { schema, mode, strict };
+    const setup = stepSetup(settings, typing);
+    // The context is the one from these options or the thread's, both of which are an `App`.
+    const ask = (position: StepPosition): unknown =>
+      prepareStep?.({ ...position, context: settings.context as App, thread: this });
+    const prepare = prepareStep && ((position: StepPosition) => preparedStep(() => ask(position), setup, typing));
+    const sequence: TurnScope['sequence'] = new Sequence();
+    this.#latest = sequence;
+    const tally = { usage: undefined, extraRequests: MAX_EXTRA_REQUESTS };
+    return new Turn(
+      { thread: this.#state, settings, sequence, checkpoints: this.#checkpoints(options), tally },
+      { ...opening, queuedBefore: this.#state.history.queued.length, setup, prepare },
+    );
   }
 }

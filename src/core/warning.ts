@@ -9,6 +9,7 @@ export interface Warning {
     | 'tool_failed'
     | 'history_repaired'
     | 'history_resent'
+    | 'history_compacted'
     | 'mcp_tool_missing'
     | 'not_bridged'
     | (string & {});

@@ -35,6 +35,10 @@ export function isNamedCall(item: InputItem): item is NamedCall {
   return item.type === 'function_call' || item.type === 'custom_tool_call';
 }
 
+export function isNamedResult(item: InputItem): item is Extract<InputItem, { type: `${NamedCall['type']}_output` }> {
+  return item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
+}
+
 export function isCall(item: InputItem): item is Call {
   return Object.hasOwn(RESULT_TYPES, String(item.type));
 }

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
+import { asObjects, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { argumentsOf, isCall, parseArguments } from './calls.ts';
 import type { InputItem } from './items.ts';
 
@@ -16,6 +16,15 @@ export function withRequiredFields(item: InputItem, report?: (repair: string) =>
   const changes: JsonObject = {};
   if ('created_by' in item) changes.created_by = undefined;
   if (item.type === 'message' && !item.role) changes.role = 'assistant';
+  // The published types take the model's message in parts only beside its id, and older vLLM holds requests to them.
+  if (
+    item.type === 'message' &&
+    (item.role ?? 'assistant') === 'assistant' &&
+    !item.id &&
+    Array.isArray(item.content)
+  ) {
+    changes.content = partsAsText(item.content);
+  }
   if (item.type === 'reasoning') Object.assign(changes, { status: undefined, summary: item.summary ?? [] });
   if (isCall(item) && item.status === 'incomplete') changes.status = undefined;
   if (item.type === 'shell_call_output' && Array.isArray(item.output)) {
@@ -41,4 +50,10 @@ export function withoutServerIds(item: InputItem): InputItem {
 /** A field that is changed to `undefined` is left out of the request. */
 export function edited(item: InputItem, changes: JsonObject): InputItem {
   return { ...item, ...changes };
+}
+
+/** The text of the parts of a model's message, a refusal included. */
+export function partsAsText(parts: unknown): string {
+  const texts = asObjects(parts).map(({ text, refusal }) => text ?? refusal);
+  return texts.filter((text) => typeof text === 'string').join('');
 }

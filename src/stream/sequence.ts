@@ -76,6 +76,8 @@ export class Sequence<Result, Extra = never> implements Stage {
   /** A response that has been played to its end, and has no `ResponseEnd` yet. */
   #unconcluded: ModelResponse | undefined;
   #emitter: Waiter<void> | undefined;
+  #lingering = false;
+  #readerLeft = false;
   #onOpen: (() => void) | undefined;
   /** Made on first use, since a stream with no middleware needs none. */
   #controller: AbortController | undefined;
@@ -88,7 +90,7 @@ export class Sequence<Result, Extra = never> implements Stage {
   }
 
   get running(): boolean {
-    return !this.stopped && !this.outcome;
+    return !this.stopped && !this.outcome && !this.#readerLeft;
   }
 
   /** The latest response, as far as its events have been taken. */
@@ -172,6 +174,18 @@ export class Sequence<Result, Extra = never> implements Stage {
     });
   }
 
+  /**
+   * Shows the last entries of work that has its result, and waits until the reader asks for more. A reader that leaves
+   * instead has seen the end, so this does not stop the work. Resolves to whether the reader is still there.
+   */
+  async linger(): Promise<boolean> {
+    this.#lingering = true;
+    await this.emit().finally(() => {
+      this.#lingering = false;
+    });
+    return !this.#readerLeft;
+  }
+
   /** The next entry. `undefined` means "not yet", or "no more" once there is an `outcome`. */
   take(): Entry<Extra> | undefined {
     const entry = this.#ready.shift();
@@ -184,7 +198,12 @@ export class Sequence<Result, Extra = never> implements Stage {
 
   /** Stops the work with an `aborted` error, unless the server has already reported why the response failed. */
   abort(reason?: unknown): void {
-    if (!this.running) return;
+    if (this.stopped || this.outcome) return;
+    if (this.#lingering && !this.#readerLeft) {
+      this.#readerLeft = true;
+      this.#emitter?.resolve();
+      return;
+    }
     const reader = this.#playing?.reader;
     reader?.abort(reason);
     const error = reader?.outcome instanceof ResponsesError ? reader.outcome : abortedError(reason);
@@ -193,7 +212,7 @@ export class Sequence<Result, Extra = never> implements Stage {
 
   /** Stops the work, and makes `error` the outcome whatever the work goes on to return. */
   stop(error: ResponsesError): void {
-    if (!this.running) return;
+    if (this.stopped || this.outcome) return;
     this.stopped = error;
     this.#ready.clear();
     this.#playing?.reader.abort(error);

@@ -1,8 +1,10 @@
 import { asObject, asObjects, type JsonObject, wellFormedJson } from '../core/json.ts';
 import { toolsIn } from '../core/secrets.ts';
+import { partsAsText } from '../protocol/replayable.ts';
 import { typeOf } from './request.ts';
 
 const ERROR_START = 'Error: ';
+const MEDIA_NOTE = /^\[(?:image|file|audio|video_reference|An? \w+ was here, and has been left out\.)\]$/gm;
 
 /**
  * A request body without what the same program sends differently since version 1 was written. Messages have gained
@@ -25,8 +27,15 @@ export function comparableInVersion1(original: JsonObject): JsonObject {
   for (const item of items) {
     if (typeOf(item) === 'message') item.type = 'message';
     dropErrorWording(item);
+    unifyThreadsWording(item);
   }
   return body;
+}
+
+/** A thread now sends an answer that has no id as a string, and has a longer note for media that it leaves out. */
+function unifyThreadsWording(item: JsonObject): void {
+  if (item.role === 'assistant' && !item.id && Array.isArray(item.content)) item.content = partsAsText(item.content);
+  if (typeof item.output === 'string') item.output = item.output.replace(MEDIA_NOTE, '[media]');
 }
 
 /** The result still has to be an error, of the same call. */

@@ -1,6 +1,6 @@
 import { type } from 'arktype';
 import type { ResponsesClient } from 'responses-client';
-import { defineTool, Thread } from 'responses-client/agent';
+import { defineTool, Thread, type ToolContext } from 'responses-client/agent';
 import { expectTypeOf, test } from 'vitest';
 import { z } from 'zod';
 
@@ -32,4 +32,27 @@ test('events narrow by type', async () => {
     if (event.type === 'tool.result') expectTypeOf(event.isError).toBeBoolean();
     if (event.type === 'response.output_text.delta') expectTypeOf(event.delta).toBeString();
   }
+});
+
+test("a thread's context is checked against its tools", () => {
+  interface Shop {
+    user: string;
+  }
+  const orders = defineTool({ name: 'orders', execute: (_, { context }: ToolContext<Shop>) => context.user });
+  const clock = defineTool({ name: 'clock', execute: () => 'Noon' });
+  const thread = new Thread(client, {
+    tools: [orders, clock, { type: 'web_search' }],
+    context: { user: 'u1', plan: 'pro' },
+    prepareStep: ({ context }) => void expectTypeOf(context.plan).toEqualTypeOf<string>(),
+  });
+  // @ts-expect-error: the context has no user.
+  thread.send('Hi', { context: { plan: 'pro' } });
+  // @ts-expect-error: the tool needs a user.
+  new Thread(client, { tools: [orders], context: { name: 'u1' } });
+  // @ts-expect-error: the tool needs another context.
+  new Thread<{ id: number }>(client, { tools: [orders] });
+  new Thread(client, { tools: [orders] }).send('Hi', { context: { user: 'u1' } });
+  const plain: Thread = new Thread(client, { tools: [clock], prepareStep() {} });
+  const turn = plain.send('Hi', { schema: z.object({ city: z.string() }) });
+  expectTypeOf(turn.partials()).toEqualTypeOf<AsyncIterableIterator<{ readonly city?: string }>>();
 });

@@ -1,7 +1,8 @@
 import { isSameJson } from '../../core/json.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { newClaimKey } from './claim-keys.ts';
-import type { HistoryData } from './steps.ts';
+import { assertSavable } from './save-checks.ts';
+import type { HistoryData, InputStep } from './steps.ts';
 import {
   type CallRecord,
   type CallResult,
@@ -12,6 +13,7 @@ import {
   type Step,
   type Writable,
 } from './steps.ts';
+import { addUsage } from './usage.ts';
 
 /** What was said and done in a thread. Nothing else changes a step, so every rule about their order is here. */
 export class History {
@@ -42,39 +44,103 @@ export class History {
     return last?.type === 'response' ? last : undefined;
   }
 
-  /** A copy of every item, each response followed by the results of its calls. */
+  /** A copy of every item: each response followed by the results of its calls, and then any queued messages. */
   items(): InputItem[] {
-    return jsonCopy(this.#steps.flatMap(itemsWithResults));
+    return jsonCopy([...this.#steps, ...this.queued].flatMap(itemsWithResults));
   }
 
-  /** Adds what the application says. Every call before it must have its result. */
-  addInput(input: readonly Step[]): void {
+  get queued(): readonly InputStep[] {
+    return this.#data.queued ?? [];
+  }
+
+  /** The steps that no server has yet answered: the last finished response, for its results, and all after it. */
+  get unaccepted(): readonly Step[] {
+    const isFinished = (step: Step): boolean => step.type === 'response' && step.status !== 'interrupted';
+    return this.#steps.slice(Math.max(this.#steps.findLastIndex(isFinished), 0));
+  }
+
+  /**
+   * Adds what the application says, after the first `queuedBefore` messages of the queue, which were said earlier.
+   * Every call before it must have its result.
+   */
+  addInput(input: readonly Step[], queuedBefore: number): void {
     if (input.length === 0) return;
     const last = this.#steps.at(-1);
     // The same message again, after a turn that got nowhere, is another try and not a second message.
-    if (last?.type === 'input' && isSameJson([last], input)) return;
+    if (last?.type === 'input' && isSameJson([{ type: 'input', items: last.items }], input)) return;
+    this.sendQueued(queuedBefore);
+    this.#data.unansweredFrom = undefined;
+    this.#addUnanswered(input);
+  }
+
+  /** Keeps messages for the next request. They wait apart, since a call may still lack the result that must precede them. */
+  queue(input: readonly InputStep[]): void {
+    this.#data.queued = [...this.queued, ...input];
+  }
+
+  /** Moves queued messages into the history. Every call must have its result. */
+  sendQueued(count = this.queued.length): void {
+    const [sent, rest] = [this.queued.slice(0, count), this.queued.slice(count)];
+    this.#data.queued = rest.length > 0 ? rest : undefined;
+    this.#addUnanswered(sent);
+  }
+
+  #addUnanswered(input: readonly Step[]): void {
+    if (input.length === 0) return;
     this.#data.unansweredFrom ??= this.#steps.length;
+    this.#data.takenBack = undefined;
     for (const step of input) this.#steps.push(step);
   }
 
   addResponse(step: ResponseStep): void {
+    assertSavable(step);
     this.#steps.push(step);
     this.#data.unansweredFrom = undefined;
   }
 
-  /** Removes the input that has had no response. Left in, what a server rejects would fail every later turn too. */
-  takeBackUnanswered(): void {
-    this.#steps.length = this.#data.unansweredFrom ?? this.#steps.length;
-    this.#data.unansweredFrom = undefined;
+  addUsage(usage: unknown): void {
+    this.#data.usage = addUsage(this.#data.usage, usage);
   }
 
-  /** Marks what a server has rejected in the responses so far, so that later requests leave it out. */
-  omit(omissions: readonly Omission[]): void {
-    if (omissions.length === 0) return;
-    for (const step of this.#steps) {
-      if (step.type === 'response')
-        writable(step).omit = { '*': [...new Set([...(step.omit?.['*'] ?? []), ...omissions])] };
+  /** Removes the newest input if it has had no response. Left in, what a server rejects would fail later turns too. */
+  takeBackUnanswered(): void {
+    const { unansweredFrom, reshapedAt } = this.#data;
+    if (unansweredFrom === undefined) return;
+    this.#steps.length = unansweredFrom;
+    this.#data.reshapedAt = reshapedAt && Math.min(reshapedAt, unansweredFrom);
+    this.#data.unansweredFrom = undefined;
+    this.#data.takenBack = true;
+  }
+
+  /** Has later requests to `target` leave something out of these steps. */
+  omit(steps: readonly Step[], target: string, omission: Omission): void {
+    for (const step of steps) {
+      writable(step).omit = { ...step.omit, [target]: [...new Set([...(step.omit?.[target] ?? []), omission])] };
     }
+  }
+
+  /** Replaces what is suspected of making `target` fail. */
+  suspect(target: string, omissions: readonly Omission[]): void {
+    const { [target]: _, ...others } = this.#data.suspects ?? {};
+    const suspects = omissions.length > 0 ? { ...others, [target]: omissions } : others;
+    this.#data.suspects = Object.keys(suspects).length > 0 ? suspects : undefined;
+  }
+
+  /** Has every later request send less of a step, so that the history fits the model's window. */
+  reshape(step: Step, changes: Pick<Step, 'maxResultLength' | 'summary'>): void {
+    Object.assign(step, changes);
+    this.#data.reshapedAt = this.#steps.length;
+  }
+
+  /** Returns a function that undoes all omitting and reshaping from now on. */
+  rememberShape(): () => void {
+    const { reshapedAt } = this.#data;
+    const shapes = this.#steps.map((step) => ({ step, ...step }));
+    return () => {
+      for (const { step, omit, maxResultLength, summary } of shapes)
+        Object.assign(step, { omit, maxResultLength, summary });
+      this.#data.reshapedAt = reshapedAt;
+    };
   }
 
   /** Leaves a call waiting for a decision. */
@@ -116,7 +182,7 @@ export class History {
   }
 }
 
-function writable<T extends ResponseStep | CallRecord>(value: T): Writable<T> {
+function writable<T extends Step | CallRecord>(value: T): Writable<T> {
   // This is the one place that may lift the ban on writing.
   return value as Writable<T>;
 }

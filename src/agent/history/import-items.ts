@@ -2,10 +2,15 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import { excerpt, messageOf, usageError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
 import { callIdOf, isCall, isResult, pairKey, ranOnServer } from '../../protocol/calls.ts';
+import type { InputPart } from '../../protocol/content.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { aliasOf, CANCELLED, callAt, errorResult, MAX_CALL_ID_LENGTH, partsOf, wellFormed } from './calls.ts';
+import { assertSavable } from './save-checks.ts';
 import type { InputStep, Writable } from './steps.ts';
 import { type CallRecord, jsonCopy, type ResponseStep, type Step } from './steps.ts';
+
+/** What can be said to a thread: text, the parts of one message, or whole items. */
+export type ThreadInput = string | InputPart | InputItem | readonly (string | InputPart)[] | readonly InputItem[];
 
 /** The items of whatever was passed to `send()`. */
 export function itemsOfInput(input: unknown): unknown[] {
@@ -57,7 +62,10 @@ export function importItems(given: readonly unknown[], position: number, report:
     }
   }
 
-  for (const step of steps) if (step.type === 'response') closeCalls(step, report);
+  for (const step of steps) {
+    if (step.type === 'response') closeCalls(step, report);
+    assertSavable(step);
+  }
   return steps;
 }
 

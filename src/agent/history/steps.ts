@@ -1,5 +1,6 @@
 import type { JsonValue } from '../../cards/types.ts';
 import type { InputItem } from '../../protocol/items.ts';
+import type { Usage } from '../../protocol/response.ts';
 
 // These types are the saved format, which docs/saved-threads.md describes. A change that an earlier release would
 // misread needs a new version. They are read-only because only `History` may change a step that it holds.
@@ -12,8 +13,18 @@ export interface HistoryData {
   steps: Step[];
   /** The keys that the next decision has to win. There are some only while calls wait. */
   claims: string[];
-  /** Where the input begins that was sent but has had no response. */
+  /** Where the newest input begins, until it has had a response. */
   unansweredFrom?: number;
+  /** Whether the newest input was rejected and removed, so that there is nothing to carry on from. */
+  takenBack?: boolean;
+  /** Messages from `steer()` that go with the next request. */
+  queued?: InputStep[];
+  /** How many steps there were at the last shortening or summary. Servers hold, and counted, the old form of those. */
+  reshapedAt?: number;
+  /** By target, what was left out of a request that then passed after a 5xx. The server may just have recovered. */
+  suspects?: Omissions;
+  /** The tokens of every request so far. */
+  usage?: Usage;
 }
 
 /** A thread as plain JSON. Store it whole, and give it back to `Thread.restore()`. */
@@ -26,20 +37,46 @@ export interface SavedThread extends HistoryData {
 
 export type Step = InputStep | ResponseStep;
 
+/**
+ * Something that a server has rejected, and that requests to it leave out:
+ *
+ * - `reasoning`: reasoning, ciphertext and the ids of items.
+ * - `hosted`: the items of built-in tools.
+ * - `media`: images and files, each of which becomes a note.
+ * - `names`: tool names and call ids that break the API's rules, which are respelt.
+ * - `calls`: calls and results, which become plain messages.
+ * - `content`: what a message or a result says, which becomes a note.
+ * - `type.field`: one field of one type of item.
+ */
+export type Omission = 'reasoning' | 'hosted' | 'media' | 'names' | 'calls' | 'content' | `${string}.${string}`;
+
+/** Omissions by the target that they hold for: a base URL and a model. Those under `*` hold for every target. */
+export type Omissions = Readonly<Record<string, readonly Omission[]>>;
+
+/** What is sent in the place of a step and of all before it, except for system and developer messages. */
+export interface Summary {
+  /** A user message with the summary's text, or the output of a server's `/compact`. */
+  readonly items: readonly InputItem[];
+  /** The place of the message that was the newest at the time, if it is among those steps. It is still sent. */
+  readonly keeps?: number;
+}
+
+/** How a step is sent. Its items themselves never change. */
+interface Sending {
+  readonly omit?: Omissions;
+  /** Longer results lose their middle. */
+  readonly maxResultLength?: number;
+  readonly summary?: Summary;
+}
+
 /** What the application said. */
-export interface InputStep {
+export interface InputStep extends Sending {
   readonly type: 'input';
   readonly items: readonly InputItem[];
 }
 
-/** What a server has refused to take back: sealed state and ids, built-in tools' items, or images and files in results. */
-export type Omission = 'reasoning' | 'hosted' | 'media';
-
-/** Omissions by the server that they hold for. Those under `*` hold for every server. */
-export type Omissions = Readonly<Record<string, readonly Omission[]>>;
-
 /** One response, with the results of its calls. Holding both here is what keeps every call beside its result. */
-export interface ResponseStep {
+export interface ResponseStep extends Sending {
   readonly type: 'response';
   /** Our own name for the response. Servers repeat their ids, or send none. */
   readonly key: string;
@@ -51,7 +88,12 @@ export interface ResponseStep {
   readonly responseId?: string;
   /** Whether the server can look the items up by their ids. */
   readonly stored?: boolean;
-  readonly omit?: Omissions;
+  /** The base URL of the server that answered. */
+  readonly server?: string;
+  readonly model?: string;
+  readonly usage?: Usage;
+  /** Which step of its turn it was, from 0. */
+  readonly turnIndex?: number;
 }
 
 /** A call with nothing but its `index` may be running, or may have been when its turn stopped. */
@@ -89,6 +131,17 @@ export function resultsOf(step: ResponseStep): InputItem[] {
 /** Names one item of a thread, in every process that restores it. */
 export function itemKey(stepKey: string, index: number): string {
   return `${stepKey}:${index}`;
+}
+
+export const EVERY_TARGET = '*';
+
+/** Where a request goes. One server can have models that take different things, such as pictures. */
+export function targetOf(server: string, model: unknown): string {
+  return typeof model === 'string' ? `${server} ${model}` : server;
+}
+
+export function omissionsFor({ omit }: Step, target: string): readonly Omission[] {
+  return omit ? [...(omit[EVERY_TARGET] ?? []), ...(omit[target] ?? [])] : [];
 }
 
 /** A copy that holds only what a save would. */

@@ -9,10 +9,12 @@ import type { ToolHandler } from './handler.ts';
 import { NamedToolHandler } from './named-tool.ts';
 import type { CustomToolOptions, FunctionToolOptions, ToolOptions } from './tool-options.ts';
 
-/** A tool that a `Thread` can run. */
-export interface DefinedTool {
+/** A tool that a `Thread` can run. `App` is the `context` that it needs. */
+export interface DefinedTool<App = unknown> {
   /** What the server is sent. */
   readonly definition: FunctionTool | CustomTool;
+  /** Never set. It lets the compiler check a thread's `context` against its tools. */
+  readonly '~context'?: (context: App) => void;
   /** @internal */
   readonly handler: ToolHandler;
 }
@@ -29,9 +31,11 @@ const NO_ARGUMENTS = { type: 'object', properties: {}, additionalProperties: fal
  *   execute: ({ city }, { signal }) => forecast(city, signal),
  * });
  */
-export function defineTool<S extends Schema, Value>(options: FunctionToolOptions<S, Value>): DefinedTool;
+export function defineTool<S extends Schema, Value, App = unknown>(
+  options: FunctionToolOptions<S, Value, App>,
+): DefinedTool<App>;
 /** Makes a tool that takes free text. */
-export function defineTool<Value>(options: CustomToolOptions<Value>): DefinedTool;
+export function defineTool<Value, App = unknown>(options: CustomToolOptions<Value, App>): DefinedTool<App>;
 export function defineTool(options: FunctionToolOptions | CustomToolOptions): DefinedTool {
   check(options);
   const { name, description, defer_loading, allowed_callers } = options;

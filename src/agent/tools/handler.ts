@@ -10,7 +10,9 @@ import { errorResult, type ToolOutput } from '../history/calls.ts';
 import type { CallResult } from '../history/steps.ts';
 
 /** What a tool is told about the call that it serves. */
-export interface ToolContext {
+export interface ToolContext<App = unknown> {
+  /** The `context` of the thread or the turn: your own data, which is neither sent nor saved. */
+  context: App;
   /** Aborts when the turn stops or the call runs out of time. */
   signal: AbortSignal;
   /** The server's id for the call. Some servers use the same one in every response. */

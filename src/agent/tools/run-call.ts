@@ -14,6 +14,7 @@ import type { Toolbox } from './toolbox.ts';
 
 export interface CallSettings {
   threadId: string;
+  context: unknown;
   toolbox: Toolbox;
   middleware: Layers['tool'];
   timeoutMs: number;
@@ -40,7 +41,8 @@ export async function runCall(
     return failedCall(call, reason, new ResponsesError(reason, { kind: 'incomplete' }));
   }
   const name = nameOf(call);
-  const context = { signal, callId: callIdOf(call), key };
+  const identity = { signal, callId: callIdOf(call), key };
+  const context = { ...identity, context: settings.context };
   const prepared = await toolbox
     .handlerFor(call)
     .prepare(call, context, { approved })
@@ -67,7 +69,7 @@ export async function runCall(
   };
   signal.throwIfAborted();
   onStart();
-  const info = { ...context, threadId, name, arguments: argumentsOf(call) };
+  const info = { ...identity, threadId, name, arguments: argumentsOf(call) };
   const outcome = await runLayers(middleware, info, run, ({ output }) => output !== undefined);
   const output = outcome === own ? outcome.output : toolOutput(outcome.output);
   if (outcome.isError) return failedCall(call, resultText(output), outcome.error);

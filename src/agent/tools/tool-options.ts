@@ -5,7 +5,7 @@ import type { InferOutput, Schema } from '../../schema/types.ts';
 import type { ToolContext } from './handler.ts';
 
 /** What every tool of the application has. */
-export interface ToolOptions<Args, Value>
+export interface ToolOptions<Args, Value, App = unknown>
   extends Optional<Presenters<Args>>,
     Pick<FunctionTool, 'defer_loading' | 'allowed_callers'> {
   /** What the model calls it: up to 64 letters, digits, `_` and `-`. */
@@ -16,9 +16,9 @@ export interface ToolOptions<Args, Value>
    * Does the work. Return text, any JSON value, or parts from `imagePart()` and `filePart()`.
    * To tell the model why it failed, throw a `ToolError`. The message of any other error stays with you.
    */
-  execute(args: Args, context: ToolContext): Value | Promise<Value>;
+  execute(args: Args, context: ToolContext<App>): Value | Promise<Value>;
   /** Pauses the turn before the call runs, until `thread.decide()`. */
-  needsApproval?: boolean | ((args: Args, context: ToolContext) => boolean | Promise<boolean>) | undefined;
+  needsApproval?: boolean | ((args: Args, context: ToolContext<App>) => boolean | Promise<boolean>) | undefined;
   /** Splits the value of `execute` between the model and the card. If either function throws, the call fails. */
   output?:
     | Optional<{
@@ -31,8 +31,8 @@ export interface ToolOptions<Args, Value>
 }
 
 /** A tool whose arguments are a value of a schema. */
-export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown>
-  extends ToolOptions<InferOutput<S>, Value> {
+export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown, App = unknown>
+  extends ToolOptions<InferOutput<S>, Value, App> {
   type?: 'function' | undefined;
   /** A zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. Default: no arguments. */
   parameters?: S | undefined;
@@ -41,7 +41,7 @@ export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown>
 }
 
 /** A tool that takes free text. */
-export interface CustomToolOptions<Value = unknown> extends ToolOptions<string, Value> {
+export interface CustomToolOptions<Value = unknown, App = unknown> extends ToolOptions<string, Value, App> {
   type: 'custom';
   /** A grammar that the text has to follow. */
   format?: CustomTool['format'];

@@ -2,6 +2,7 @@ import type { JsonValue } from '../../cards/types.ts';
 import { isObject } from '../../core/json.ts';
 import { messageForModel } from '../../core/tool-error.ts';
 import { ResponsesError } from '../../errors.ts';
+import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { errorText, partsOf, type ToolOutput, wellFormed } from '../history/calls.ts';
 import { jsonCopy } from '../history/steps.ts';
 
@@ -18,7 +19,7 @@ export function unusableResult(message: string): ResponsesError {
 /** What the model reads for a tool's value. Throws for a value that cannot be sent. */
 export function toolOutput(value: unknown): ToolOutput {
   const parts = partsOf(Array.isArray(value) ? value : [value]);
-  if (parts) return jsonCopy(parts);
+  if (parts) return jsonCopy(shallow(parts));
   const text = typeof value === 'string' ? value : (jsonText(value) ?? 'Done.');
   if (text.length <= MAX_OUTPUT_LENGTH) return wellFormed(text);
   throw unusableResult(`It has ${text.length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
@@ -51,7 +52,13 @@ function asJson(this: Record<string, unknown>, key: string, value: unknown): unk
 
 /** A copy of a card's metadata. Throws for anything that would come back different from a save. */
 export function toolMeta(meta: unknown): JsonValue | undefined {
-  return meta === undefined ? undefined : withinSearchBudget(JSON.parse(JSON.stringify(meta, refuseLoss)));
+  return meta === undefined ? undefined : withinSearchBudget(shallow(JSON.parse(JSON.stringify(meta, refuseLoss))));
+}
+
+/** A save that nests without bound could not be opened again. */
+function shallow<T>(value: T): T {
+  if (!nestsDeeperThan(MAX_JSON_DEPTH, value)) return value;
+  throw unusableResult(`It nests deeper than ${MAX_JSON_DEPTH} levels. Return something flatter.`);
 }
 
 function refuseLoss(this: Record<string, unknown>, key: string, value: unknown): unknown {

@@ -12,7 +12,7 @@ export class Toolbox {
   readonly #handlers: ToolHandler[] = [mcpApprovalHandler];
   readonly #missing: ToolHandler;
 
-  constructor(tools: readonly (DefinedTool | Tool)[]) {
+  constructor(tools: readonly (DefinedTool<never> | Tool)[]) {
     if (!Array.isArray(tools)) throw usageError('tools must be an array, such as [weather, { type: "web_search" }].');
     const names = new Set<string>();
     for (const [index, tool] of tools.entries()) {

@@ -1,16 +1,24 @@
 import { onAbort } from '../../core/abort.ts';
+import { asObject } from '../../core/json.ts';
 import { ResponsesError } from '../../errors.ts';
+import { isNamedCall } from '../../protocol/calls.ts';
+import { TERMINAL } from '../../protocol/endings.ts';
 import type { OutputItem } from '../../protocol/items.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
-import type { Stage, Watch } from '../../stream/sequence.ts';
-import type { Plan } from '../history/planner.ts';
+import type { Stage } from '../../stream/sequence.ts';
 import type { ResponseStep } from '../history/steps.ts';
-import type { ToolEvent } from './events.ts';
+import { targetOf } from '../history/steps.ts';
+import type { Plan } from '../sending/planner.ts';
+import { repairWarning } from '../sending/planner.ts';
+import { Recovery } from '../sending/recovery.ts';
+import { blameOf } from '../sending/rejections.ts';
+import type { ContextWindow } from '../window/context-window.ts';
 import { isToolEvent } from './events.ts';
 import type { StepPlace } from './record.ts';
 import { recordInterruption, recordResponse } from './record.ts';
 import type { TurnScope } from './scope.ts';
+import { contextWindowOf, countUsage, planOptionsOf } from './scope.ts';
 import { ToolWatcher } from './tool-watcher.ts';
 
 /** A response that the thread has recorded. */
@@ -22,33 +30,49 @@ export interface Recorded {
 /** The model's half of a step: a request, any recovery that it needs, and the record of its response. */
 export class ModelStep {
   readonly #turn: TurnScope;
-  readonly #params: ResponseParams;
   readonly #place: StepPlace;
-  /** Follows the latest response to this step. Absent until a request is sent. */
+  readonly #recovery: Recovery;
+  /** Follows the latest response to this step. Absent until a request is sent, and again when its response is discarded. */
   #watcher: ToolWatcher | undefined;
+  /** Whether the response's terminal event says that it is stored. LiteLLM says so only at first, and keeps nothing. */
+  #stored = false;
+  /** The error that a request ended in, as against one from a checkpoint. */
+  #failure: unknown;
+  #window: ContextWindow | undefined;
 
-  constructor(turn: TurnScope, params: ResponseParams) {
+  constructor(turn: TurnScope, params: ResponseParams, turnIndex: number) {
+    const { thread, settings, tally } = turn;
     this.#turn = turn;
-    this.#params = params;
-    const position = turn.thread.history.steps.length;
-    this.#place = { key: crypto.randomUUID(), position, toolbox: turn.settings.toolbox };
+    this.#place = {
+      key: crypto.randomUUID(),
+      position: thread.history.steps.length,
+      turnIndex,
+      toolbox: settings.toolbox,
+    };
+    this.#recovery = new Recovery({ ...thread, allowance: tally }, planOptionsOf(settings, params));
   }
 
   /** Gets a response into the history. If the turn fails or stops first, the history keeps what it should at once. */
   async run({ followsCutCall }: { followsCutCall: boolean }): Promise<Recorded> {
-    const { thread, sequence } = this.#turn;
+    const { sequence, settings } = this.#turn;
     const { signal } = sequence;
     signal.throwIfAborted();
     const stopListening = onAbort(signal, () => this.#interrupt(sequence.stopped ?? sequence.outcome));
     try {
       const { response, plan } = await this.#respond();
+      countUsage(this.#turn, response.usage);
       signal.throwIfAborted();
+      const server = response.http?.baseURL ?? settings.responder.baseURL;
       const output = this.#watcher?.inKeyOrder(response.output) ?? response.output;
-      const step = recordResponse({ ...response, output }, { followsCutCall }, this.#place);
-      const news = this.#watcher?.settle(step) ?? [];
-      thread.planner.accept(plan);
-      thread.history.omit(plan.omit);
+      const step = recordResponse(
+        { ...response, output },
+        { request: plan.request, server, stored: this.#stored, followsCutCall },
+        this.#place,
+      );
       this.#add(step);
+      const news = this.#watcher?.settle(step) ?? [];
+      this.#watcher = undefined;
+      this.#recovery.succeeded(server, plan);
       sequence.hold(news);
       return { response, step };
     } catch (error) {
@@ -59,47 +83,88 @@ export class ModelStep {
     }
   }
 
+  async #respond(): Promise<{ response: ModelResponse; plan: Plan }> {
+    const { thread, settings, sequence, checkpoints } = this.#turn;
+    const { planner, history } = thread;
+    const { compaction } = settings;
+    if (compaction && compaction.atTokens !== undefined) await this.#contextWindow().keepUnder(compaction.atTokens);
+    for (;;) {
+      // With no hook there is nothing to wait for, and the request leaves before send() returns.
+      const saving = checkpoints.save();
+      if (saving) await saving;
+      sequence.signal.throwIfAborted();
+      const { options, followsServerError } = this.#recovery;
+      const plan = planner.plan(history, options);
+      const paramsFor = ({ baseURL: server }: { baseURL: string }): ResponseParams =>
+        planner.plan(history, { ...options, server, chainBy: undefined }).request;
+      const responder = followsServerError ? settings.responder.with({ maxRetries: 0 }) : settings.responder;
+      try {
+        return { response: await responder.stream(plan.request, this.#stage(), paramsFor), plan };
+      } catch (error) {
+        if (!(error instanceof ResponsesError) || sequence.signal.aborted) throw error;
+        countUsage(this.#turn, error.partial?.usage);
+        if (await this.#prepareRetry(error, plan)) continue;
+        this.#failure = error;
+        throw error;
+      }
+    }
+  }
+
+  /** Changes what the next request will hold. Returns false if no other request could fare better. */
+  async #prepareRetry(error: ResponsesError, plan: Plan): Promise<boolean> {
+    // These two can come to light only at the end. Their output was made of a part of the history, and is worthless.
+    const isMisread = error.contextOverflow || error.code === 'previous_response_ignored';
+    const hasActed = this.#output.some(
+      (item) => item.type !== 'message' && item.type !== 'reasoning' && !isNamedCall(item),
+    );
+    if (isMisread ? hasActed : this.#output.length > 0) return false;
+    this.#watcher = undefined;
+    if (!error.contextOverflow) return this.#recovery.retryAfter(error, plan);
+    if (this.#turn.settings.compaction && (await this.#contextWindow().shrink(error))) return true;
+    this.#window?.undo();
+    return false;
+  }
+
+  #contextWindow(): ContextWindow {
+    this.#window ??= contextWindowOf(this.#turn, this.#recovery.options, this.#turn.sequence.signal);
+    return this.#window;
+  }
+
   /** What the model has written so far. */
   get #output(): readonly OutputItem[] {
     return this.#watcher ? this.#turn.sequence.snapshot.output : [];
   }
 
-  /** Records what is worth keeping of a response that will not be read to its end. */
+  /** Keeps what is worth keeping of a response that will not be read to its end, and of the input that it was for. */
   #interrupt(error: unknown): void {
-    const aborted = error instanceof ResponsesError && error.kind === 'aborted';
-    const mayPassLater = aborted || (error instanceof ResponsesError && error.retryable);
-    if (!mayPassLater && this.#output.length === 0) this.#turn.thread.history.takeBackUnanswered();
+    const rejection = error === this.#failure && error instanceof ResponsesError ? error : undefined;
+    if (rejection && this.#output.length === 0) this.#withdrawInput(rejection);
     if (!this.#watcher) return;
+    const keepText = error instanceof ResponsesError && error.kind === 'aborted';
     try {
-      const step = recordInterruption(
-        this.#output,
-        { finished: this.#watcher.finished, keepText: aborted },
-        this.#place,
-      );
+      const step = recordInterruption(this.#output, { finished: this.#watcher.finished, keepText }, this.#place);
       if (step) this.#add(step);
     } catch {
-      // A response too deep to copy is not kept. The turn's own error is the one to report.
+      // A response that no save could hold is not kept. The turn's own error is the one to report.
     }
   }
 
-  async #respond(): Promise<{ response: ModelResponse; plan: Plan }> {
-    const { thread, settings, sequence } = this.#turn;
-    const { planner, history } = thread;
-    for (let plan = planner.plan(history.steps, this.#params); ; ) {
-      const { request, omit } = plan;
-      const paramsFor = (): ResponseParams => planner.plan(history.steps, this.#params, { omit, chain: false }).request;
-      try {
-        return { response: await settings.responder.stream(request, this.#stage(), paramsFor), plan };
-      } catch (error) {
-        if (!(error instanceof ResponsesError) || sequence.signal.aborted) throw error;
-        const remedy: Plan | false | undefined =
-          error.code === 'previous_response_ignored'
-            ? planner.unchained(history.steps, this.#params, plan)
-            : this.#output.length === 0 && planner.recover(history.steps, this.#params, plan, error);
-        if (!remedy) throw error;
-        plan = remedy;
-      }
-    }
+  #withdrawInput(error: ResponsesError): void {
+    const { history, warn } = this.#turn.thread;
+    const blame = blameOf(error);
+    if (error.retryable || blame === 'account') return;
+    history.takeBackUnanswered();
+    if (blame !== 'policy') return;
+    // What broke the policy may be a tool's result or an earlier message, and would then fail every later turn.
+    const suspects = history.unaccepted.filter((step) => step.type === 'input' || step.calls.length > 0);
+    if (suspects.length === 0) return;
+    const { server, params } = this.#recovery.options;
+    history.omit(suspects, targetOf(error.http?.baseURL ?? server, params.model), 'content');
+    warn(
+      repairWarning(
+        "the server's content policy rejected a request, so later ones leave out what it had not yet accepted",
+      ),
+    );
   }
 
   /** The turn's own stage, with news of the tools added to each response's events. */
@@ -107,21 +172,23 @@ export class ModelStep {
     const { sequence } = this.#turn;
     return {
       signal: sequence.signal,
-      amendEnding: (response) => sequence.amendEnding(response),
       conclude: (response) => sequence.conclude(response),
+      amendEnding: (response) => sequence.amendEnding(response),
       play: (source, options) => {
         const watcher = new ToolWatcher(this.#place.key, this.#place.toolbox);
         this.#watcher = watcher;
-        // These names are ours, and promise fields that a server's own event would lack.
-        const watch: Watch<ToolEvent> = (event) => (isToolEvent(event) ? null : watcher.next(event));
-        return sequence.play(source, options, watch);
+        return sequence.play(source, options, (event) => {
+          if ('response' in event && TERMINAL.has(event.type)) this.#stored = asObject(event.response).store === true;
+          // These names are ours, and promise fields that a server's own event would lack.
+          return isToolEvent(event) ? null : watcher.next(event);
+        });
       },
     };
   }
 
   #add(step: ResponseStep): void {
     const { history, toolsOffered } = this.#turn.thread;
-    toolsOffered.set(step, this.#place.toolbox);
     history.addResponse(step);
+    toolsOffered.set(step, this.#place.toolbox);
   }
 }

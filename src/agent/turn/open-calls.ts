@@ -3,11 +3,19 @@ import { callIdOf, nameOf } from '../../protocol/calls.ts';
 import { alreadyClaimedError } from '../approvals/claims.ts';
 import type { Verdict, Verdicts } from '../approvals/decision.ts';
 import { CANCELLED, callAt, NOT_STARTED } from '../history/calls.ts';
-import { repairWarning } from '../history/planner.ts';
 import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
+import { repairWarning } from '../sending/planner.ts';
 import type { ToolEvent } from './events.ts';
 import type { TurnScope } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
+
+/** What a turn brings to the thread. */
+export interface Opening {
+  input: Step[];
+  verdicts: Verdicts;
+  /** How many messages earlier turns have left in the queue. */
+  queuedBefore: number;
+}
 
 const DECIDED_ELSEWHERE =
   'This call was handled elsewhere, and its result is not known here. It may have taken effect.';
@@ -16,8 +24,7 @@ const DECIDED_ELSEWHERE =
 export async function settleOpenCalls(
   turn: TurnScope,
   step: ResponseStep,
-  verdicts: Verdicts,
-  input: readonly Step[],
+  { verdicts, input, queuedBefore }: Opening,
 ): Promise<void> {
   const { thread, sequence } = turn;
   const { history, claims } = thread;
@@ -31,6 +38,7 @@ export async function settleOpenCalls(
   }
   // A new message runs nothing, so it may go on where there is no way to claim.
   const won = verdicts.size === 0 || !claims.canTell(history) || (await claims.win(history));
+  if (!won) turn.checkpoints.lose();
   sequence.signal.throwIfAborted();
   if (!won && input.length === 0) throw alreadyClaimedError();
 
@@ -50,9 +58,10 @@ export async function settleOpenCalls(
   }
   for (const record of approved) history.approve(record);
   // Before any event, since whoever takes one may abort.
-  history.addInput(input);
+  history.addInput(input, queuedBefore);
   await tools.guard(approved, { approved: true }, async () => {
     await sequence.emit(events);
+    if (approved.length > 0) await turn.checkpoints.save();
     await tools.run(approved, { approved: true });
   });
   await sequence.emit();

@@ -2,22 +2,34 @@ import type { Call } from '../../protocol/calls.ts';
 import { callIdOf, isCall, isNamedCall, ranOnServer, resultsByCall } from '../../protocol/calls.ts';
 import type { InputItem, OutputItem } from '../../protocol/items.ts';
 import { outputText } from '../../protocol/output.ts';
+import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { aliasOf, isHalfWritten } from '../history/calls.ts';
 import { type CallRecord, jsonCopy, type ResponseStep } from '../history/steps.ts';
+import { addUsage } from '../history/usage.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
 /** Where a new step goes, and what can run its calls. */
 export interface StepPlace {
   key: string;
   position: number;
+  /** Which step of its turn it is. */
+  turnIndex: number;
   toolbox: Toolbox;
+}
+
+/** What only the request and its stream know of a response. */
+interface Origin {
+  request: ResponseParams;
+  server: string;
+  stored: boolean;
+  followsCutCall: boolean;
 }
 
 /** The step for a response that reached its end. */
 export function recordResponse(
   response: ModelResponse,
-  { followsCutCall }: { followsCutCall: boolean },
+  { request, server, stored, followsCutCall }: Origin,
   place: StepPlace,
 ): ResponseStep {
   // One half-written call can be the model's slip. A second is a token limit that the server does not admit to.
@@ -34,7 +46,11 @@ export function recordResponse(
     items,
     calls,
     ...(chainable && { responseId: response.id }),
-    ...(response.store === true && { stored: true }),
+    ...(stored && { stored }),
+    server,
+    model: typeof response.model === 'string' ? response.model : request.model,
+    usage: addUsage(undefined, response.usage),
+    turnIndex: place.turnIndex,
   };
 }
 

@@ -1,4 +1,3 @@
-import type { Judgement } from '../../answer/judge.ts';
 import { judgeAnswer } from '../../answer/judge.ts';
 import type { AnswerPlan } from '../../answer/plan.ts';
 import { cutShortError } from '../../answer/read.ts';
@@ -6,34 +5,45 @@ import { isAnswerCall } from '../../answer/tool-mode.ts';
 import { runLayers } from '../../client/middleware/layers.ts';
 import type { TurnOutcome } from '../../client/middleware/types.ts';
 import { unlessAborted } from '../../core/abort.ts';
-import { usageError } from '../../errors.ts';
+import { messageOf, usageError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
-import type { ModelResponse, Usage } from '../../protocol/response.ts';
-import type { Verdicts } from '../approvals/decision.ts';
+import type { ModelResponse } from '../../protocol/response.ts';
 import { isHalfWritten } from '../history/calls.ts';
 import type { History } from '../history/history.ts';
-import type { ResponseStep, Step } from '../history/steps.ts';
 import { waitingRecords } from '../history/steps.ts';
 import { pendingCalls } from './cards.ts';
+import type { Recorded } from './model-step.ts';
 import { ModelStep } from './model-step.ts';
+import type { Opening } from './open-calls.ts';
 import { settleOpenCalls } from './open-calls.ts';
-import type { TurnScope } from './scope.ts';
+import type { StepPosition, TurnScope, TurnSettings } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
 import type { TurnResult, TurnStatus } from './turn-result.ts';
-import { addUsage, turnResult } from './turn-result.ts';
+import { turnResult } from './turn-result.ts';
 
-/** What sets a turn going. */
-export interface TurnStart {
-  input: Step[];
-  verdicts: Verdicts;
-  /** The request fields of each step, with the tools and any request for a typed answer. */
+/** One step's settings, and the request that they make. */
+export interface StepSetup {
+  settings: TurnSettings;
+  /** The request's fields, with the tools and any request for a typed answer. */
   params: ResponseParams;
   answer: AnswerPlan | undefined;
+  /** Whether `prepareStep` has set `tool_choice` for this very step. */
+  ownsChoice?: boolean;
 }
 
-/** What a turn has come to so far. */
-export interface TurnProgress {
-  usage: Usage | undefined;
+/** What sets a turn going. */
+export interface TurnStart extends Opening {
+  setup: StepSetup;
+  /** Asks `prepareStep`, if there is one. */
+  prepare: ((position: StepPosition) => Promise<StepSetup | 'stop'>) | undefined;
+}
+
+/** How the work of a turn stands. */
+export interface TurnWork {
+  /** Whether a message from `steer()` can still be promised a place. */
+  open: boolean;
+  /** Settles when all has stopped, tools that outlast an abort and the last checkpoint included. */
+  finished?: Promise<unknown>;
 }
 
 /** After an abort, a claim that is on its way gets this long, so that a save made next has the key that follows it. */
@@ -41,80 +51,123 @@ const CLAIM_GRACE_MS = 1000;
 const CUT_OFF = 'The response was cut off before it was whole, so this call did not run.';
 
 /** The work of one turn, inside its middleware. */
-export async function runTurn(turn: TurnScope, start: TurnStart, progress: TurnProgress): Promise<TurnResult> {
-  const { signal } = turn.sequence;
+export async function runTurn(turn: TurnScope, start: TurnStart, work: TurnWork): Promise<TurnResult> {
+  const { thread, settings, sequence } = turn;
+  const { signal } = sequence;
   let steps: Promise<TurnResult> | undefined;
   const next = async (): Promise<TurnOutcome> => {
     if (steps) throw usageError('A turn middleware called next() twice. To try again, send() on the thread.');
-    steps = unlessAborted(runSteps(turn, start, progress), signal);
+    const saved = runAndSave(turn, start, work);
+    work.finished = saved;
+    steps = unlessAborted(saved, signal);
     const { status, text, usage } = await steps;
     return { status, text, usage };
   };
-  const info = { threadId: turn.thread.history.id, params: start.params, signal };
-  await unlessAborted(
-    runLayers(turn.settings.responder.settings.layers.turn, info, next, () => true),
-    signal,
-  ).finally(() => turn.thread.claims.answered(CLAIM_GRACE_MS));
+  const info = { threadId: thread.history.id, params: start.setup.params, signal };
+  try {
+    await unlessAborted(
+      runLayers(settings.responder.settings.layers.turn, info, next, () => true),
+      signal,
+    );
+  } finally {
+    await thread.claims.answered(CLAIM_GRACE_MS);
+  }
   if (!steps) throw usageError('A turn middleware returned without calling next(). To refuse a turn, throw.');
   return steps;
 }
 
+async function runAndSave(turn: TurnScope, start: TurnStart, work: TurnWork): Promise<TurnResult> {
+  const result = await runSteps(turn, start, work).catch(async (error) => {
+    work.open = false;
+    // The turn's own failure is the one to report.
+    await turn.checkpoints
+      .save()
+      ?.catch((cause) => turn.thread.warn({ code: 'hook_failed', message: messageOf(cause), cause }));
+    throw error;
+  });
+  await turn.checkpoints.save();
+  return result;
+}
+
 /** Model, tools, model, until there is an answer or a reason to stop. */
-async function runSteps(turn: TurnScope, start: TurnStart, progress: TurnProgress): Promise<TurnResult> {
-  const { thread, settings, sequence } = turn;
+async function runSteps(turn: TurnScope, start: TurnStart, work: TurnWork): Promise<TurnResult> {
+  const { thread, sequence, tally } = turn;
   const { history } = thread;
-  const { answer: plan } = start;
+  const { signal } = sequence;
   const responses: ModelResponse[] = [];
+  const prepare = (index: number): StepSetup | Promise<StepSetup | 'stop'> =>
+    start.prepare?.({ index, responses: [...responses], signal }) ?? start.setup;
   const end = (status: TurnStatus, answer?: { value: unknown }): TurnResult => {
-    const pending = history.openStep ? pendingCalls(history.openStep, settings.toolbox) : [];
-    return turnResult({ status, usage: progress.usage, pending, responses }, answer);
+    work.open = false;
+    const step = history.openStep;
+    const pending = step ? pendingCalls(step, thread.toolsOffered.get(step) ?? turn.settings.toolbox) : [];
+    return turnResult({ status, usage: tally.usage, pending, responses }, answer);
   };
 
-  sequence.signal.throwIfAborted();
+  signal.throwIfAborted();
   const open = history.openStep;
+  // A decision carries on the turn that paused, so its steps count on from there.
+  const pausedAt = start.verdicts.size > 0 && start.input.length === 0 ? (open?.turnIndex ?? 0) : undefined;
   if (open?.calls.some(({ result }) => !result)) {
-    await settleOpenCalls(turn, open, start.verdicts, start.input);
+    const setup = pausedAt !== undefined && start.prepare ? await prepare(pausedAt) : start.setup;
+    if (setup === 'stop') return end('stopped');
+    await settleOpenCalls({ ...turn, settings: setup.settings }, open, start);
     if (waitingRecords(open).length > 0) return end('awaiting_approval');
-  } else history.addInput(start.input);
+  } else history.addInput(start.input, start.queuedBefore);
 
-  for (;;) {
+  for (let index = pausedAt === undefined ? 0 : pausedAt + 1; ; index++) {
+    const setup = start.prepare ? await prepare(index) : start.setup;
+    if (setup === 'stop') return end('stopped');
+    signal.throwIfAborted();
+    const scope = { ...turn, settings: setup.settings };
+    const params = withRelaxedChoice(setup, history);
+    history.sendQueued();
     const followsCutCall = responses.at(-1)?.output.some(isHalfWritten) ?? false;
-    const params = paramsOfStep(start, history);
-    const { response, step } = await new ModelStep(turn, params).run({ followsCutCall });
-    responses.push(response);
-    progress.usage = addUsage(progress.usage, response.usage);
+    const recorded = await new ModelStep(scope, params, index).run({ followsCutCall });
+    responses.push(recorded.response);
 
-    const tools = new ToolStep(step, turn);
-    const isLast = step.status === 'incomplete' || step.calls.length === 0;
-    if (isLast) sequence.hold(step.calls.flatMap((record) => [tools.callEvent(record), tools.close(record, CUT_OFF)]));
-    const judge = async (): Promise<Judgement<unknown> | undefined> =>
-      plan && (isLast || deliversAnswer(step, plan)) ? judgeAnswer(response, plan, step.items) : undefined;
-    if (isLast) {
-      const judged = await judge();
-      if (plan && step.calls.length > 0) throw cutShortError(response, 'The response stops in the middle of a call');
-      return end(plan || step.status === 'completed' ? 'completed' : 'incomplete', judged?.answer);
-    }
-
-    const answer = await tools.guard(step.calls, { approved: false }, async () => {
-      const judged = await judge();
-      await sequence.emit(step.calls.map((record) => tools.callEvent(record)));
-      return tools.answerCalls(params.tool_choice, judged);
-    });
-    if (answer) return end('completed', answer);
-    if (waitingRecords(step).length > 0) return end('awaiting_approval');
-    if (responses.length >= settings.maxSteps) return end('max_steps');
+    const ending = await dealWith(recorded, scope, { ...setup, params });
+    if (waitingRecords(recorded.step).length > 0) return end('awaiting_approval');
+    // Whoever sees the last event of an answer can still steer.
+    const isRead = !ending || (await sequence.linger());
+    if (ending && (!isRead || history.queued.length === 0)) return end(ending.status, ending.answer);
+    if (responses.length >= setup.settings.maxSteps) return end('max_steps');
     await sequence.emit();
   }
 }
 
-function deliversAnswer(step: ResponseStep, { mode }: AnswerPlan): boolean {
-  return mode === 'tool' && step.items.some(isAnswerCall);
+/** Gives a response's calls their results. Returns how the turn ends, unless the model has to hear of those first. */
+async function dealWith(
+  { response, step }: Recorded,
+  scope: TurnScope,
+  { params, answer: plan }: StepSetup,
+): Promise<{ status: TurnStatus; answer?: { value: unknown } } | undefined> {
+  const { sequence, checkpoints, thread } = scope;
+  const tools = new ToolStep(step, scope);
+  if (step.status === 'incomplete' || step.calls.length === 0) {
+    sequence.hold(step.calls.flatMap((record) => [tools.callEvent(record), tools.close(record, CUT_OFF)]));
+    if (!plan) return { status: step.status === 'incomplete' ? 'incomplete' : 'completed' };
+    // A steering message has overtaken this answer, so it need not be valid.
+    if (thread.history.queued.length > 0) return undefined;
+    const { answer } = await judgeAnswer(response, plan, step.items);
+    if (step.calls.length > 0) throw cutShortError(response, 'The response stops in the middle of a call');
+    return { status: 'completed', answer };
+  }
+
+  const answer = await tools.guard(step.calls, { approved: false }, async () => {
+    const deliversAnswer = plan?.mode === 'tool' && step.items.some(isAnswerCall);
+    const judged = deliversAnswer ? await judgeAnswer(response, plan, step.items) : undefined;
+    await sequence.emit(step.calls.map((record) => tools.callEvent(record)));
+    await checkpoints.save();
+    return tools.answerCalls(params.tool_choice, judged);
+  });
+  return answer && { status: 'completed', answer };
 }
 
-function paramsOfStep({ params, answer }: TurnStart, { openStep }: History): ResponseParams {
+/** A call that is forced in every response would never let the model answer. One that `prepareStep` forces stays so. */
+function withRelaxedChoice({ params, answer, ownsChoice }: StepSetup, { openStep }: History): ResponseParams {
   const choice = params.tool_choice;
-  // A call that is forced in every response would never let the model answer.
-  if (!choice || choice === 'none' || !openStep?.calls.length) return params;
+  if (!choice || choice === 'none' || !openStep?.calls.length || ownsChoice) return params;
   if (answer?.mode === 'tool') return { ...params, tool_choice: choice === 'auto' ? choice : 'required' };
   const isList = typeof choice === 'object' && 'mode' in choice;
   return { ...params, tool_choice: isList ? { ...choice, mode: 'auto' } : 'auto' };

@@ -2,6 +2,7 @@ import type { Judgement } from '../../answer/judge.ts';
 import { ANSWER_RECORDED, invalidArgumentsResult, isAnswerCall } from '../../answer/tool-mode.ts';
 import { onAbort } from '../../core/abort.ts';
 import { abortedError } from '../../errors.ts';
+import { isNamedResult } from '../../protocol/calls.ts';
 import type { ToolChoice } from '../../protocol/tools.ts';
 import { callAt, outputItem } from '../history/calls.ts';
 import type { CallRecord, ResponseStep } from '../history/steps.ts';
@@ -43,11 +44,10 @@ export class ToolStep {
   settle(record: CallRecord, { result, state: _, ...cause }: Settled): ToolResultEvent {
     this.#turn.thread.history.settle(record, result);
     const { item, isError = false } = result;
-    const hasOutput = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
     return {
       type: 'tool.result',
       ...callCard(this.#step, record, this.#turn.settings.toolbox),
-      ...(hasOutput && { output: jsonCopy(item.output) }),
+      ...(isNamedResult(item) && { output: jsonCopy(item.output) }),
       isError,
       ...cause,
     };
@@ -123,6 +123,7 @@ export class ToolStep {
     const { toolbox, toolTimeoutMs: timeoutMs, toolConcurrency, responder } = settings;
     const callSettings = {
       threadId: thread.history.id,
+      context: settings.context,
       warn: thread.warn,
       toolbox,
       middleware: responder.settings.layers.tool,
@@ -130,9 +131,10 @@ export class ToolStep {
       signal,
     };
     const queue = records.values();
+    const failures: unknown[] = [];
     const work = async (): Promise<void> => {
       for (const record of queue) {
-        if (this.#abandoned) return;
+        if (this.#abandoned || failures.length > 0) return;
         const key = itemKey(this.#step.key, record.index);
         const outcome = await runCall(
           callAt(this.#step, record),
@@ -146,8 +148,11 @@ export class ToolStep {
         else thread.history.pause(record);
       }
     };
-    await Promise.all(Array.from({ length: Math.min(toolConcurrency, records.length) }, work));
+    // The calls that are running when one fails the turn still finish, so that their results are not lost.
+    const worker = (): Promise<unknown> => work().catch((error) => failures.push(error));
+    await Promise.all(Array.from({ length: Math.min(toolConcurrency, records.length) }, worker));
     signal.throwIfAborted();
+    if (failures.length > 0) throw failures[0];
   }
 
   #start(record: CallRecord): void {

@@ -1,8 +1,6 @@
 import { refusalOf } from '../../answer/read.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
 import { answerText } from '../../protocol/output.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
-import { setKey } from '../../schema/json-value.ts';
 import type { PendingCall } from './events.ts';
 
 /**
@@ -12,8 +10,9 @@ import type { PendingCall } from './events.ts';
  * - `incomplete`: a response stopped early, most often at the token limit.
  * - `awaiting_approval`: the calls in `pending` wait for `decide()`.
  * - `max_steps`: the model was still calling tools. `send()` with no input lets it go on.
+ * - `stopped`: `prepareStep` ended the turn. `send()` with no input lets it go on.
  */
-export type TurnStatus = 'completed' | 'incomplete' | 'awaiting_approval' | 'max_steps';
+export type TurnStatus = 'completed' | 'incomplete' | 'awaiting_approval' | 'max_steps' | 'stopped';
 
 /** The end of a turn that did not fail. */
 export interface TurnResult {
@@ -35,7 +34,7 @@ export interface TurnResult {
 export type ParsedTurnResult<T> = TurnResult &
   (
     | { status: 'completed'; output_parsed: T }
-    | { status: 'awaiting_approval' | 'max_steps'; output_parsed?: undefined }
+    | { status: 'awaiting_approval' | 'max_steps' | 'stopped'; output_parsed?: undefined }
   );
 
 /** A turn's result, with what its last response said and any typed answer. */
@@ -48,20 +47,4 @@ export function turnResult(ending: Omit<TurnResult, 'text' | 'refusal'>, answer?
     ...(refusal !== undefined && { refusal }),
     ...(answer && { output_parsed: answer.value }),
   };
-}
-
-/** Adds every count, in the details too, whether or not this package knows its name. */
-export function addUsage(total: Usage | undefined, usage: unknown): Usage | undefined {
-  const zero = { input_tokens: 0, output_tokens: 0, total_tokens: 0 };
-  return isObject(usage) ? { ...zero, ...addCounts({ ...total }, usage) } : total;
-}
-
-function addCounts(before: JsonObject, counts: JsonObject): JsonObject {
-  const sum = { ...before };
-  for (const [name, count] of Object.entries(counts)) {
-    const earlier = sum[name];
-    if (typeof count === 'number') setKey(sum, name, count + (typeof earlier === 'number' ? earlier : 0));
-    else if (isObject(count)) setKey(sum, name, addCounts(isObject(earlier) ? earlier : {}, count));
-  }
-  return sum;
 }

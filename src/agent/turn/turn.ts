@@ -1,12 +1,22 @@
+import { AnswerPartials } from '../../answer/partials.ts';
+import { partialsSelector } from '../../answer/partials-selector.ts';
+import type { AnswerPlan } from '../../answer/plan.ts';
+import { usageError } from '../../errors.ts';
 import type { Usage } from '../../protocol/response.ts';
+import type { PreparedSchema } from '../../schema/prepare.ts';
+import type { DeepPartial } from '../../schema/types.ts';
 import { Readout } from '../../stream/readout.ts';
+import type { Entry } from '../../stream/sequence.ts';
 import { ResponseEnd } from '../../stream/sequence.ts';
 import { textSelector } from '../../stream/text-selector.ts';
+import type { History } from '../history/history.ts';
+import type { ThreadInput } from '../history/import-items.ts';
+import { importItems, itemsOfInput } from '../history/import-items.ts';
 import type { ToolEvent, TurnEvent } from './events.ts';
 import { isToolEvent } from './events.ts';
-import type { TurnProgress, TurnStart } from './run-turn.ts';
+import type { TurnStart, TurnWork } from './run-turn.ts';
 import { runTurn } from './run-turn.ts';
-import type { TurnScope } from './scope.ts';
+import type { Tally, TurnScope } from './scope.ts';
 import type { TurnResult } from './turn-result.ts';
 
 const READ_TWICE = 'A turn can be read only once. Call final() for its result, or send() again.';
@@ -15,22 +25,44 @@ const READ_TWICE = 'A turn can be read only once. Call final() for its result, o
  * One turn of a thread: the events of its responses and of its tools. Loop over it (or over `text()`) once, call
  * `final()`, or both. Once a loop has begun, the turn goes no faster than it, and leaving the loop stops the turn.
  */
-export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterable<TurnEvent> {
+export class Turn<Result extends TurnResult = TurnResult, Input = unknown> implements AsyncIterable<TurnEvent> {
+  /**
+   * Resolves when all of the turn's work has stopped: after its last checkpoint, and after any tool that outlasts an
+   * abort. It never rejects.
+   */
+  readonly settled: Promise<void>;
   readonly #sequence: TurnScope['sequence'];
   readonly #readout: Readout<TurnResult, ToolEvent>;
-  readonly #progress: TurnProgress = { usage: undefined };
+  readonly #tally: Tally;
+  readonly #work: TurnWork = { open: true };
+  readonly #answer: Pick<AnswerPlan, 'schema' | 'mode'> | undefined;
+  /** Let go of when the turn has settled, so that keeping a turn does not keep its thread. */
+  #history: History | undefined;
 
   /** @internal Starts the turn. */
   constructor(scope: TurnScope, start: TurnStart) {
     const { sequence, settings } = scope;
-    const options = { signal: settings.responder.settings.signal, eager: true, readTwice: READ_TWICE };
+    const { answer } = start.setup;
     this.#sequence = sequence;
-    this.#readout = new Readout(sequence, () => runTurn(scope, start, this.#progress), options);
+    this.#tally = scope.tally;
+    this.#history = scope.thread.history;
+    this.#answer = answer && { schema: answer.schema, mode: answer.mode };
+    let running: Promise<TurnResult> | undefined;
+    const run = (): Promise<TurnResult> => {
+      running = runTurn(scope, start, this.#work);
+      return running;
+    };
+    this.#readout = new Readout(sequence, run, {
+      signal: settings.responder.settings.signal,
+      eager: true,
+      readTwice: READ_TWICE,
+    });
+    this.settled = this.#settle(running);
   }
 
-  /** The tokens of the responses that have ended so far. It can still be read after a failure. */
+  /** The tokens of its requests so far, failed ones and summaries included. It can still be read after a failure. */
   get usage(): Usage | undefined {
-    return this.#progress.usage;
+    return this.#tally.usage;
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<TurnEvent> {
@@ -40,10 +72,35 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
   /** The text of every response as it comes, commentary included, with a blank line between responses. */
   text(): AsyncIterableIterator<string> {
     const { select, checkEnd } = textSelector();
-    return this.#readout.iterate(
-      (entry) => (entry instanceof ResponseEnd || !isToolEvent(entry) ? select(entry) : undefined),
-      checkEnd,
-    );
+    return this.#ofResponses(select, checkEnd);
+  }
+
+  /** For a turn with a `schema`: the answer as it grows, not yet validated. With each response, the values start afresh. */
+  partials(): AsyncIterableIterator<DeepPartial<Input>> {
+    if (!this.#answer)
+      throw usageError('Only a turn with a schema has partials: send(text, { schema }). For its text, use text().');
+    const { schema, mode } = this.#answer;
+    // `Input` comes from that same schema.
+    const newPartials = (): AnswerPartials<Input> => new AnswerPartials(schema as PreparedSchema<unknown, Input>, mode);
+    return this.#ofResponses(partialsSelector(newPartials, () => this.#sequence.snapshot));
+  }
+
+  /**
+   * Says something while the turn runs. The model reads it after the results of the current step, and takes one more
+   * step for it if it was finishing. If the turn ends first, the message goes with the thread's next request. Returns
+   * `false`, and keeps nothing, once the turn has ended.
+   *
+   * @example
+   * if (!turn.steer(text)) turn = thread.send(text);
+   */
+  steer(input: ThreadInput): boolean {
+    const steps = importItems(itemsOfInput(input), 0, () => {});
+    if (steps.length === 0 || !steps.every((step) => step.type === 'input')) {
+      throw usageError("steer() takes a message, such as 'Use pnpm.'. To add the model's own items, use send().");
+    }
+    const accepts = this.#work.open && this.#sequence.running;
+    if (accepts) this.#history?.queue(steps);
+    return accepts;
   }
 
   /**
@@ -58,5 +115,18 @@ export class Turn<Result extends TurnResult = TurnResult> implements AsyncIterab
   /** Stops the response or the tools that are running. The thread can take another `send()` at once. */
   abort(reason?: unknown): void {
     this.#sequence.abort(reason);
+  }
+
+  #ofResponses<T>(select: (entry: Entry) => T | undefined, checkEnd?: () => void): AsyncIterableIterator<T> {
+    return this.#readout.iterate(
+      (entry) => (entry instanceof ResponseEnd || !isToolEvent(entry) ? select(entry) : undefined),
+      checkEnd,
+    );
+  }
+
+  async #settle(running: Promise<unknown> | undefined): Promise<void> {
+    await Promise.allSettled([running]);
+    await Promise.allSettled([this.#work.finished]);
+    this.#history = undefined;
   }
 }

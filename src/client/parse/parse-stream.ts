@@ -1,8 +1,7 @@
 import type { AnswerPartials } from '../../answer/partials.ts';
-import { amendError, ResponsesError } from '../../errors.ts';
+import { partialsSelector } from '../../answer/partials-selector.ts';
 import type { DeepPartial } from '../../schema/types.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
-import { ResponseEnd } from '../../stream/sequence.ts';
 import type { Responder } from '../respond/responder.ts';
 import { askUntilValid } from './parse.ts';
 import type { ParseAttempt } from './parse-attempt.ts';
@@ -35,15 +34,11 @@ export class ParseStream<Output = unknown, Input = Output> extends ResponseStrea
    * appear once whole. A value never changes after it is yielded. After a correction the values start afresh.
    */
   partials(): AsyncIterableIterator<DeepPartial<Input>> {
-    let current: AnswerPartials<Input> | undefined;
-    return this.iterate((entry) => {
-      const partials = current ?? this.#answer.partials?.();
-      current = entry instanceof ResponseEnd ? undefined : partials;
-      try {
-        return entry instanceof ResponseEnd ? partials?.finish(entry.response) : partials?.next(entry);
-      } catch (error) {
-        throw error instanceof ResponsesError ? amendError(error, { partial: this.snapshot }) : error;
-      }
-    });
+    return this.iterate(
+      partialsSelector(
+        () => this.#answer.partials?.(),
+        () => this.snapshot,
+      ),
+    );
   }
 }

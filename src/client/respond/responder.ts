@@ -57,6 +57,15 @@ export class Responder {
     this.#options = options;
   }
 
+  /** The base URL of the caller's own server. */
+  get baseURL(): string {
+    return this.#client.baseURL;
+  }
+
+  get isSocket(): boolean {
+    return this.#socket !== undefined;
+  }
+
   /** The same, with the options of a call, a thread or a turn applied. Throws a `usage` error for any that cannot work. */
   with(options: CallOptions | undefined): Responder {
     if (!options) return this;

@@ -2,6 +2,8 @@ import { imagePart } from 'responses-client';
 import { defineTool, Thread } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
+import { loopback, sse } from '../../support/loopback.ts';
+import { created, textEvents } from '../../support/wire.ts';
 import { askWeather, collect, connect, failureOf, kinds, outputs, setup, weather } from '../setup.ts';
 
 const DIALECTS = ['openai', 'codex', 'copilot', 'deepseek', 'llama.cpp', 'lmstudio', 'ollama', 'openrouter'];
@@ -206,15 +208,6 @@ describe('recovery', () => {
     expect([kinds(input(2)).includes('reasoning'), kinds(input()).includes('reasoning')]).toEqual([true, false]);
   });
 
-  test('a remedy that does not help is tried once, and is not kept', async () => {
-    const refusal = reply.httpError(400, { code: 'invalid_encrypted_content' });
-    const { thread, server, input } = setup([refusal, refusal, 'Fine'], { history: foreign() }, { strict: false });
-    expect((await failureOf(thread.send('Go'))).code).toBe('invalid_encrypted_content');
-    expect(server.requests).toHaveLength(2);
-    await thread.send('Go').final();
-    expect(kinds(input())).toContain('reasoning');
-  });
-
   test('a rejection inside a stream is understood too', async () => {
     const { thread } = setup(
       [reply.fail([], { code: 'invalid_encrypted_content' }), 'Fine'],
@@ -227,7 +220,6 @@ describe('recovery', () => {
   test.each([
     { param: 'reasoning.effort', code: 'unsupported_parameter', message: "'reasoning.effort' is not supported." },
     { code: 'model_not_found', message: 'The model acme-reasoning does not exist.' },
-    { code: 'context_length_exceeded', param: 'input', message: 'Too long.' },
   ])('a rejection about something else is not retried: $code', async (details) => {
     const { thread, server } = setup([reply.httpError(400, details)], { history: foreign() }, { strict: false });
     expect([(await failureOf(thread.send('Go'))).code, server.requests.length]).toEqual([details.code, 1]);
@@ -247,7 +239,10 @@ describe('recovery', () => {
     const refusal = reply.httpError(400, { message: "Output of tool call should be 'Input text'" });
     const { thread, input } = setup([reply.functionCall('look'), refusal, 'Fine'], { tools });
     await thread.send('Go').final();
-    expect([outputs(input()), outputs(thread.history)[0].length]).toEqual([['Here:\n[image]'], 2]);
+    expect([outputs(input()), outputs(thread.history)[0].length]).toEqual([
+      ['Here:\n[An image was here, and has been left out.]'],
+      2,
+    ]);
   });
 
   test.each(['include', 'store'])('a server that refuses our default for %s is not sent it again', async (param) => {
@@ -321,7 +316,7 @@ describe('an imported history', () => {
       result('a', { celsius: 3 }),
     ];
     expect((await sent(history, dialect)).items).toEqual([
-      { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Hi' }] },
+      { type: 'message', role: 'assistant', content: 'Hi' },
       call('a', { arguments: '{"city":"Oslo"}' }),
       result('a', '{"celsius":3}'),
     ]);
@@ -382,14 +377,14 @@ describe('chaining', () => {
   });
 
   test.each(['ollama', 'deepseek', 'llama.cpp', 'openrouter'])(
-    '%s, which keeps nothing, is asked to chain once only',
+    '%s, which keeps nothing, is never asked to chain',
     async (dialect) => {
       const script = ({ body }) => (body.previous_response_id ? 'Who are you?' : `I see ${body.input.length}`);
       const { thread, server, codes } = setup(script, chain, { dialect });
       await thread.send('One').final();
       expect((await collect(thread.send('Two').text())).join('')).toBe('I see 3');
       expect((await thread.send('Three').final()).text).toBe('I see 5');
-      expect([chained(server), codes()]).toEqual([[false, true, false, false], ['history_resent']]);
+      expect([chained(server), codes()]).toEqual([[false, false, false], []]);
     },
   );
 
@@ -399,9 +394,31 @@ describe('chaining', () => {
   });
 
   test('a server that never finds the id stops being asked', async () => {
-    const { thread, server } = setup(() => 'Hi', { ...chain, store: false });
+    const forgetful = ({ body }) =>
+      body.previous_response_id ? reply.httpError(400, { code: 'previous_response_not_found' }) : 'Hi';
+    const { thread, server } = setup(forgetful, chain);
     for (const text of ['1', '2', '3', '4']) await thread.send(text).final();
     expect(chained(server)).toEqual([false, true, false, true, false, false]);
+  });
+
+  test('a server that says it stores only in its opening events is not chained to', async () => {
+    const events = textEvents(['Hi']).with(0, { ...created({ store: true }), sequence_number: 0 });
+    const { client, requests } = await loopback(sse(events));
+    const thread = new Thread(client(), { model: 'test', chain: true });
+    for (const text of ['One', 'Two']) await thread.send(text).final();
+    expect([requests[1].body.previous_response_id, kinds(requests[1].body.input)]).toEqual([
+      undefined,
+      ['user', 'assistant', 'user'],
+    ]);
+  });
+
+  test('a server that says it stores, and then ignores the id, gets the whole history from then on', async () => {
+    const script = ({ body }) => ({ output: `I see ${body.input.length}`, store: true, previous_response_id: null });
+    const { thread, server, codes } = setup(script, chain);
+    await thread.send('One').final();
+    expect((await collect(thread.send('Two').text())).join('')).toBe('I see 3');
+    await thread.send('Three').final();
+    expect([chained(server), codes()]).toEqual([[false, true, false, false], ['history_resent']]);
   });
 
   test('ids that expire now and then do not end the chaining', async () => {

@@ -79,7 +79,7 @@ test('so does one with every other status, omission and kind of call', async () 
     ...['function_call', 'mcp_approval_request', 'function_call_output', 'mcp_approval_response'],
   ]);
   expect(outputs(input())).toEqual([
-    '[image]',
+    expect.stringMatching(/^\[An image/),
     'Error: Cut off',
     expect.any(Array),
     expect.stringMatching(/cancelled/),

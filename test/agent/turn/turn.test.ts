@@ -213,7 +213,7 @@ describe('after an abort', () => {
     expect(input()[1]).toEqual({
       type: 'message',
       role: 'assistant',
-      content: [{ type: 'output_text', text: 'Once', annotations: [] }],
+      content: 'Once',
     });
   });
 

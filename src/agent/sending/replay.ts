@@ -1,65 +1,85 @@
-import { callIdOf, isNamedCall } from '../../protocol/calls.ts';
+import { isNamedCall } from '../../protocol/calls.ts';
 import type { InputItem, ReasoningItem } from '../../protocol/items.ts';
-import { edited, withoutServerIds, withRequiredFields } from '../../protocol/replayable.ts';
-import { aliasOf, MAX_CALL_ID_LENGTH, resultText } from './calls.ts';
-import { type CallResult, type InputStep, type Omission, type ResponseStep, resultsOf, type Step } from './steps.ts';
+import { withoutServerIds, withRequiredFields } from '../../protocol/replayable.ts';
+import {
+  type CallResult,
+  type InputStep,
+  type Omission,
+  type ResponseStep,
+  resultsOf,
+  type Step,
+} from '../history/steps.ts';
+import { withShortResult } from './item-text.ts';
+import { withOmissions } from './omissions.ts';
 
 export interface ReplayOptions {
   /** Whether the request lets the server look items up by id. */
   lookups: boolean;
-  /** What to leave out of every step, besides what each has been marked with. */
-  omit: readonly Omission[];
+  omissionsOf(step: Step): readonly Omission[];
+  /** The application's cap on the length of every result. */
+  maxResultLength: number;
   report(step: Step, repair: string): void;
+}
+
+/** Where a step stands in its history. */
+export interface Place {
+  position: number;
+  isLast: boolean;
 }
 
 /** The calls of a step that the application answers, each with its result. */
 type Results = Map<unknown, CallResult | undefined>;
 
 /** A step that another follows is finished, so it is worked out once for each way of sending it. */
-const finished = new WeakMap<ResponseStep, { lookups: boolean; omit: ResponseStep['omit']; items: InputItem[] }>();
+const finished = new WeakMap<Step, { way: string; items: readonly InputItem[] }>();
 
-/** The `input` that stands for the steps from `start` on. The steps themselves never change. */
-export function replay(steps: readonly Step[], options: ReplayOptions, start = 0): InputItem[] {
-  const input: InputItem[] = [];
-  for (const [offset, step] of steps.slice(start).entries()) {
-    const isLast = start + offset === steps.length - 1;
-    const items =
-      step.type === 'input' ? replayInput(step, isLast, options) : replayOnce(step, start + offset, isLast, options);
-    for (const item of items) input.push(item);
-  }
-  return input;
-}
-
-/** What a server that holds a step's response still lacks. */
-export function replayResults(step: ResponseStep, omit: readonly Omission[]): InputItem[] {
-  const textOnly = omit.includes('media') || step.omit?.['*']?.includes('media');
-  return textOnly ? resultsOf(step).map(withoutMedia) : resultsOf(step);
-}
-
-function replayInput({ items }: InputStep, isLast: boolean, { omit }: ReplayOptions): readonly InputItem[] {
-  // A trigger is valid only as the last item of a request.
-  const valid = isLast ? items : items.filter(({ type }) => type !== 'compaction_trigger');
-  return omit.includes('reasoning') ? valid.map(withoutServerIds) : valid;
-}
-
-function replayOnce(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
-  if (isLast || options.omit.length > 0) return replayResponse(step, position, isLast, options);
+/** The items that stand for a step in a request. The step itself never changes. */
+export function replayStep(step: Step, place: Place, options: ReplayOptions): readonly InputItem[] {
+  const way = `${options.lookups} ${maxLengthOf(step, options)} ${options.omissionsOf(step)}`;
   const known = finished.get(step);
-  if (known?.lookups === options.lookups && known.omit === step.omit) return known.items;
-  const items = replayResponse(step, position, isLast, options);
-  finished.set(step, { lookups: options.lookups, omit: step.omit, items });
+  if (!place.isLast && known?.way === way) return known.items;
+  const replayed = step.type === 'input' ? replayInput(step, place, options) : replayResponse(step, place, options);
+  const items = leaveOut(replayed, step, place, options);
+  if (!place.isLast) finished.set(step, { way, items });
   return items;
 }
 
-function replayResponse(step: ResponseStep, position: number, isLast: boolean, options: ReplayOptions): InputItem[] {
-  const omit = new Set([...options.omit, ...(step.omit?.['*'] ?? [])]);
+/** What a server that holds a step's response still lacks. */
+export function replayResults(step: ResponseStep, place: Place, options: ReplayOptions): readonly InputItem[] {
+  return leaveOut(resultsOf(step), step, place, options);
+}
+
+function maxLengthOf({ maxResultLength = Number.POSITIVE_INFINITY }: Step, options: ReplayOptions): number {
+  return Math.min(maxResultLength, options.maxResultLength);
+}
+
+function leaveOut(
+  items: readonly InputItem[],
+  step: Step,
+  { position }: Place,
+  options: ReplayOptions,
+): readonly InputItem[] {
+  const maxLength = maxLengthOf(step, options);
+  const shortened =
+    maxLength === Number.POSITIVE_INFINITY ? items : items.map((item) => withShortResult(item, maxLength));
+  return withOmissions(shortened, options.omissionsOf(step), position);
+}
+
+function replayInput(step: InputStep, { isLast }: Place, { omissionsOf }: ReplayOptions): readonly InputItem[] {
+  // A trigger is valid only as the last item of a request.
+  const valid = isLast ? step.items : step.items.filter(({ type }) => type !== 'compaction_trigger');
+  return omissionsOf(step).includes('reasoning') ? valid.map(withoutServerIds) : valid;
+}
+
+function replayResponse(step: ResponseStep, { isLast }: Place, options: ReplayOptions): InputItem[] {
+  const omit = new Set(options.omissionsOf(step));
   const report = (repair: string): void => options.report(step, repair);
   const results: Results = new Map(step.calls.map(({ index, result }) => [step.items[index], result]));
 
   const isWanted = (item: InputItem): boolean => {
     if (item.type === 'reasoning') return !omit.has('reasoning');
-    // An imported compaction is all that is left of what it stands for. After a live one, the history is still here.
-    if (item.type === 'compaction') return step.status === 'imported' || !omit.has('reasoning');
+    // An imported compaction is all that is left of what it stands for, so only the plainest history goes without it.
+    if (item.type === 'compaction') return !omit.has(step.status === 'imported' ? 'calls' : 'reasoning');
     if (item.type === 'additional_tools' && item.role !== 'developer') return false;
     if (item.type === 'computer_call' && results.get(item)?.isError) return false;
     const isHosted = item.type !== 'message' && !(results.has(item) && isNamedCall(item));
@@ -72,23 +92,11 @@ function replayResponse(step: ResponseStep, position: number, isLast: boolean, o
   // An id ties an item to the reasoning before it, so ids go when that reasoning does.
   const withoutIds = omit.has('reasoning') || mayLackReasoning(items, step);
 
-  const said: InputItem[] = [];
-  const answers: InputItem[] = [];
-  for (const [index, item] of items.entries()) {
-    let sent = withRequiredFields(withoutIds ? withoutServerIds(item) : item, report);
-    let answer = results.get(item)?.item;
-    if (answer) {
-      answer = withRequiredFields(omit.has('reasoning') ? withoutServerIds(answer) : answer, report);
-      if (omit.has('media')) answer = withoutMedia(answer);
-      if (omit.has('reasoning') && isNamedCall(sent) && callIdOf(sent).length > MAX_CALL_ID_LENGTH) {
-        sent = { ...sent, call_id: aliasOf(sent.call_id, position, index) };
-        answer = edited(answer, { call_id: sent.call_id });
-      }
-      answers.push(answer);
-    }
-    said.push(sent);
-  }
-  return said.concat(answers);
+  const said = items.map((item) => withRequiredFields(withoutIds ? withoutServerIds(item) : item, report));
+  const answers = items.flatMap((item) => results.get(item)?.item ?? []);
+  return said.concat(
+    answers.map((item) => withRequiredFields(omit.has('reasoning') ? withoutServerIds(item) : item, report)),
+  );
 }
 
 function isReasoning(item: InputItem): item is ReasoningItem {
@@ -129,9 +137,4 @@ function inServerOrder(items: InputItem[], results: Results): InputItem[] {
   if (firstCall < 0 || items.findLastIndex(({ type }) => type === 'message') < firstCall) return items;
   if (items.some((item) => isReasoning(item) && !item.content?.length)) return items;
   return [...items.filter((item) => !results.has(item)), ...items.filter((item) => results.has(item))];
-}
-
-function withoutMedia(item: InputItem): InputItem {
-  const hasParts = item.type === 'function_call_output' || item.type === 'custom_tool_call_output';
-  return hasParts ? { ...item, output: resultText(item.output) } : item;
 }

@@ -1,0 +1,45 @@
+import { callbackError } from '../../errors.ts';
+import type { History } from '../history/history.ts';
+
+/** Calls a thread's `onCheckpoint`, one call at a time, so that an older save never lands on top of a newer one. */
+export class CheckpointQueue {
+  #latest: Promise<unknown> = Promise.resolve();
+
+  /** Resolves when `save` has run, after every one before it. */
+  add(save: () => unknown): Promise<void> {
+    const saved = this.#latest.then(save).then(
+      () => {},
+      (thrown) => Promise.reject(callbackError('onCheckpoint', thrown)),
+    );
+    this.#latest = saved.catch(() => {});
+    return saved;
+  }
+}
+
+/** The checkpoints of one turn. */
+export class Checkpoints {
+  readonly #queue: CheckpointQueue;
+  readonly #history: History;
+  readonly #save: (() => unknown) | undefined;
+  /** The key that the turn has to win, if it began with calls waiting. */
+  readonly #contested: string | undefined;
+  #lostClaim = false;
+
+  constructor(queue: CheckpointQueue, history: History, save: (() => unknown) | undefined) {
+    this.#queue = queue;
+    this.#history = history;
+    this.#save = save;
+    this.#contested = history.data.claims[0];
+  }
+
+  /** Takes note that another copy of the thread has decided first. */
+  lose(): void {
+    this.#lostClaim = true;
+  }
+
+  /** Saves the thread, unless another copy may have a newer save: one that won the claim, or could still. */
+  save(): Promise<void> | undefined {
+    const isUndecided = this.#contested !== undefined && this.#history.data.claims[0] === this.#contested;
+    return this.#save && !this.#lostClaim && !isUndecided ? this.#queue.add(this.#save) : undefined;
+  }
+}

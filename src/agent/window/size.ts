@@ -1,0 +1,31 @@
+import type { JsonObject } from '../../core/json.ts';
+import { sizeOf } from '../../core/json.ts';
+import type { InputItem } from '../../protocol/items.ts';
+import { mediaIn } from '../sending/omissions.ts';
+import type { Segment } from '../sending/view.ts';
+
+/** Sizes are counted in characters, since every server has a tokenizer of its own. This is their usual ratio. */
+export const CHARACTERS_PER_TOKEN = 4;
+
+/** A picture costs about a thousand tokens, however long its data is. */
+const MIN_MEDIA_SIZE = 1000 * CHARACTERS_PER_TOKEN;
+/** A long file costs more, though far less than its base64 suggests. */
+const BASE64_PER_CHARACTER = 100;
+
+export function mediaSize(part: JsonObject): number {
+  return Math.max(MIN_MEDIA_SIZE, sizeOf(part) / BASE64_PER_CHARACTER);
+}
+
+/** Roughly how much of a model's window these items fill. */
+export function sizeOfItems(items: readonly InputItem[]): number {
+  let size = 0;
+  for (const item of items) {
+    size += item.type === 'image_generation_call' ? MIN_MEDIA_SIZE : sizeOf(item);
+    for (const part of mediaIn(item)) size += mediaSize(part) - sizeOf(part);
+  }
+  return size;
+}
+
+export function sizeOfView(view: readonly Segment[]): number {
+  return view.reduce((sum, { items }) => sum + sizeOfItems(items), 0);
+}
