@@ -9,7 +9,7 @@ export interface Connection {
 }
 
 /** A client for the server that the environment names or, without one, for a loopback server that plays `script`. */
-export async function connect(script: Parameters<typeof scriptedServer>[0]): Promise<Connection> {
+export async function connect(...[script, options]: Parameters<typeof scriptedServer>): Promise<Connection> {
   const [baseURL, apiKey, model] = ['BASE_URL', 'API_KEY', 'MODEL'].map((name) =>
     process.env[`OPENAI_${name}`]?.trim(),
   );
@@ -20,7 +20,7 @@ export async function connect(script: Parameters<typeof scriptedServer>[0]): Pro
   }
   const missing = baseURL || apiKey ? 'OPENAI_MODEL too' : 'OPENAI_MODEL, and OPENAI_BASE_URL or OPENAI_API_KEY';
   console.log(`These replies are scripted: no model is running. For a real one, set ${missing}.\n`);
-  const server = scriptedServer(script, { delayMs: 15 });
+  const server = scriptedServer(script, { delayMs: 15, ...options });
   await server.listen();
   return {
     client: new ResponsesClient(server.clientOptions),

@@ -26,6 +26,8 @@ export interface Dialect {
   checks: ((request: RecordedRequest, memory: Memory) => void)[];
   /** What the model gets of a request. Throws a `Rejection` if the server refuses an input that is over `window`. */
   read(request: RecordedRequest, window: number | undefined): Reading;
+  /** Whether it has `/responses/compact` and `/responses/input_tokens`. */
+  measuresInput?: true;
   /** Sent with every reply. */
   headers?: Record<string, string>;
   /** Gives a reasoning item that has only a summary this server's form. */
@@ -59,6 +61,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     ...stateless,
     state: 'kept',
     checks: OPENAI_CHECKS,
+    measuresInput: true,
     reasoning: (item, encrypted_content) => ({ ...item, encrypted_content }),
     events: withErrorEvent,
   },

@@ -4,11 +4,13 @@ import { unstarted } from '../emit/emitter.ts';
 import { eventsOf } from '../emit/events-of.ts';
 import { SSE_HEADERS } from '../emit/sse.ts';
 import { pacedBody } from './body.ts';
+import { compactionOf } from './compaction.ts';
 import { composeResponse } from './compose.ts';
 import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';
 import { pageOf } from './input-items.ts';
 import { Memory, type StoredResponse } from './memory.ts';
 import type { ScriptedServerOptions } from './options.ts';
+import type { Reading } from './reading.ts';
 import { OLLAMA_WINDOW } from './reading.ts';
 import { Rejection } from './rejection.ts';
 import type { DetailedReply, Fault } from './reply.ts';
@@ -36,6 +38,10 @@ export class ResponsesApi {
   async answer(request: RecordedRequest): Promise<Response> {
     const { method, path, url } = request;
     if (method === 'POST' && path === '/responses') return this.#create(request);
+    if (method === 'POST' && this.dialect.measuresInput) {
+      if (path === '/responses/compact') return this.#compact(request);
+      if (path === '/responses/input_tokens') return this.#countTokens(request);
+    }
     if (path === '/api/ps' && this.dialect === DIALECTS.ollama) {
       const context_length = this.#options.contextWindow ?? OLLAMA_WINDOW;
       return Response.json({ models: [{ name: this.#latestModel ?? 'scripted', context_length }] });
@@ -61,11 +67,7 @@ export class ResponsesApi {
 
   async #create(request: RecordedRequest): Promise<Response> {
     const { dialect } = this;
-    if (dialect.state === 'kept') request.history = this.#memory.historyOf(request.body);
-    if (this.#options.strict !== false) for (const check of dialect.checks) check(request, this.#memory);
-
-    const reading = dialect.read(request, this.#options.contextWindow);
-    request.history = reading.history;
+    const reading = this.#read(request, this.#options.contextWindow);
     this.#latestModel = request.body.model;
 
     // The script says what the model makes of the whole request, so its reply waits for one that arrives whole.
@@ -84,6 +86,25 @@ export class ResponsesApi {
     const ending = response.background && stored.stalled ? undefined : fault?.kind;
     const body = pacedBody([ending ? json.subarray(0, json.length >> 1) : json], { signal: request.signal, ending });
     return new Response(body, { headers: { 'content-type': 'application/json' } });
+  }
+
+  /** Like a count, it takes no reply from the script. */
+  #compact(request: RecordedRequest): Response {
+    return Response.json(compactionOf(this.#read(request, this.#options.contextWindow), this.#memory));
+  }
+
+  #countTokens(request: RecordedRequest): Response {
+    return Response.json({ object: 'response.input_tokens', input_tokens: this.#read(request, undefined).tokens });
+  }
+
+  /** Checks a request, and gives what reaches the model of it. */
+  #read(request: RecordedRequest, window: number | undefined): Reading {
+    const { dialect } = this;
+    if (dialect.state === 'kept') request.history = this.#memory.historyOf(request.body);
+    if (this.#options.strict !== false) for (const check of dialect.checks) check(request, this.#memory);
+    const reading = dialect.read(request, window);
+    request.history = reading.history;
+    return reading;
   }
 
   #find(segment: string): StoredResponse {

@@ -18,6 +18,7 @@ export default async function startServers(project) {
   try {
     execFileSync(process.execPath, [join(here, 'tiny-model.mjs'), join(folder, 'tiny.gguf')]);
     project.provide('llama.cpp', await startLlama(folder, stops));
+    project.provide('llama.cpp, small window', await startLlama(folder, stops, '-np 1 -c 4096'));
     project.provide('ollama', await startOllama(folder, stops));
   } catch (error) {
     await stopAll();
@@ -26,9 +27,9 @@ export default async function startServers(project) {
   return stopAll;
 }
 
-async function startLlama(folder, stops) {
+async function startLlama(folder, stops, slots = '-np 2 -c 131072') {
   const port = await freePort();
-  const flags = `-a tiny --host 127.0.0.1 --port ${port} --offline --no-ui -t 1 -np 2 -c 131072 -n 512 --cache-ram 0 --reasoning off`;
+  const flags = `-a tiny --host 127.0.0.1 --port ${port} --offline --no-ui -t 1 ${slots} -n 512 --cache-ram 0 --reasoning off`;
   const args = ['-m', join(folder, 'tiny.gguf'), ...flags.split(' ')];
   const ready = answers(`http://127.0.0.1:${port}/health`);
   stops.push(await startProgram(join(programs, 'llama-9222/bin/llama-server'), args, { ready }));

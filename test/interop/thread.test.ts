@@ -56,10 +56,10 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
     expect(execute).toHaveBeenCalledOnce();
   });
 
-  test('chaining falls back to replay', async () => {
+  test('a thread that is asked to chain replays, since the server keeps nothing', async () => {
     const { thread, warnings } = setup({ chain: true });
     const { text, responses } = await thread.send('Weather in Paris?').final();
-    expect([text, warnings]).toEqual([GREETING, ['history_resent']]);
+    expect([text, warnings]).toEqual([GREETING, []]);
     expect(responses[1].usage.input_tokens).toBeGreaterThan(responses[0].usage.input_tokens);
   });
 
@@ -90,6 +90,18 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
   test('an image in a result does not stop a model that reads only text', async () => {
     const { thread } = setup({ value: ['A map:', imagePart(new Uint8Array(8), 'image/png')] });
     expect((await thread.send('Weather in Paris?').final()).text).toBe(GREETING);
+  });
+
+  test('a picture that the model cannot take does not fail the next message', async () => {
+    const { thread, reopen } = setup({ tools: [], maxRetries: 0 });
+    await thread.send(['See this', imagePart(new Uint8Array(8), 'image/png')]).settled;
+    expect((await reopen(thread).send('Never mind').final()).text).toBe(GREETING);
+  });
+
+  test('an answer that was stopped is taken back in', async () => {
+    const { thread, warnings } = setup({ tools: [] });
+    for await (const _ of thread.send('Hi').text()) break;
+    expect([(await thread.send('Again').final()).text, warnings]).toEqual([GREETING, []]);
   });
 
   test('a typed answer arrives', async () => {

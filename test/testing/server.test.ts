@@ -149,7 +149,7 @@ test('intercept answers routes that the server lacks, and lets the others throug
   const server = scriptedServer(['Hello'], { intercept });
   const post = (path, body) => server.fetch(server.baseURL + path, { method: 'POST', body });
   expect(await (await post('/conversations')).json()).toEqual({ id: 'conv_1' });
-  expect((await post('/responses/compact')).status).toBe(404);
+  expect((await post('/batches')).status).toBe(404);
   expect((await post('/responses', '{')).status).toBe(400);
   expect((await post('/responses', '{}')).status).toBe(200);
 });

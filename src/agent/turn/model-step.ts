@@ -88,7 +88,7 @@ export class ModelStep {
     const { planner, history } = thread;
     const { compaction } = settings;
     if (compaction && compaction.atTokens !== undefined) await this.#contextWindow().keepUnder(compaction.atTokens);
-    for (;;) {
+    for (let first: ResponsesError | undefined; ; ) {
       // With no hook there is nothing to wait for, and the request leaves before send() returns.
       const saving = checkpoints.save();
       if (saving) await saving;
@@ -103,9 +103,14 @@ export class ModelStep {
       } catch (error) {
         if (!(error instanceof ResponsesError) || sequence.signal.aborted) throw error;
         countUsage(this.#turn, error.partial?.usage);
+        first ??= error;
         if (await this.#prepareRetry(error, plan)) continue;
-        this.#failure = error;
-        throw error;
+        // When a changed request is rejected too, what the server said of the real one tells the application more.
+        const failure =
+          blameOf(error) === 'history' && !error.contextOverflow && this.#output.length === 0 ? first : error;
+        if (failure.contextOverflow) this.#window?.undo();
+        this.#failure = failure;
+        throw failure;
       }
     }
   }
@@ -120,9 +125,7 @@ export class ModelStep {
     if (isMisread ? hasActed : this.#output.length > 0) return false;
     this.#watcher = undefined;
     if (!error.contextOverflow) return this.#recovery.retryAfter(error, plan);
-    if (this.#turn.settings.compaction && (await this.#contextWindow().shrink(error))) return true;
-    this.#window?.undo();
-    return false;
+    return this.#turn.settings.compaction !== false && this.#contextWindow().shrink(error);
   }
 
   #contextWindow(): ContextWindow {

@@ -40,7 +40,8 @@ export async function summarise(items: readonly InputItem[], ask: Ask, options: 
       if (!(error instanceof ResponsesError)) throw error;
       if (error.contextOverflow && room / 2 >= MIN_PIECE_LENGTH) continue;
       // The thread has to go on even if the model cannot be brought to summarise it, so it gets an excerpt.
-      if (error.contextOverflow || blameOf(error) === 'policy') return summaryMessage(keepEnds(transcript, length));
+      if (error.contextOverflow || ['policy', 'history'].includes(blameOf(error)))
+        return summaryMessage(keepEnds(transcript, length));
       throw error;
     }
   }

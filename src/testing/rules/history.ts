@@ -46,7 +46,7 @@ export function checkReasoning({ body, history }: RecordedRequest, memory: Memor
 function checkRecoverable(item: JsonObject, body: JsonObject, memory: Memory): void {
   const type = typeOf(item);
   if (item.encrypted_content) {
-    if (type !== 'reasoning' || memory.canDecrypt(item)) return;
+    if ((type !== 'reasoning' && type !== 'compaction') || memory.canDecrypt(item)) return;
     throw new Rejection(`The encrypted content for item ${item.id} could not be verified.`, {
       code: 'invalid_encrypted_content',
     });

@@ -17,7 +17,7 @@ export function checkCodex({ body }: RecordedRequest): void {
 }
 
 /** Input items that neither llama.cpp nor Ollama knows. */
-const UNKNOWN_LOCALLY = /^(item_reference|custom_tool_call(_output)?)$/;
+const UNKNOWN_LOCALLY = /^(item_reference|compaction|custom_tool_call(_output)?)$/;
 
 export function checkLlamaCpp({ body }: RecordedRequest): void {
   if (body.previous_response_id) throw new Rejection("llama.cpp does not support 'previous_response_id'.");

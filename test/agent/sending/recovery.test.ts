@@ -35,7 +35,12 @@ async function eventful(isBad, rejection, options = {}) {
       .catch((error) => error);
     return { outcome, requests: context.server.requests.length - before };
   }
-  return Object.assign(context, { send, recover() { picky = false; } });
+  return Object.assign(context, {
+    send,
+    recover() {
+      picky = false;
+    },
+  });
 }
 
 const FEATURES = {

@@ -205,7 +205,9 @@ describe('onCheckpoint', () => {
     'the save before a tool runs says that it may have (approved: %s)',
     async (needsApproval) => {
       let [stored, atRun] = [];
-      const execute = vi.fn(() => { atRun = stored; });
+      const execute = vi.fn(() => {
+        atRun = stored;
+      });
       const tools = [defineTool({ name: 'pay', needsApproval, execute })];
       const { thread, server, restore, input } = setup(() => 'Done', {
         tools,
