@@ -32,7 +32,7 @@ const turn = thread.send('Why did the backup fail?', { context: { host: 'db-1' }
 let steered = false;
 for await (const text of turn.text()) {
   process.stdout.write(text);
-  steered ||= turn.steer('Now say that in German.');
+  if (!steered) steered = turn.steer('Now say that in German.');
 }
 
 const stored = Thread.restore(client, database.get(thread.id), options);

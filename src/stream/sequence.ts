@@ -126,7 +126,8 @@ export class Sequence<Result, Extra = never> implements Stage {
       if (!this.running) throw this.stopped ?? abortedError();
       // One stream cannot show two responses at once, so a later request takes the place of one that is still running.
       this.#playing?.reader.abort();
-      if (this.#heldFailure) this.#held = [];
+      // A response that failed has come to nothing, which tells a reader of text that what it showed of it is wrong.
+      if (this.#heldFailure) this.#held = [new ResponseEnd(modelResponse({}, []))];
       // A middleware can ask again after an answer, and readers must not take the two for one.
       if (this.#unconcluded) this.conclude(this.#unconcluded);
       this.push();
@@ -138,6 +139,7 @@ export class Sequence<Result, Extra = never> implements Stage {
 
   amendEnding(response: ModelResponse | undefined): void {
     this.#held = response ? this.#held.map((entry) => withEndingOf(response, entry)) : [];
+    this.#heldFailure = !response;
     this.#unconcluded = response;
   }
 
