@@ -8,6 +8,7 @@ const connect = (server) => new ResponsesClient({ baseURL: inject(server) });
 
 test.each([
   ['ollama', 'text'],
+  ['llama.cpp', 'text'],
   ['llama.cpp', 'tool'],
 ])('%s gives a value in %s mode, whole and streamed', async (server, mode) => {
   const client = connect(server);
@@ -28,13 +29,6 @@ test('Ollama follows a converted schema with a union at its root, optional keys 
   expect(output_parsed).toEqual(JSON.parse(output_text).value);
 });
 
-test('llama.cpp ignores text.format, and the error names the way out', async () => {
-  await expect(connect('llama.cpp').parse(ask)).rejects.toMatchObject({
-    kind: 'invalid_output',
-    message: expect.stringMatching(/ignores text\.format.*mode: 'tool'/),
-  });
-});
-
 test.each([
   ['ollama', 'text', 4],
   ['llama.cpp', 'tool', 6],
@@ -42,7 +36,7 @@ test.each([
   const params = { ...ask, mode, max_output_tokens, reasoning: { effort: 'none' } };
   await expect(connect(server).parse(params)).rejects.toMatchObject({
     kind: 'incomplete',
-    partial: { status: 'completed' },
+    partial: { status: 'incomplete' },
   });
 });
 

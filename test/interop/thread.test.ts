@@ -106,8 +106,7 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
 
   test('a typed answer arrives', async () => {
     const schema = z.object({ city: z.string() });
-    const mode = server === 'ollama' ? 'text' : 'tool';
-    const { output_parsed } = await setup({ tools: [] }).thread.send('Where?', { schema, mode }).final();
+    const { output_parsed } = await setup({ tools: [] }).thread.send('Where?', { schema }).final();
     expect(output_parsed).toEqual({ city: expect.any(String) });
   });
 });

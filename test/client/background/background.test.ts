@@ -301,3 +301,32 @@ describe('resume()', () => {
     expect(() => client.resume('resp_1', { startingAfter })).toThrow(expect.objectContaining({ kind: 'usage' }));
   });
 });
+
+describe('cancel() that is rejected', () => {
+  const tooLate = json({ error: { message: 'It cannot be cancelled.' } }, 400);
+
+  test.each(['completed', 'failed', 'cancelled'])('gives a job that is %s', async (status) => {
+    const server = await loopback(tooLate, json(responseOf([], { status, background: true })));
+    expect((await server.client().cancel('resp_1')).status).toBe(status);
+  });
+
+  test.each([
+    ['is still running', running],
+    ['was never a job', json(responseOf([], { background: false }))],
+    ['cannot be looked up', json({}, 404)],
+  ])('throws that rejection for a response that %s', async (_, lookup) => {
+    expect((await failure((await loopback(tooLate, lookup)).client().cancel('resp_1'))).status).toBe(400);
+  });
+});
+
+test('a job with a long window is created without a stream, and polled', async () => {
+  const answer = json(responseOf([message('{"n":1}')]));
+  const queued = json(responseOf([], { status: 'queued' }));
+  const server = await loopback(queued, answer, queued, answer);
+  const params = { ...JOB, background_options: { completion_window: '2h' } };
+  const schema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+  expect((await server.client().parse({ ...params, schema })).output_parsed).toEqual({ n: 1 });
+  expect(await collect(server.client().stream(params).text())).toEqual(['{"n":1}']);
+  expect(routes(server)).toEqual(['POST', 'GET /resp_1', 'POST', 'GET /resp_1']);
+  expect(server.requests.filter(({ body }) => body?.stream)).toEqual([]);
+});

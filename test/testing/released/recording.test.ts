@@ -1,6 +1,7 @@
 import { ResponsesClient } from 'responses-client';
 import { replayServer } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
+import { localProgram } from './local-program.ts';
 import { PROGRAM } from './program.ts';
 
 const booking = { kind: 'booking', day: '2027-05-01', note: 'By the window' };
@@ -29,4 +30,15 @@ describe.each(['recording-v1.json'])('%s', (file) => {
       code: 'not_recorded',
     });
   });
+});
+
+const GREETING = 'Hello from a tiny model 👋';
+
+test.each([
+  ['recording-v1-ollama.json', [GREETING, GREETING, '{"city":"Paris"}', 'function_call', GREETING]],
+  ['recording-v1-llama-cpp.json', [GREETING, GREETING, GREETING, GREETING, 'http']],
+])('%s answers the program that made it, and no request is mended', async (file, results) => {
+  const server = await replayServer(new URL(file, import.meta.url));
+  expect(await localProgram(new ResponsesClient(server.clientOptions))).toEqual(results);
+  expect(server.requests).toHaveLength(results.length);
 });
