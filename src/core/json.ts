@@ -84,9 +84,8 @@ export function copyData<T>(value: T, ancestors = new Set<unknown>()): T {
   // A value that holds itself, or would overflow the stack, is left for `JSON.stringify` to refuse.
   if (!isData || ancestors.has(value) || ancestors.size >= MAX_COPY_DEPTH) return value;
   ancestors.add(value);
-  const copy = Array.isArray(value)
-    ? value.map((member) => copyData(member, ancestors))
-    : Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyData(member, ancestors)]));
+  const copy = Array.isArray(value) ? value.map((member) => copyData(member, ancestors)) : { ...(value as JsonObject) };
+  if (isObject(copy)) for (const key of Object.keys(copy)) copy[key] = copyData(copy[key], ancestors);
   ancestors.delete(value);
   return copy as T;
 }

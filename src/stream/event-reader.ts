@@ -53,6 +53,8 @@ export class EventReader {
   #onBreak: ((broken: Break) => void) | undefined;
   /** Whether the user has seen any event of the latest attempt. */
   #delivered = false;
+  /** Whether the source's check has failed the response. */
+  #turnedDown = false;
   #graceTimer: Timer | undefined;
 
   /** `wake` is called when there is something new to take or an outcome, and never before the constructor returns. */
@@ -180,6 +182,7 @@ export class EventReader {
       this.#source.check?.(this.snapshot);
       return true;
     } catch (error) {
+      this.#turnedDown = true;
       this.#fail(error);
       return false;
     }
@@ -240,7 +243,9 @@ export class EventReader {
   #disconnect(): void {
     clearTimeout(this.#graceTimer);
     this.#graceTimer = undefined;
-    this.#feed?.close(this.#accumulator.ended);
+    // Ollama 0.24 can hang for good if a caller leaves between two tokens, and the faster the model the likelier that is.
+    // So a response that we turn down ourselves gets a moment to finish.
+    this.#feed?.close(this.#accumulator.ended || this.#turnedDown);
     this.#feed = undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { ResponsesClient } from 'responses-client';
+import { defineTool, Thread } from 'responses-client/agent';
 import { reply, scriptedServer } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
 import { testLocalServer } from '../support/local-servers.ts';
@@ -24,6 +25,19 @@ test("ollama drops a developer message, and keeps the script's reply for the men
   expect((await new ResponsesClient(server.clientOptions).create({ model: 'm', input })).output_text).toBe('Bonjour.');
   expect(server.requests.map(({ history }) => history.map(({ role }) => role))).toEqual([['user'], ['system', 'user']]);
 });
+
+test.each(['llama.cpp', 'ollama'])(
+  "a thread's custom tool runs on %s, and the model gets its result",
+  async (dialect) => {
+    const server = scriptedServer([reply.functionCall('sql', { input: 'SELECT 1' }), 'Done.'], { dialect });
+    const tools = [defineTool({ type: 'custom', name: 'sql', execute: (text) => `Ran ${text}` })];
+    await new Thread(new ResponsesClient(server.clientOptions), { model: 'm', tools }).send('Count').final();
+    expect(server.requests.at(-1).history.at(-1)).toMatchObject({
+      type: 'function_call_output',
+      output: 'Ran SELECT 1',
+    });
+  },
+);
 
 test.each([
   ['openai', { code: 'context_length_exceeded', param: 'input' }],

@@ -1,9 +1,9 @@
 import { ResponsesClient } from 'responses-client';
 import { defineTool, Thread } from 'responses-client/agent';
 import { reply, scriptedServer } from 'responses-client/testing';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { json, loopback, sse } from '../../support/loopback.ts';
+import { json, loopback, sse, sseThenSilence } from '../../support/loopback.ts';
 import { socketServer } from '../../support/socket-server.ts';
 import { collect, completed, failure, message, responseOf, textEvents } from '../../support/wire.ts';
 
@@ -98,6 +98,21 @@ describe('a mended request', () => {
   test('shows the events of one response', async () => {
     const events = await collect(local('ollama', ['Bonjour.']).client.stream(ruled));
     expect(events.flatMap(({ response }) => response?.id ?? [])).toEqual(['resp_2', 'resp_2', 'resp_2']);
+  });
+
+  test('is sent at once, while the response that it replaces is left to finish', async () => {
+    let first;
+    const opens = (response) => {
+      first = response;
+      sseThenSilence(textEvents(['Hello.'], OLLAMA).slice(0, 1))(response);
+    };
+    const answers = (response) => sse(textEvents([first.destroyed ? 'Dropped.' : 'Still open.'], OLLAMA))(response);
+    const server = await loopback(opens, answers);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    expect((await server.client().stream(ruled).final()).output_text).toBe('Still open.');
+    vi.advanceTimersByTime(250);
+    await server.requests[0].closed;
   });
 
   test('is not sent once output has been shown, and the next call is mended', async () => {

@@ -9,7 +9,7 @@ const PIECE = /[A-Za-z'\u00c0-\u1fff]{1,16}|\d{1,16}|[\u3040-\ud7ff]{1,4}|[.,;:!
 /** Room for a tokeniser that joins some pieces all the same. */
 const MARGIN = 0.9;
 
-/** A number of tokens that no model reads this text in fewer of. For English it is about four fifths of the truth. */
+/** A number of tokens that no model reads this text in fewer of. For English it is about three quarters of the truth. */
 export function leastTokens(text: unknown): number {
   if (typeof text !== 'string') return 0;
   let pieces = 0;
