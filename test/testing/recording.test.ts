@@ -143,6 +143,8 @@ describe.each(['/responses', '/responses/input_tokens', '/responses/compact'])('
       { type: 'function_call_output', call_id: 'b', output: 'Fine' },
       { type: 'shell_call_output', call_id: 'c', output: [{ stdout: '', stderr: 'Error: old' }] },
       { type: 'mcp_approval_response', approve: false, reason: 'Error: old' },
+      { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Hello', annotations: [] }] },
+      { type: 'function_call_output', call_id: 'd', output: 'A chart\n[image]' },
     ],
   });
 
@@ -180,12 +182,16 @@ describe.each(['/responses', '/responses/input_tokens', '/responses/compact'])('
     ['input.2.output', 'Error: new'],
     ['input.4.output.0.stderr', 'Error: new'],
     ['input.5.reason', 'Error: new'],
+    ['input.6.content', 'Hello'],
+    ['input.7.output', 'A chart\n[An image was here, and has been left out.]'],
   ])('with %s as %j matches version 1 alone', async (field, value) => {
     expect(await answered(field, value)).toEqual([true, false]);
   });
 
   test.each([
     ['input.0.role', 'developer'],
+    ['input.6.content', 'Goodbye'],
+    ['input.7.output', 'A table\n[image]'],
     ['input.0.content', 'Error: other'],
     ['text.format.name', 'other'],
     ['tools.0.name', 'g'],

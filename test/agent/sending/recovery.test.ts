@@ -82,6 +82,13 @@ describe('a rejection whose words say nothing', () => {
     expect([featuresIn(context.input()), context.codes()]).toEqual([Object.keys(FEATURES), []]);
   });
 
+  test('is the error that the caller gets, whatever the extra requests are told', async () => {
+    let count = 0;
+    const context = await eventful(has('Poison'), () => reply.httpError(400, { message: `Bad request ${++count}.` }));
+    const { outcome, requests } = await context.send('Poison');
+    expect([outcome.message, requests]).toEqual([expect.stringContaining('Bad request 1.'), 5]);
+  });
+
   test("of a tool's result does not end the thread", async () => {
     const { thread, input } = setup(({ body }) =>
       body.input.some(has('Sunny')) ? OPAQUE() : body.input.length > 1 ? 'Fine' : askWeather(),

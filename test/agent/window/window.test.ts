@@ -2,7 +2,7 @@ import { imagePart, ResponsesClient } from 'responses-client';
 import { defineTool, Thread } from 'responses-client/agent';
 import { reply, scriptedServer } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
-import { askWeather, failureOf, kinds, outputs, setup, usage } from '../setup.ts';
+import { askWeather, collect, failureOf, kinds, outputs, setup, usage } from '../setup.ts';
 
 const letter = (number, length = 600) => `Letter ${number}: `.padEnd(length, 'words ');
 const sizeOf = (input) => JSON.stringify(input).length;
@@ -136,6 +136,21 @@ describe('on overflow', () => {
     const context = inWindow(4000, { summary: letter(0, 1500) });
     await context.write(3);
     await context.write(1, 3600);
+  });
+
+  test('an answer to a history that the server cut in silence is replaced, and a loop over its text says so', async () => {
+    const script = (request) =>
+      isSummaryRequest(request) ? 'They wrote letters.' : `Read ${request.body.input.length}.`;
+    const history = Array.from({ length: 120 }, (_, number) => ({
+      role: number % 2 ? 'assistant' : 'user',
+      content: letter(number),
+    }));
+    const { thread, input } = setup(script, { history }, { dialect: 'ollama' });
+    const turn = thread.send('Hello?');
+    await expect(collect(turn.text())).rejects.toMatchObject({ code: 'text_mismatch' });
+    expect(input().length).toBeLessThan(120);
+    expect((await turn.final()).text).toBe(`Read ${input().length}.`);
+    expect(JSON.stringify(thread.history)).not.toContain('Read 121.');
   });
 
   test('compaction: false changes nothing, and the turn fails', async () => {
