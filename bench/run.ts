@@ -16,7 +16,7 @@ const { values, positionals } = parseArgs({
     chart: { type: 'string' },
   },
 });
-const all = [...COMPARISONS, 'growth', 'thread', 'endurance'];
+const all = [...COMPARISONS, 'growth', 'thread', 'endurance', 'pacing'];
 const names = positionals.length > 0 ? positionals : all;
 const rounds = Number(values.rounds);
 if (!names.every((name) => all.includes(name))) throw new Error(`The benchmarks are ${all.join(', ')}.`);
@@ -30,6 +30,7 @@ try {
   for (const name of names) {
     if (name === 'growth') await growth(baseURL, rounds);
     else if (name === 'thread') script('thread.ts');
+    else if (name === 'pacing') script('pacing.ts');
     else if (name === 'endurance') script('--expose-gc', 'endurance.mjs', baseURL);
     else comparisons.push(await compare(baseURL, name, rounds, values.quick));
   }

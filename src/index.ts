@@ -13,7 +13,7 @@ export { ParseStream } from './client/parse/parse-stream.ts';
 export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
 export { ConversationItems, Conversations } from './client/resources/conversations.ts';
 export type { ListOptions } from './client/resources/item-list.ts';
-export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions } from './client/settings/options.ts';
+export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions, PaceOptions } from './client/settings/options.ts';
 export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket/socket.ts';
 export {
   type ResponseWebhookEvent,

@@ -1,4 +1,5 @@
 import type { DialectName } from './dialects.ts';
+import type { ScriptedRateLimits } from './rate-limits.ts';
 import type { RecordedRequest } from './request.ts';
 
 /** How a scripted server behaves. */
@@ -12,6 +13,8 @@ export interface ScriptedServerOptions {
    * reject it. Default: 4,096 for `ollama`, and otherwise no limit.
    */
   contextWindow?: number | undefined;
+  /** Rejects with a 429 what goes over these limits, and reports them in every reply's headers. Default: none. */
+  rateLimits?: ScriptedRateLimits | undefined;
   /** Cuts a text into deltas. Default: word by word. */
   split?: ((text: string) => Iterable<string>) | undefined;
   /** The pause between events, for demonstrations. Default: none. */

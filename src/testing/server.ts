@@ -4,6 +4,7 @@ import { excerpt, messageOf, usageError } from '../errors.ts';
 import { type Listener, serve } from '../serve/listen.ts';
 import { DIALECTS } from './dialects.ts';
 import type { ScriptedServerOptions } from './options.ts';
+import { RateLimiter } from './rate-limits.ts';
 import { Rejection } from './rejection.ts';
 import type { DetailedReply, Reply, ScriptedOutput } from './reply.ts';
 import { type RecordedRequest, readRequest } from './request.ts';
@@ -49,6 +50,7 @@ export function scriptedServer(
   const queue = typeof script === 'function' ? [] : [...script];
   const requests: RecordedRequest[] = [];
   const api = new ResponsesApi(askScript, options);
+  const limiter = new RateLimiter(options.rateLimits);
   let listener: Listener | undefined;
 
   async function askScript(request: RecordedRequest): Promise<DetailedReply | Response> {
@@ -68,7 +70,10 @@ export function scriptedServer(
   async function answer(request: RecordedRequest, wellFormed: boolean): Promise<Response> {
     try {
       if (!wellFormed) throw new Rejection('The body of your request is not a JSON object.', { code: 'invalid_json' });
-      return (await options.intercept?.(request)) ?? (await api.answer(request));
+      const intercepted = await options.intercept?.(request);
+      if (intercepted) return intercepted;
+      limiter.admit(request);
+      return await api.answer(request);
     } catch (thrown) {
       // A 400, so that a failed assertion in a script shows at once and is not retried.
       const { error, status, headers } =
@@ -84,7 +89,12 @@ export function scriptedServer(
     const requestId = `req_${requests.push(recorded)}`;
     const response = await asFetchWould(signal, () => answer(recorded, wellFormed));
     if (response.type === 'error') return response;
-    const headers = { 'x-request-id': requestId, ...api.dialect.headers, ...Object.fromEntries(response.headers) };
+    const headers = {
+      'x-request-id': requestId,
+      ...api.dialect.headers,
+      ...limiter.headersFor(recorded),
+      ...Object.fromEntries(response.headers),
+    };
     return new Response(response.body, { status: response.status, headers });
   }
 
@@ -127,7 +137,7 @@ export function scriptedServer(
 function checkArguments(script: unknown, options: ScriptedServerOptions): void {
   checkOptionNames(options, {
     owner: 'A scripted server',
-    known: ['dialect', 'strict', 'contextWindow', 'split', 'delayMs', 'intercept'],
+    known: ['dialect', 'strict', 'contextWindow', 'rateLimits', 'split', 'delayMs', 'intercept'],
   });
   const { dialect = 'openai', contextWindow } = options;
   if (contextWindow !== undefined) numberOption('contextWindow', contextWindow, 1);

@@ -12,6 +12,9 @@ export interface Reply {
   body: Body;
 }
 
+/** Awaits something that is no wait for the server. The attempt's deadline starts afresh after it. */
+export type OffTheClock = <T>(wait: Promise<T>) => Promise<T>;
+
 interface Deadlines {
   signal?: AbortSignal;
   timeoutMs: number;
@@ -21,7 +24,7 @@ interface Deadlines {
 /** One attempt under its deadlines. It settles on time even if `send` pays no heed to its signal. */
 export function attempt(
   { origin, path }: { origin: string; path: string },
-  send: (signal: AbortSignal) => Promise<RawReply>,
+  send: (signal: AbortSignal, offTheClock: OffTheClock) => Promise<RawReply>,
   { signal, timeoutMs, idleTimeoutMs }: Deadlines,
 ): Promise<Reply> {
   return new Promise((resolve, reject) => {
@@ -42,8 +45,14 @@ export function attempt(
     });
     timer.startWaiting();
     const stopListening = onAbort(signal, () => fail(abortedError(signal?.reason)));
+    const offTheClock: OffTheClock = async (wait) => {
+      timer.stopWaiting();
+      const value = await wait;
+      if (!controller.signal.aborted) timer.startWaiting();
+      return value;
+    };
 
-    send(controller.signal).then(
+    send(controller.signal, offTheClock).then(
       ({ status, headers, body }) => {
         if (controller.signal.aborted) return body.drop();
         stopWaiting();

@@ -40,7 +40,11 @@ export async function backOff(error: ResponsesError, attempt: number, policy: Re
 }
 
 /** The wait when the server names none. It is our own estimate, so `maxRetryDelayMs` shortens it and fails nothing. */
-function ownDelayMs({ status, code = '', http }: ResponsesError, attempt: number, policy: RetryPolicy): number {
+export function ownDelayMs(
+  { status, code = '', http }: ResponsesError,
+  attempt: number,
+  policy: Pick<RetryPolicy, 'maxRetryDelayMs' | 'tokens'>,
+): number {
   const { maxRetryDelayMs, tokens = 0 } = policy;
   const jitter = Math.random() / 4;
   const growing = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LAST_DELAY_MS, maxRetryDelayMs) * (1 - jitter);

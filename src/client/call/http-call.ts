@@ -2,18 +2,18 @@ import { platform } from '#platform';
 import { wellFormedJson } from '../../core/json.ts';
 import { masked, redact, secretsIn, toolSecretsIn, withoutSecrets } from '../../core/secrets.ts';
 import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
-import { attempt, type Reply } from '../../transport/attempt.ts';
+import { attempt, type OffTheClock, type Reply } from '../../transport/attempt.ts';
 import { type ErrorReply, readErrorReply } from '../../transport/http-error.ts';
 import { backOff } from '../../transport/retry.ts';
 import { sendWithFetch } from '../../transport/send-fetch.ts';
 import type { HttpRequest, RawReply, Send } from '../../transport/types.ts';
+import { PacedCall } from '../pace/paced-call.ts';
+import { estimateTokens } from '../pace/token-estimate.ts';
 import { requestHeaders } from '../settings/headers.ts';
 import type { AttemptInfo } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
 import { type LastingEffect, unlessRepeatable } from './lasting-effect.ts';
 import { remedyFor } from './remedies.ts';
-
-const CHARACTERS_PER_TOKEN = 4;
 
 /** A request in the API's terms. */
 export interface ApiRequest {
@@ -24,6 +24,8 @@ export interface ApiRequest {
   query?: Record<string, string | number | boolean | readonly string[] | null | undefined>;
   body?: object;
   stream?: boolean;
+  /** The model whose rate limit it counts against. Without one it is not paced. */
+  pacedAs?: string;
   /** What must not happen twice. The request is sent again only if it surely had no effect. */
   lastingEffect?: LastingEffect;
   /** What to add to the message when the server refuses the body. */
@@ -40,6 +42,7 @@ export class HttpCall {
   readonly #request: ApiRequest;
   readonly #body: string | undefined;
   readonly #query: [string, string][];
+  readonly #pace: PacedCall | undefined;
   #headers: Record<string, string> = {};
   #attemptsMade = 0;
   /** Whether any of the latest attempt can have left this process. */
@@ -51,6 +54,11 @@ export class HttpCall {
     this.#request = request;
     this.#body = request.body && serialize(request.body);
     this.#query = queryPairs({ ...settings.query, ...request.query });
+    const { pacer, maxRetryDelayMs } = settings;
+    if (pacer && request.pacedAs !== undefined) {
+      const tokens = estimateTokens(request.body, this.#body);
+      this.#pace = new PacedCall(pacer, { model: request.pacedAs, tokens, maxRetryDelayMs });
+    }
   }
 
   /** Makes attempts until one has a 2xx reply that `read` accepts. */
@@ -72,7 +80,7 @@ export class HttpCall {
 
   /** Waits until the next attempt is due, or throws if `failure` is the last word. */
   backOff(failure: ResponsesError, signal?: AbortSignal): Promise<void> {
-    const error = unlessRepeatable(this.redact(failure), this.#request.lastingEffect);
+    const error = unlessRepeatable(this.failed(failure), this.#request.lastingEffect);
     const { maxRetries, maxRetryDelayMs, hooks } = this.#settings;
     const tokens = estimateTokens(this.#request.body, this.#body);
     return backOff(error, this.#attemptsMade, { maxRetries, maxRetryDelayMs, tokens, signal, onRetry: hooks.onRetry });
@@ -82,6 +90,12 @@ export class HttpCall {
   get secrets(): string[] {
     this.#toolSecrets ??= toolSecretsIn(this.#body ?? '');
     return [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query)), ...this.#toolSecrets];
+  }
+
+  /** The error to show for a failure of the latest attempt. The queue hears of it, in case it is a rate limit. */
+  failed(error: ResponsesError): ResponsesError {
+    this.#pace?.noteFailure(error);
+    return this.redact(error);
   }
 
   redact(error: ResponsesError): ResponsesError {
@@ -95,12 +109,17 @@ export class HttpCall {
     const onStart = (): void => {
       this.#hasLeft = true;
     };
-    const send = async (stop: AbortSignal): Promise<RawReply> => {
+    const send = async (stop: AbortSignal, offTheClock: OffTheClock): Promise<RawReply> => {
       const transport = this.#request.upgrade ?? transportFor(this.#settings);
-      this.#headers = await requestHeaders(this.#settings, {
-        accept: this.#request.stream ? 'text/event-stream' : 'application/json',
-        ...(this.#body !== undefined && { 'content-type': 'application/json' }),
-      });
+      const makeHeaders = () =>
+        requestHeaders(this.#settings, {
+          accept: this.#request.stream ? 'text/event-stream' : 'application/json',
+          ...(this.#body !== undefined && { 'content-type': 'application/json' }),
+        });
+      this.#headers = await makeHeaders();
+      if (!stop.aborted && this.#pace?.goesAtOnce(this.#headers) === false) {
+        this.#headers = await this.#pace.wait(this.#headers, makeHeaders, { signal: stop, offTheClock });
+      }
       if (stop.aborted) throw stop.reason;
       hooks.onRequest?.(this.#describe());
       const { method } = this.#request;
@@ -117,6 +136,7 @@ export class HttpCall {
       );
     };
     const reply = await attempt(base, send, { signal, timeoutMs, idleTimeoutMs });
+    this.#pace?.noteReply(reply.http);
     hooks.onReply?.(reply.http, this.#describe());
     return reply;
   }
@@ -147,12 +167,6 @@ export class HttpCall {
 
 function transportFor({ fetch, dispatcher }: Settings): Send {
   return fetch ? sendWithFetch(fetch, dispatcher) : platform.createSend(dispatcher);
-}
-
-/** What a request counts for against a limit on tokens: its output limit, or a guess from its size if that is more. */
-function estimateTokens(body: object | undefined, json = ''): number {
-  const limit = body && 'max_output_tokens' in body ? Number(body.max_output_tokens) : 0;
-  return Math.max(limit || 0, json.length / CHARACTERS_PER_TOKEN);
 }
 
 export function serialize(body: object): string {

@@ -12,7 +12,8 @@ export async function compact(
   settings: Settings,
   params: CompactParams,
 ): Promise<{ compacted: CompactedResponse; response: ModelResponse }> {
-  return new HttpCall(settings, inputRequest('/responses/compact', params)).run(async ({ body, http }) => {
+  const request = { ...inputRequest('/responses/compact', params), pacedAs: params.model ?? '' };
+  return new HttpCall(settings, request).run(async ({ body, http }) => {
     const text = await body.text(settings.limits.maxBodySize, 'maxBodySize');
     const compacted = readJson<CompactedResponse & JsonObject>(text, 'a compacted history', ({ output }) =>
       Array.isArray(output),

@@ -23,10 +23,10 @@ export async function createResponse(settings: Settings, params: ResponseParams,
     if (fault && failedBeforeOutput(fault)) throw fault;
     return read;
   });
-  if (outcome instanceof ResponsesError) throw call.redact(outcome);
+  if (outcome instanceof ResponsesError) throw call.failed(outcome);
 
   const fault = faultOfAnswer(outcome, params);
-  if (fault) throw call.redact(amendError(fault, { http: outcome.http }));
+  if (fault) throw call.failed(amendError(fault, { http: outcome.http }));
   check(outcome);
   return outcome;
 }

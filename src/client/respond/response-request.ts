@@ -27,7 +27,11 @@ export function inputRequest(path: string, params: InputParams): ApiRequest {
 
 /** `POST /responses` with these parameters. */
 export function responseRequest(params: ResponseParams, options: { stream: boolean }): ApiRequest {
-  const request = { ...inputRequest('/responses', params), lastingEffect: lastingEffectOf(params) };
+  const request = {
+    ...inputRequest('/responses', params),
+    pacedAs: params.model ?? '',
+    lastingEffect: lastingEffectOf(params),
+  };
   if (!options.stream) return request;
   // A stream that gets a queued response for its reply polls until the job has ended.
   if (hasLongWindow(params))

@@ -23,7 +23,7 @@ export function createSource(settings: Settings, params: ResponseParams): Stream
       return resumer.recover(error, progress, signal);
     },
     eventsOf,
-    explain: (error) => call.redact(resumer?.redact(error) ?? error),
+    explain: (error) => call.failed(resumer?.redact(error) ?? error),
   };
 }
 

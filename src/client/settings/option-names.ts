@@ -8,7 +8,7 @@ type Names = readonly (keyof ClientOptions)[];
 
 const SHARED: Names = ['headers', 'query', 'maxRetries', 'maxRetryDelayMs', 'timeoutMs', 'idleTimeoutMs'];
 const HOOKS: Names = ['onRequest', 'onReply', 'onRetry', 'onWarning'];
-const CLIENT_ONLY: Names = ['baseURL', 'apiKey', 'fetch', 'dispatcher', 'limits', ...HOOKS];
+const CLIENT_ONLY: Names = ['baseURL', 'apiKey', 'fetch', 'dispatcher', 'limits', 'pace', ...HOOKS];
 
 /** The options of any call that runs a model. */
 export const CALL_OPTIONS: readonly string[] = ['signal', ...SHARED, 'middleware'];

@@ -49,6 +49,14 @@ export interface AttemptInfo {
   attempt: number;
 }
 
+/** Rates to stay under, for each key and model. They hold besides whatever the server's headers say. */
+export interface PaceOptions {
+  /** How many attempts may start in a minute. */
+  requestsPerMinute?: number | undefined;
+  /** How many tokens. A request counts as its `max_output_tokens` or a quarter of its characters, whichever is more. */
+  tokensPerMinute?: number | undefined;
+}
+
 /** The options of `new ResponsesClient()`. */
 export interface ClientOptions extends SharedOptions {
   /** Where the API lives, such as `http://localhost:8080/v1`. Default `OPENAI_BASE_URL`, else OpenAI. */
@@ -64,6 +72,14 @@ export interface ClientOptions extends SharedOptions {
   dispatcher?: Dispatcher | undefined;
   /** Caps on what a server can make the client hold. */
   limits?: Optional<Limits> | undefined;
+  /**
+   * Requests wait their turn when the server's replies show that a rate limit is near. Give your own numbers for a
+   * server that shows none, or `false` to send everything at once.
+   *
+   * @example
+   * new ResponsesClient({ pace: { requestsPerMinute: 500 } });
+   */
+  pace?: boolean | PaceOptions | undefined;
   /** Called before each attempt. */
   onRequest?: ((request: AttemptInfo) => void) | undefined;
   /** Called when an attempt's headers arrive, whatever its status. */

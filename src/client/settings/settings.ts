@@ -6,6 +6,7 @@ import type { AccumulatorOptions } from '../../stream/accumulate/accumulator.ts'
 import type { Dispatcher, Fetch } from '../../transport/types.ts';
 import type { Layers } from '../middleware/layers.ts';
 import { addLayers, NO_LAYERS } from '../middleware/layers.ts';
+import { type Pacer, pacerFor } from '../pace/pacer.ts';
 import { type BaseUrl, DEFAULT_BASE_URL, parseBaseUrl, sameBase } from './base-url.ts';
 import type { HeaderSettings } from './headers.ts';
 import { bearer, mergeHeaders } from './headers.ts';
@@ -24,6 +25,7 @@ export interface Settings extends Readonly<typeof NUMBERS>, HeaderSettings {
   limits: Limits;
   hooks: Hooks;
   layers: Layers;
+  pacer: Pacer | undefined;
   fetch?: Fetch;
   dispatcher?: Dispatcher;
   signal?: AbortSignal;
@@ -63,6 +65,7 @@ export function resolveSettings(options: ClientOptions): Settings {
     limits: resolveLimits(options.limits),
     hooks: guardHooks(options),
     layers: addLayers(NO_LAYERS, options.middleware),
+    pacer: pacerFor(options.pace),
     fetch,
     dispatcher,
   };
