@@ -15,6 +15,7 @@ export default defineConfig({
   entry: {
     ...publicEntries,
     cli: 'src/cli/main.ts',
+    'function-tool': 'src/answer/function-tool.ts',
     'platform-node': 'src/transport/node/platform.ts',
     'platform-web': 'src/transport/platform-web.ts',
   },
@@ -42,13 +43,14 @@ export default defineConfig({
   ],
   async onSuccess() {
     copyFileSync('src/transport/node/undici.cjs', 'dist/undici.cjs');
+    copyFileSync('src/answer/function-tool-on-demand.cjs', 'dist/function-tool-on-demand.cjs');
     // Without it, a bundler that reads dist/ in a checkout would follow our tsconfig's "paths" back into src/.
     writeFileSync('dist/tsconfig.json', '{}\n');
   },
   removeNodeProtocol: false,
-  // The first is left for the user's runtime or bundler to resolve, through "imports" in package.json. The second must
-  // stay CommonJS in both builds.
-  external: ['#platform', './undici.cjs'],
+  // The first two are left for the user's runtime or bundler to resolve, through "imports" in package.json. The last
+  // must stay CommonJS in both builds.
+  external: ['#platform', '#function-tool', './undici.cjs'],
   // The few parts of zod that we use load in a fraction of the time that the whole package takes.
   noExternal: ['zod'],
 });

@@ -8,6 +8,7 @@ export const common = {
   root: fileURLToPath(new URL('.', import.meta.url)),
   resolve: {
     alias: [
+      { find: '#function-tool', replacement: source('answer/function-tool.ts') },
       { find: '#platform', replacement: source('transport/node/platform.ts') },
       { find: /^responses-client$/, replacement: source('index.ts') },
       { find: /^responses-client\/(\w+)$/, replacement: source('$1/index.ts') },

@@ -1,5 +1,7 @@
+export type { FunctionOptions, TypedFunctionTool } from './answer/function-tool.ts';
 export type { ResumeOptions } from './client/background/resumed-stream.ts';
 export type { WaitOptions } from './client/background/wait.ts';
+export type { UploadOptions, UploadProgress } from './client/call/upload.ts';
 export { ResponsesClient } from './client/client.ts';
 export type {
   CallInfo,
@@ -9,11 +11,24 @@ export type {
   TurnInfo,
   TurnOutcome,
 } from './client/middleware/types.ts';
+export { functionTool } from './client/parse/function-tool.ts';
 export { ParseStream } from './client/parse/parse-stream.ts';
 export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
 export { ConversationItems, Conversations } from './client/resources/conversations.ts';
+export type { DownloadedFile, FileToDownload } from './client/resources/download.ts';
+export type { Files } from './client/resources/files.ts';
+export type { IndexingOptions } from './client/resources/indexing.ts';
 export type { ListOptions } from './client/resources/item-list.ts';
-export type { AttemptInfo, CallOptions, ClientOptions, LookupOptions, PaceOptions } from './client/settings/options.ts';
+export type { RawRequestOptions } from './client/resources/request.ts';
+export type { VectorStoreFiles, VectorStores } from './client/resources/vector-stores.ts';
+export type {
+  AttemptInfo,
+  CallOptions,
+  ClientOptions,
+  LookupOptions,
+  PaceOptions,
+  RequestOptions,
+} from './client/settings/options.ts';
 export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket/socket.ts';
 export {
   type ResponseWebhookEvent,
@@ -27,3 +42,4 @@ export { createPartialReader, type PartialReader } from './schema/partial/partia
 export type { AnswerMode, DeepPartial, InferInput, InferOutput, Schema } from './schema/types.ts';
 export * from './stream/index.ts';
 export type { RetryInfo } from './transport/retry.ts';
+export type { HttpMethod } from './transport/types.ts';

@@ -1,7 +1,7 @@
 import { tryParseJson } from '../core/json.ts';
 import { amendError, type ErrorDetails, excerpt, ResponsesError } from '../errors.ts';
 import type { OutputMessage } from '../protocol/items.ts';
-import { answerText, functionCalls, outputText } from '../protocol/output.ts';
+import { answerMessages, functionCalls, outputText } from '../protocol/output.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { depthError, formatIssues, MAX_JSON_DEPTH, markLongNumbers, nestsDeeperThan } from '../schema/json-value.ts';
 import { JsonParser } from '../schema/partial/json-parser.ts';
@@ -72,8 +72,8 @@ export function finalText(response: ModelResponse): string {
   const last = messages.findLast(({ phase }) => phase === 'final_answer') ?? messages.at(-1);
   const text = last ? outputText([last]) : '';
   if (messages.length < 2 || tryParseJson(withoutFence(text)) !== undefined) return text;
-  // One answer can also be spread over several messages.
-  const joined = answerText(response);
+  // One answer can also be spread over several messages, and be cut inside a string, so nothing goes between them.
+  const joined = outputText(answerMessages(response));
   return tryParseJson(withoutFence(joined)) === undefined ? text : joined;
 }
 

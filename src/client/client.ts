@@ -12,6 +12,7 @@ import type {
 import type { ModelResponse } from '../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { ResponseStream } from '../stream/response-stream.ts';
+import type { HttpMethod } from '../transport/types.ts';
 import { ResumedStream, type ResumeOptions } from './background/resumed-stream.ts';
 import { type WaitOptions, waitForResponse } from './background/wait.ts';
 import { parseResponse, planParse } from './parse/parse.ts';
@@ -19,10 +20,15 @@ import { ParseStream } from './parse/parse-stream.ts';
 import type { ParsedResponse, ParseParams } from './parse/types.ts';
 import { Conversations } from './resources/conversations.ts';
 import { callToDelete } from './resources/deletion.ts';
+import { type DownloadedFile, download, type FileToDownload } from './resources/download.ts';
+import { ACCEPT_BYTES, Files } from './resources/files.ts';
 import { LIST_OPTIONS, type ListOptions, listItems } from './resources/item-list.ts';
+import { type RawRequestOptions, sendRequest } from './resources/request.ts';
 import { cancelResponse, countTokens, responsePath, retrieveResponse } from './resources/responses.ts';
+import { type SettingsFor, withHeaders } from './resources/stored.ts';
+import { VectorStores } from './resources/vector-stores.ts';
 import { Responder } from './respond/responder.ts';
-import type { CallOptions, ClientOptions, LookupOptions } from './settings/options.ts';
+import type { CallOptions, ClientOptions, LookupOptions, RequestOptions } from './settings/options.ts';
 import { overrideSettings, resolveSettings, type Settings } from './settings/settings.ts';
 import { connect, type ResponsesSocket } from './socket/socket.ts';
 
@@ -38,6 +44,10 @@ export class ResponsesClient {
   readonly baseURL: string;
   /** Histories that the server keeps, and their items. */
   readonly conversations: Conversations;
+  /** Files that the server keeps. */
+  readonly files: Files;
+  /** Indexes of files, for the `file_search` tool. */
+  readonly vectorStores: VectorStores;
   // Private in the language's sense, so that logging or serialising a client cannot show its key.
   readonly #settings: Settings;
   readonly #responder: Responder;
@@ -46,7 +56,10 @@ export class ResponsesClient {
   constructor(options: ClientOptions = {}) {
     this.#settings = resolveSettings(options);
     this.baseURL = this.#settings.base.origin + this.#settings.base.path;
-    this.conversations = new Conversations((options, own) => this.settingsFor(options, own));
+    const settingsFor: SettingsFor = (options, own) => this.settingsFor(options, own);
+    this.conversations = new Conversations(settingsFor);
+    this.files = new Files(settingsFor);
+    this.vectorStores = new VectorStores(settingsFor);
     this.#responder = new Responder(this, this.#settings);
     compileHotSchemas();
   }
@@ -151,6 +164,22 @@ export class ResponsesClient {
   /** Condenses a history. Send the `output` as the start of the next `input`. */
   async compact(params: WithExtras<CompactParams>, options?: CallOptions): Promise<CompactedResponse> {
     return this.responder.with(options).compact(params);
+  }
+
+  /** The bytes of one of `outputFiles(response)`, or of any `{ file_id }`, up to `limits.maxBodySize`. */
+  async download(file: FileToDownload, options?: RequestOptions): Promise<DownloadedFile> {
+    return download(withHeaders((given) => this.settingsFor(given), ACCEPT_BYTES)(options), file);
+  }
+
+  /**
+   * Reaches any other endpoint below `baseURL`, with this client's key, retries and errors. It resolves only for a 2xx.
+   * Read or cancel the body. A `POST` or `PATCH` that may have arrived is not sent again.
+   *
+   * @example
+   * const batch = await (await client.request('GET', `/batches/${encodeURIComponent(id)}`)).json();
+   */
+  async request(method: HttpMethod, path: string, options?: RawRequestOptions): Promise<Response> {
+    return sendRequest(this.settingsFor(options, ['body', 'onProgress']), method, path, options);
   }
 
   /**

@@ -1,4 +1,6 @@
 export type { Warning, WarningHandler } from '../core/warning.ts';
+export { type Citation, citations } from './citations.ts';
+export { citedText } from './cited-text.ts';
 export type {
   Annotation,
   ContainerFileCitation,
@@ -21,9 +23,11 @@ export type {
   UrlCitation,
 } from './content.ts';
 export type * from './events.ts';
+export type * from './files.ts';
 export type { HttpInfo, RateLimit } from './http-info.ts';
 export type * from './items.ts';
 export { answerText, functionCalls } from './output.ts';
+export { type OutputFile, outputFiles } from './output-files.ts';
 export { filePart, imagePart } from './parts.ts';
 export type {
   Includable,

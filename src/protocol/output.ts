@@ -21,9 +21,21 @@ export function isBlankMessage(item: OutputItem): boolean {
   );
 }
 
-/** A response's text without the commentary that some models write on the way to their answer. */
+/**
+ * A response's text without the commentary that some models write on the way to their answer, and with a blank line
+ * between two messages.
+ */
 export function answerText(response: Pick<ModelResponse, 'output'>): string {
-  return outputText(response.output.filter((item) => item.type === 'message' && item.phase !== 'commentary'));
+  return joinMessages(answerMessages(response).map((message) => outputText([message])));
+}
+
+/** The messages that are not commentary. */
+export function answerMessages({ output }: Pick<ModelResponse, 'output'>): OutputItem[] {
+  return output.filter((item) => item.type === 'message' && item.phase !== 'commentary');
+}
+
+export function joinMessages(texts: readonly string[]): string {
+  return texts.filter((text) => text !== '').join('\n\n');
 }
 
 /** The function calls in a response, in order. In an `incomplete` response, the last one can be cut off. */

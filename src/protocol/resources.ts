@@ -4,7 +4,8 @@ import type { Open } from './open.ts';
 import type { ResponseParams } from './request.ts';
 import type { Usage } from './response.ts';
 
-interface Resource {
+/** Anything that an endpoint gives. */
+export interface Resource {
   /** The reply's status, headers, request id and rate limits. Not enumerable, so JSON and spreads leave it out. */
   readonly http?: HttpInfo;
 }

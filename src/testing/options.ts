@@ -19,6 +19,8 @@ export interface ScriptedServerOptions {
   split?: ((text: string) => Iterable<string>) | undefined;
   /** The pause between events, for demonstrations. Default: none. */
   delayMs?: number | undefined;
+  /** The content of the files that the script's replies cite, by `file_id`. Any container serves them. */
+  files?: Record<string, string | Uint8Array> | undefined;
   /** Sees every request first. A `Response` answers it, without checks or the script; nothing lets it go on. */
   intercept?: ((request: RecordedRequest) => Response | undefined | Promise<Response | undefined>) | undefined;
 }

@@ -7,6 +7,7 @@ import { asObject, isObject, type JsonObject } from '../core/json.ts';
 import { excerpt, messageOf, usageError } from '../errors.ts';
 import { comparableInVersion1 } from './recording-v1.ts';
 import { Secrets } from './redaction.ts';
+import { routeOf } from './request.ts';
 
 const FORMAT_VERSION = 2;
 
@@ -19,6 +20,8 @@ export interface RecordedAttempt {
   headers: Record<string, string>;
   /** The reply, cut after each blank line so that a stream has one event to a line of the file. */
   body: string[];
+  /** The reply, if it is not text. `body` is then empty. */
+  base64?: string;
   /** Present when the connection broke before the body ended. */
   cut?: true;
 }
@@ -72,6 +75,8 @@ function fromVersion1(exchanges: RecordedAttempt[]): Recording {
   const secrets = new Secrets();
   const attempts = exchanges.map((each) => ({
     ...each,
+    // Version 1 kept the base URL's part of the path for the endpoints that the client did not have.
+    request: each.request.replace(/\/[^?]*/, routeOf),
     // A client that knew these replies for Ollama's or llama.cpp's would send mended requests, which were never recorded.
     headers: { ...each.headers, [NO_TRAITS_HEADER]: 'recording version 1' },
     requestBody: comparableInVersion1(secrets.scrub(each.requestBody)),

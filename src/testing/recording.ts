@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../core/json.ts';
 import { pacedBody } from './body.ts';
@@ -35,7 +36,7 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
       const signal = init?.signal ?? request.signal;
       const { recorded } = await readRequest(request.clone(), signal);
       secrets.learn(recorded);
-      const body = request.body && (await request.text());
+      const body = request.body && (await (recorded.form ? request.blob() : request.text()));
       const response = await send(request.url, { ...init, method, headers, redirect, signal, body });
 
       const chunks: Uint8Array[] = [];
@@ -45,9 +46,7 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
         requestBody: recorded.body,
         status: response.status,
         headers: Object.fromEntries([...response.headers].filter(([name]) => KEPT_HEADERS.test(name))),
-        body: Buffer.concat(chunks)
-          .toString()
-          .split(/(?<=\n\r?\n)/),
+        ...recordedBody(Buffer.concat(chunks), response.headers),
         ...(cut && { cut }),
       }));
       const reader = response.body?.getReader();
@@ -94,12 +93,19 @@ export async function replayServer(file: string | URL, options: ReplayOptions = 
         throw new Rejection(`The recording has no ${line} ${reason}. Record it again.`, { code: 'not_recorded' });
       }
       unused.splice(unused.indexOf(match), 1);
-      const { status, headers, body, cut } = match;
-      const isEmpty = !cut && body.join('') === '';
+      const { status, headers, base64, cut } = match;
+      const body = base64 === undefined ? match.body : [Buffer.from(base64, 'base64')];
+      const isEmpty = !cut && body.every((chunk) => chunk.length === 0);
       const replayed = isEmpty ? null : pacedBody(body, { signal: request.signal, ending: cut && 'cut' });
       return new Response(replayed, { status, headers });
     },
   });
+}
+
+/** An answer that was cut inside a character is text all the same, and must be masked as text. */
+function recordedBody(bytes: Buffer, headers: Headers): Pick<RecordedAttempt, 'body' | 'base64'> {
+  const isText = isUtf8(bytes) || /json|event-stream|html/i.test(headers.get('content-type') ?? '');
+  return isText ? { body: bytes.toString().split(/(?<=\n\r?\n)/) } : { body: [], base64: bytes.toString('base64') };
 }
 
 function requestLine({ method, path, url }: RecordedRequest): string {
@@ -115,6 +121,7 @@ function redacted(attempt: RecordedAttempt, secrets: Secrets): RecordedAttempt {
     requestBody: secrets.scrub(attempt.requestBody),
     headers: secrets.scrub(attempt.headers),
     body: attempt.body.map((text) => secrets.scrubText(text)),
+    ...(attempt.base64 && { base64: btoa(secrets.scrubText(atob(attempt.base64))) }),
   };
 }
 

@@ -7,6 +7,7 @@ import { pacedBody } from './body.ts';
 import { compactionOf } from './compaction.ts';
 import { composeResponse } from './compose.ts';
 import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';
+import { FilesApi } from './files-api.ts';
 import { pageOf } from './input-items.ts';
 import { Memory, type StoredResponse } from './memory.ts';
 import type { ScriptedServerOptions } from './options.ts';
@@ -23,6 +24,7 @@ type AskScript = (request: RecordedRequest) => Promise<DetailedReply | Response>
 export class ResponsesApi {
   readonly dialect: Dialect;
   readonly #memory: Memory;
+  readonly #files: FilesApi | undefined;
   readonly #options: ScriptedServerOptions;
   readonly #askScript: AskScript;
   #latestModel: string | undefined;
@@ -31,6 +33,7 @@ export class ResponsesApi {
     const { dialect = 'openai' } = options;
     this.dialect = DIALECTS[dialect];
     this.#memory = new Memory(dialect);
+    this.#files = dialect === 'openai' ? new FilesApi(options) : undefined;
     this.#options = options;
     this.#askScript = askScript;
   }
@@ -46,6 +49,8 @@ export class ResponsesApi {
       const context_length = this.#options.contextWindow ?? OLLAMA_WINDOW;
       return Response.json({ models: [{ name: this.#latestModel ?? 'scripted', context_length }] });
     }
+    const aboutFiles = this.#files?.answer(request);
+    if (aboutFiles) return aboutFiles;
     const [, id, action = ''] = /^\/responses\/([^/]+)(.*)$/.exec(path) ?? [];
     const unknownRoute = new Rejection(`Invalid URL (${method} ${url.pathname})`, { status: 404 });
     if (!id || this.dialect.state === 'none') throw unknownRoute;

@@ -137,7 +137,7 @@ export function scriptedServer(
 function checkArguments(script: unknown, options: ScriptedServerOptions): void {
   checkOptionNames(options, {
     owner: 'A scripted server',
-    known: ['dialect', 'strict', 'contextWindow', 'rateLimits', 'split', 'delayMs', 'intercept'],
+    known: ['dialect', 'strict', 'contextWindow', 'rateLimits', 'split', 'delayMs', 'files', 'intercept'],
   });
   const { dialect = 'openai', contextWindow } = options;
   if (contextWindow !== undefined) numberOption('contextWindow', contextWindow, 1);

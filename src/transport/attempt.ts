@@ -21,16 +21,21 @@ interface Deadlines {
   idleTimeoutMs: number;
 }
 
-/** One attempt under its deadlines. It settles on time even if `send` pays no heed to its signal. */
+/**
+ * One attempt under its deadlines. It settles on time even if `send` pays no heed to its signal. An upload calls
+ * `keepAlive` whenever it makes progress, which starts `timeoutMs` afresh.
+ */
 export function attempt(
   { origin, path }: { origin: string; path: string },
-  send: (signal: AbortSignal, offTheClock: OffTheClock) => Promise<RawReply>,
+  send: (signal: AbortSignal, offTheClock: OffTheClock, keepAlive: () => void) => Promise<RawReply>,
   { signal, timeoutMs, idleTimeoutMs }: Deadlines,
 ): Promise<Reply> {
   return new Promise((resolve, reject) => {
     if (signal?.aborted) return reject(abortedError(signal.reason));
     const controller = new AbortController();
+    let isWaiting = true;
     const stopWaiting = (): void => {
+      isWaiting = false;
       timer.clear();
       stopListening();
     };
@@ -51,8 +56,12 @@ export function attempt(
       if (!controller.signal.aborted) timer.startWaiting();
       return value;
     };
+    const keepAlive = (): void => {
+      timer.stopWaiting();
+      if (isWaiting) timer.startWaiting();
+    };
 
-    send(controller.signal, offTheClock).then(
+    send(controller.signal, offTheClock, keepAlive).then(
       ({ status, headers, body }) => {
         if (controller.signal.aborted) return body.drop();
         stopWaiting();

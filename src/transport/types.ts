@@ -1,13 +1,24 @@
 import type { ResponsesError } from '../errors.ts';
 import type { Body } from './body/body.ts';
 
+/** The methods that a request can have. */
+export type HttpMethod = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+/** Turns the bytes of a reply into the text of its `Body`. */
+export interface ChunkDecoder {
+  decode(bytes: Uint8Array | undefined, options: { stream: true }): string;
+}
+
 export interface HttpRequest {
-  method: 'GET' | 'POST' | 'DELETE';
+  method: HttpMethod;
   origin: string;
   /** The path and the query string. */
   path: string;
   headers: Record<string, string>;
-  body?: string;
+  /** Only a platform that `streamsUploads` is given a stream, and only another one a `Blob`. */
+  body?: string | ReadableStream<Uint8Array> | Blob;
+  /** For a successful reply that is not UTF-8. A rejection is always read as text. */
+  decoder?: ChunkDecoder;
   /** Called before the first byte can leave. A request that fails without this call never reached the server. */
   onStart?: () => void;
 }
@@ -51,6 +62,8 @@ export interface SocketOptions {
 export interface Platform {
   createSend(dispatcher?: Dispatcher): Send;
   createSocket(options: SocketOptions): Socket;
+  /** Whether a request's body can be a stream. Most browsers take none, and the rest only over HTTP/2. */
+  streamsUploads?: boolean;
   /** Throws if the process could not read the files of a module just now. */
   checkCanImport?(): void;
 }

@@ -16,6 +16,7 @@ async function run(name, env = {}) {
 const PRINTS = {
   'background.ts': /another client reads the rest/,
   'bridge.ts': /get_weather\(Paris\).*sunny in Paris/s,
+  'files.ts': /Uploaded 100%.*to 120 \[1\].*1\. report\.pdf.*Saved .*revenue\.svg/s,
   'long-thread.ts': /03:12\.\n\nDer Datenträger.*has 18\d{4} characters.*had [1-3]\d{3} tokens/s,
   'pacing.ts': /pace: false +\d+ of 200 answered.*by default +200 of 200 answered/s,
   'quickstart.ts': /replies are scripted.*get_weather.*leave the umbrella/s,

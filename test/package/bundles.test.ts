@@ -57,8 +57,8 @@ test.each([
   writeFileSync(
     join(folder, 'main.mjs'),
     `import * as bundled from './sdk.${extension}';
-    const { ResponsesClient } = bundled.default ?? bundled;
-    const params = { model: 'm', input: 'Hi' };
+    const { ResponsesClient, functionTool } = bundled.default ?? bundled;
+    const params = { model: 'm', input: 'Hi', tools: [functionTool({ name: 'f' })] };
     console.log((await new ResponsesClient({ baseURL: '${http.baseURL}' }).stream(params).final()).output_text);
     const socket = await new ResponsesClient({ baseURL: '${socket.baseURL}' }).connect();
     console.log((await socket.create(params)).output_text);`,

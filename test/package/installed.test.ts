@@ -48,6 +48,18 @@ describe.each(LOADERS)('by %s', (loader) => {
     expect(names).not.toContain('_');
   });
 
+  test('functionTool() is synchronous, and its code is not loaded until the first call', async () => {
+    const output = await script(`
+      const { cache } = (await load('node:module')).createRequire(process.cwd() + '/');
+      const isLoaded = () => Object.keys(cache).some((path) => path.endsWith('/function-tool.cjs'));
+      const { functionTool, ResponsesError } = await load('responses-client');
+      const before = isLoaded();
+      const tool = functionTool({ name: 'f' });
+      const error = await tool.parse({ name: 'f', arguments: '{' }).catch((thrown) => thrown);
+      console.log([before, isLoaded(), tool.parameters.type, error instanceof ResponsesError].join());`);
+    expect(output).toBe('false,true,object,true');
+  });
+
   test('undici is the transport, and is not loaded until the first request', async () => {
     const { baseURL } = await loopback(sse(events));
     const output = await script(

@@ -19,8 +19,9 @@ test('the output text is every text part of every message', () => {
   expect(outputText(output)).toBe('Looking. It is sunny.');
 });
 
-test('the answer leaves commentary out', () => {
-  expect(answerText({ output })).toBe('It is sunny.');
+test('the answer leaves commentary out, and has a blank line between two messages that have text', () => {
+  expect(answerText({ output })).toBe('It is sunny\n\n.');
+  expect(answerText({ output: [message(null, text('')), message(null, text('Hi')), message(null)] })).toBe('Hi');
 });
 
 test('function calls are listed in order', () => {

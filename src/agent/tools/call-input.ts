@@ -1,3 +1,4 @@
+import { invalidArgumentsError } from '../../answer/function-tool.ts';
 import {
   decodeArguments,
   decodeArgumentsSync,
@@ -5,11 +6,9 @@ import {
   isPrivateFault,
 } from '../../answer/tool-mode.ts';
 import { asObject } from '../../core/json.ts';
-import { ResponsesError } from '../../errors.ts';
 import type { NamedCall } from '../../protocol/calls.ts';
 import { argumentsOf, parseArguments } from '../../protocol/calls.ts';
 import type { CustomTool } from '../../protocol/tools.ts';
-import { formatIssues } from '../../schema/json-value.ts';
 import type { PartialReader } from '../../schema/partial/partial-reader.ts';
 import { convertingReader } from '../../schema/partial/partial-reader.ts';
 import type { Decoded, Invalid, PreparedSchema } from '../../schema/prepare.ts';
@@ -60,7 +59,5 @@ export function textInput(format: CustomTool['format']): CallInput {
 }
 
 function invalidInput({ name }: NamedCall, reason: string, invalid: Invalid): Failure {
-  const message = `The model's input for ${name} is not valid. ${formatIssues(invalid.issues, 5)}.`;
-  const error = new ResponsesError(message, { kind: 'invalid_output', code: 'invalid_arguments', ...invalid });
-  return { state: 'failed', reason, error };
+  return { state: 'failed', reason, error: invalidArgumentsError(name, invalid) };
 }

@@ -1,8 +1,8 @@
+import { checkToolName, describeFunction } from '../../answer/function-tool.ts';
 import { isObject } from '../../core/json.ts';
 import { checkOptionNames } from '../../core/option-checks.ts';
-import { excerpt, usageError } from '../../errors.ts';
+import { usageError } from '../../errors.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
-import { prepareSchema } from '../../schema/prepare.ts';
 import type { Schema } from '../../schema/types.ts';
 import { schemaInput, textInput } from './call-input.ts';
 import type { ToolHandler } from './handler.ts';
@@ -18,8 +18,6 @@ export interface DefinedTool<App = unknown> {
   /** @internal */
   readonly handler: ToolHandler;
 }
-
-const NO_ARGUMENTS = { type: 'object', properties: {}, additionalProperties: false };
 
 /**
  * Makes a tool for a `Thread`. Throws a `usage` error for a name or a schema that a server would refuse.
@@ -38,21 +36,14 @@ export function defineTool<S extends Schema, Value, App = unknown>(
 export function defineTool<Value, App = unknown>(options: CustomToolOptions<Value, App>): DefinedTool<App>;
 export function defineTool(options: FunctionToolOptions | CustomToolOptions): DefinedTool {
   check(options);
-  const { name, description, defer_loading, allowed_callers } = options;
-  const shared = { name, description, defer_loading, allowed_callers };
   // Its functions only ever get what its own schema, or the lack of one, has produced.
   const behaviour = options as ToolOptions<unknown, unknown>;
   if (options.type === 'custom') {
-    const definition: CustomTool = { type: 'custom', ...shared, format: options.format };
-    return { definition, handler: new NamedToolHandler(definition, behaviour, textInput(options.format)) };
+    const { name, description, defer_loading, allowed_callers, format } = options;
+    const definition: CustomTool = { type: 'custom', name, description, defer_loading, allowed_callers, format };
+    return { definition, handler: new NamedToolHandler(definition, behaviour, textInput(format)) };
   }
-  const schema = prepareSchema(options.parameters ?? NO_ARGUMENTS, { strict: options.strict });
-  const definition: FunctionTool = {
-    type: 'function',
-    ...shared,
-    parameters: schema.jsonSchema,
-    strict: schema.strict,
-  };
+  const { definition, schema } = describeFunction(options);
   return { definition, handler: new NamedToolHandler(definition, behaviour, schemaInput(schema)) };
 }
 
@@ -64,9 +55,7 @@ const SHARED_OPTIONS = [
 function check(options: unknown): void {
   if (!isObject(options)) throw usageError('defineTool() takes an object, such as { name, parameters, execute }.');
   const { name, type, execute, needsApproval = false } = options;
-  if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name)) {
-    throw usageError(`"${excerpt(String(name), 80)}" cannot name a tool. Use 1 to 64 letters, digits, _ and -.`);
-  }
+  checkToolName(name);
   const known = [...SHARED_OPTIONS, ...(type === 'custom' ? ['format'] : ['parameters', 'strict'])];
   checkOptionNames(options, { owner: `The tool ${name}`, known });
   if (typeof execute !== 'function') throw usageError(`The tool ${name} cannot run. Give it an execute function.`);

@@ -5,12 +5,10 @@ import { amendError, ResponsesError } from '../../errors.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { faultOf } from '../../stream/accumulate/model-response.ts';
 import type { HttpCall } from '../call/http-call.ts';
+import { pollIntervalMs } from '../call/poll-interval.ts';
 import { lookup, responseIn } from '../resources/responses.ts';
 import type { LookupOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
-
-const FIRST_INTERVAL_MS = 250;
-const GROWTH = 1.5;
 
 /** How to wait for a background response. `signal` ends the wait, not the job. */
 export interface WaitOptions extends LookupOptions {
@@ -45,11 +43,11 @@ export class Poller {
   async untilEnded(signal = this.#settings.signal): Promise<ModelResponse> {
     let latest: ModelResponse | undefined;
     try {
-      for (let intervalMs = FIRST_INTERVAL_MS; ; intervalMs *= GROWTH) {
+      for (let polls = 0; ; polls++) {
         this.#call = this.#nextCall();
         latest = await this.#call.run((reply) => responseIn(reply, this.#settings), signal);
         if (latest.status !== 'queued' && latest.status !== 'in_progress') return latest;
-        await sleep(Math.min(intervalMs, this.#maxIntervalMs), signal);
+        await sleep(Math.min(pollIntervalMs(polls), this.#maxIntervalMs), signal);
       }
     } catch (error) {
       throw error instanceof ResponsesError ? amendError(error, { partial: latest }) : error;

@@ -22,7 +22,12 @@ export interface ApiRequest {
   path: string;
   /** Arrays are sent as `name[]=a&name[]=b`. */
   query?: Record<string, string | number | boolean | readonly string[] | null | undefined>;
+  /** Pairs that are added to the query as they are. */
+  search?: [string, string][];
   body?: object;
+  /** Makes a body that is not JSON, for each attempt. It calls `keepAlive` whenever some of it has been sent. */
+  upload?: (keepAlive: () => void) => HttpRequest['body'];
+  decoder?: HttpRequest['decoder'];
   stream?: boolean;
   /** The model whose rate limit it counts against. Without one it is not paced. */
   pacedAs?: string;
@@ -53,7 +58,7 @@ export class HttpCall {
     this.#settings = settings;
     this.#request = request;
     this.#body = request.body && serialize(request.body);
-    this.#query = queryPairs({ ...settings.query, ...request.query });
+    this.#query = queryPairs({ ...settings.query, ...request.query }).concat(request.search ?? []);
     const { pacer, maxRetryDelayMs } = settings;
     if (pacer && request.pacedAs !== undefined) {
       const tokens = estimateTokens(request.body, this.#body);
@@ -109,7 +114,7 @@ export class HttpCall {
     const onStart = (): void => {
       this.#hasLeft = true;
     };
-    const send = async (stop: AbortSignal, offTheClock: OffTheClock): Promise<RawReply> => {
+    const send = async (stop: AbortSignal, offTheClock: OffTheClock, keepAlive: () => void): Promise<RawReply> => {
       const transport = this.#request.upgrade ?? transportFor(this.#settings);
       const makeHeaders = () =>
         requestHeaders(this.#settings, {
@@ -122,14 +127,15 @@ export class HttpCall {
       }
       if (stop.aborted) throw stop.reason;
       hooks.onRequest?.(this.#describe());
-      const { method } = this.#request;
+      const { method, upload, decoder } = this.#request;
       return transport(
         {
           method,
           origin: base.origin,
           path: this.#path(this.#query),
           headers: this.#headers,
-          body: this.#body,
+          body: upload?.(keepAlive) ?? this.#body,
+          decoder,
           onStart,
         },
         stop,

@@ -11,7 +11,15 @@ export function callForJson<T extends object>(
   request: ApiRequest,
   read: (text: string) => T,
 ): Promise<T> {
-  return new HttpCall(settings, request).run(async ({ body, http }) =>
+  return runForJson(new HttpCall(settings, request), settings, read);
+}
+
+export function runForJson<T extends object>(
+  call: HttpCall,
+  settings: Settings,
+  read: (text: string) => T,
+): Promise<T> {
+  return call.run(async ({ body, http }) =>
     withHttp(read(await body.text(settings.limits.maxBodySize, 'maxBodySize')), http),
   );
 }

@@ -96,7 +96,7 @@ function checkTool(tool: unknown, index: number): void {
   }
   if (isValidator(tool.parameters)) {
     throw usageError(
-      `tools[${index}].parameters is a validator, which cannot be sent as JSON. Pass JSON Schema, or use defineTool().`,
+      `tools[${index}].parameters is a validator, which cannot be sent as JSON. Pass JSON Schema, or use functionTool() or defineTool().`,
     );
   }
 }

@@ -6,11 +6,9 @@ import type { Conversation, ConversationParams, Deletion, StoredItem } from '../
 import { callForJson, readJson } from '../call/json-call.ts';
 import { pathSegment } from '../call/path-segment.ts';
 import type { CallOptions, LookupOptions } from '../settings/options.ts';
-import type { Settings } from '../settings/settings.ts';
 import { callToDelete, deleteOnce } from './deletion.ts';
 import { checkItems, LIST_OPTIONS, type ListOptions, listItems, readPage } from './item-list.ts';
-
-type SettingsFor = (options?: CallOptions, own?: readonly string[]) => Settings;
+import type { SettingsFor } from './stored.ts';
 
 /** Histories that the server keeps: `client.conversations`. */
 export class Conversations {

@@ -1,4 +1,4 @@
-import { copyData, type JsonObject } from '../../core/json.ts';
+import { asObject, copyData, type JsonObject } from '../../core/json.ts';
 import { ResponsesError } from '../../errors.ts';
 import { checkResponse } from '../../protocol/check.ts';
 import type { StoredItem } from '../../protocol/resources.ts';
@@ -20,25 +20,32 @@ export interface ListOptions extends LookupOptions {
 
 export const LIST_OPTIONS: readonly (keyof ListOptions)[] = ['include', 'order', 'after', 'limit'];
 
-interface Page extends JsonObject {
-  data: StoredItem[];
+export interface Page<Entry = StoredItem> extends JsonObject {
+  data: Entry[];
 }
 
-/** Every item under `path`. Each loop starts from the first page, and fetches the next only when it needs it. */
+/** Every item under `path`. */
 export function listItems(settings: Settings, path: string, options?: ListOptions): AsyncIterable<StoredItem> {
   const { order, limit, include, after: start } = copyData(options ?? {});
   const fetchPage = (after: string | undefined): Promise<Page> =>
     callForJson(settings, { method: 'GET', path, query: { order, limit, include, after } }, (text) =>
       readPage(text, settings),
     );
+  return allPages(start, fetchPage);
+}
 
+/** The entries of every page. Each loop starts from the first page, and fetches the next only when it needs it. */
+export function allPages<Entry extends object>(
+  start: string | undefined,
+  fetchPage: (after: string | undefined) => Promise<Page<Entry>>,
+): AsyncIterable<Entry> {
   return {
     async *[Symbol.asyncIterator]() {
       const cursors = new Set([start]);
       for (let after = start; ; ) {
         const { data, has_more: hasMore, last_id: lastId } = await fetchPage(after);
         if (data.length === 0) return;
-        after = [data.at(-1)?.id, lastId].find((id): id is string => typeof id === 'string' && id !== '');
+        after = [asObject(data.at(-1)).id, lastId].find((id): id is string => typeof id === 'string' && id !== '');
         // A page that ends where an earlier one did is that page again.
         const repeated = after !== undefined && cursors.has(after);
         if (!repeated) yield* data;

@@ -31,8 +31,11 @@ export interface CallOptions extends SharedOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** The last argument of a call that runs no model. */
+export type RequestOptions = Omit<CallOptions, 'middleware'>;
+
 /** The last argument of a call that reads something stored. */
-export interface LookupOptions extends Omit<CallOptions, 'middleware'> {
+export interface LookupOptions extends RequestOptions {
   /** Extra data to put in the reply. */
   include?: readonly Includable[] | null | undefined;
 }

@@ -1,4 +1,5 @@
 import { usageError } from '../../errors.ts';
+import type { ChunkDecoder } from '../types.ts';
 import { Body } from './body.ts';
 import { brokenReplyError } from './broken-reply.ts';
 
@@ -13,10 +14,10 @@ interface ChunkReader {
 }
 
 /** A `Body` that pulls from a web stream or an iterable, one chunk for each read. */
-export function bodyOf(chunks: Chunks, onCancel?: () => void): Body {
+export function bodyOf(chunks: Chunks, onCancel?: () => void, given?: ChunkDecoder): Body {
   const reader = readerOf(chunks);
   // Made only for bytes, since React Native has text alone and may have no decoder.
-  let decoder: TextDecoder | undefined;
+  let decoder = given;
   const decode = (bytes: Uint8Array | undefined): string => {
     decoder ??= new TextDecoder();
     return decoder.decode(bytes, { stream: true });

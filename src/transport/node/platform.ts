@@ -8,6 +8,7 @@ const FILES_AT_ONCE = 16;
 export const platform: Platform = {
   createSend: sendOnNode,
   createSocket: (options) => new UndiciSocket(options),
+  streamsUploads: true,
   checkCanImport() {
     const { openSync, closeSync } = process.getBuiltinModule('node:fs');
     const held: number[] = [];

@@ -3,7 +3,7 @@ import type { Zlib } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { Body } from '../body/body.ts';
 import { brokenReplyError } from '../body/broken-reply.ts';
-import type { RawReply } from '../types.ts';
+import type { ChunkDecoder, RawReply } from '../types.ts';
 
 type Controller = Dispatcher.DispatchController;
 type WireHeaders = Record<string, string | string[] | undefined>;
@@ -25,7 +25,8 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
   readonly #resolve: (reply: RawReply) => void;
   readonly #reject: (error: unknown) => void;
   readonly #onStart: (() => void) | undefined;
-  readonly #decoder = new TextDecoder();
+  readonly #successDecoder: ChunkDecoder | undefined;
+  #decoder: ChunkDecoder = new TextDecoder();
   #body: Body | undefined;
   #isEmpty = true;
   #decompressor: (Transform & Zlib) | undefined;
@@ -35,11 +36,13 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
     resolve: (reply: RawReply) => void,
     reject: (error: unknown) => void,
     onStart?: () => void,
+    successDecoder?: ChunkDecoder,
   ) {
     this.#signal = signal;
     this.#resolve = resolve;
     this.#reject = reject;
     this.#onStart = onStart;
+    this.#successDecoder = successDecoder;
   }
 
   onRequestStart(controller: Controller): void {
@@ -51,6 +54,7 @@ export class ReplyHandler implements Dispatcher.DispatchHandler {
 
   onResponseStart(controller: Controller, status: number, wireHeaders: WireHeaders): void {
     if (status < 200) return;
+    if (status < 300 && this.#successDecoder) this.#decoder = this.#successDecoder;
     const headers = flattenHeaders(wireHeaders);
     const create = DECOMPRESSORS.get(headers['content-encoding']?.toLowerCase());
     // zlib is loaded only here, which keeps it out of the time that importing the package takes.

@@ -23,11 +23,13 @@ export function sendOnNode(custom?: Dispatcher): Send {
 }
 
 function dispatch(route: Route, request: HttpRequest, signal: AbortSignal): Promise<RawReply> {
-  const { origin, path, method, headers, body, onStart } = request;
+  const { origin, path, method, headers, decoder, onStart } = request;
+  // undici sends any async iterable, though its types name only Node's streams.
+  const body = request.body as string | undefined;
   return new Promise((resolve, reject) => {
     route.dispatch(
       { origin, path, method, body, headers: { 'accept-encoding': 'gzip', ...headers } },
-      new ReplyHandler(signal, resolve, reject, onStart),
+      new ReplyHandler(signal, resolve, reject, onStart, decoder),
     );
   });
 }

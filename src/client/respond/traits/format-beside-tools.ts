@@ -1,5 +1,5 @@
 import { type JsonObject, tryParseJson } from '../../../core/json.ts';
-import { answerText, functionCalls } from '../../../protocol/output.ts';
+import { answerMessages, functionCalls, outputText } from '../../../protocol/output.ts';
 import type { JsonSchemaFormat, ResponseParams } from '../../../protocol/request.ts';
 import type { ModelResponse } from '../../../protocol/response.ts';
 import { lazyModule } from '../../../transport/lazy-module.ts';
@@ -36,7 +36,7 @@ function withFormatInWords(params: ResponseParams, { schema }: JsonSchemaFormat)
 
 async function canStand(response: ModelResponse, { schema }: JsonSchemaFormat): Promise<boolean> {
   if (functionCalls(response).length > 0 || response.status !== 'completed') return true;
-  const value = tryParseJson(answerText(response));
+  const value = tryParseJson(outputText(answerMessages(response)));
   if (value === undefined) return false;
   const { prepareSchema } = await loadSchemas();
   try {

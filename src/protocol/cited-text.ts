@@ -1,0 +1,105 @@
+import { asObject } from '../core/json.ts';
+import { excerpt } from '../errors.ts';
+import { type Citation, type CitedPart, citedParts } from './citations.ts';
+import { answerMessages, joinMessages } from './output.ts';
+import type { ModelResponse } from './response.ts';
+
+/** The line of each source in the list, by its address or file id. */
+type Sources = Map<string, { number: number; line: string }>;
+
+/**
+ * The answer as Markdown, with a mark such as `[1]` at each citation and the numbered sources below. A title stays text,
+ * and only an `http` or `https` source becomes a link. The rest is the model's own Markdown, as it was written.
+ */
+export function citedText(response: Pick<ModelResponse, 'output'>): string {
+  const sources: Sources = new Map();
+  const messages = answerMessages(response).map((message) =>
+    citedParts(message)
+      .map((part) => withMarks(part, sources))
+      .join(''),
+  );
+  const list = [...sources.values()].map(({ number, line }) => `${number}. ${line}`).join('\n');
+  return joinMessages([...messages, list && `Sources:\n\n${list}`]);
+}
+
+function withMarks({ text, citations }: CitedPart, sources: Sources): string {
+  const pieces: string[] = [];
+  const marksHere = new Set<number>();
+  let copied = 0;
+  const addProse = (prose: string): void => {
+    if (prose === '') return;
+    // Straight after a mark, "(" would make a link of it.
+    pieces.push(marksHere.size > 0 && prose.startsWith('(') ? ` ${prose}` : prose);
+    marksHere.clear();
+  };
+  // Those with no place come last, so that the marks count up from 1.
+  const order = (citation: Citation): number => (hasPlace(citation) ? citation.end : text.length + 1);
+  for (const citation of citations.toSorted((a, b) => order(a) - order(b))) {
+    const number = numberOf(citation, sources);
+    if (number === undefined || !hasPlace(citation)) continue;
+    const link = citation.start >= copied ? linkAt(citation, text, copied) : undefined;
+    addProse(link ? text.slice(copied, link.start) + link.words : text.slice(copied, citation.end));
+    copied = Math.max(copied, link?.end ?? citation.end);
+    if (marksHere.has(number)) continue;
+    const needsSpace = marksHere.size === 0 && /\S/.test(pieces.at(-1)?.at(-1) ?? '');
+    pieces.push(`${needsSpace ? ' ' : ''}[${number}]`);
+    marksHere.add(number);
+  }
+  addProse(text.slice(copied));
+  return pieces.join('');
+}
+
+/** Servers leave the indexes out, or set both to 0, for a source that belongs to the message as a whole. */
+function hasPlace(citation: Citation): boolean {
+  const { start_index, end_index, index } = asObject(citation);
+  return citation.end > 0 && (end_index ?? start_index ?? index) != null;
+}
+
+/** The link that the model wrote for a citation, which the mark replaces. `words` is what the sentence needs of it. */
+function linkAt(
+  citation: Citation,
+  text: string,
+  from: number,
+): { start: number; end: number; words: string } | undefined {
+  const { start, end } = citation;
+  // The span of a file is only the address in [words](sandbox:/mnt/data/sums.csv).
+  if (text.endsWith('](', start) && text[end] === ')') {
+    const [link, words = ''] = /!?\[([^[\]]*)\]\($/.exec(text.slice(from, start)) ?? [];
+    return link ? { start: start - link.length, end: end + 1, words } : undefined;
+  }
+  // That of a page is [words](url), or an aside that says nothing else: ([example.com](url)) or [[1]](url).
+  const isAside = text[start] === '(' && text[end - 1] === ')';
+  const span = isAside ? text.slice(start + 1, end - 1) : text.slice(start, end);
+  const tail = `](${asObject(citation).url})`;
+  const words = span.slice(1, -tail.length);
+  if (!span.startsWith('[') || !span.endsWith(tail) || words.includes('](')) return undefined;
+  return { start, end, words: isAside || /^\[\d+\]$/.test(words) ? '' : words };
+}
+
+/** The number of a citation's source, which joins the list if it is new. */
+function numberOf(citation: Citation, sources: Sources): number | undefined {
+  const { url, file_id, title, filename } = asObject(citation);
+  const key = url ?? file_id;
+  if (typeof key !== 'string') return undefined;
+  if (!sources.has(key)) {
+    // xAI gives its own number as the title.
+    const name = [title, filename].find((each) => typeof each === 'string' && /[^\d\s]/.test(each)) ?? key;
+    const [label, address] = [asMarkdownText(String(name)), webAddress(url)];
+    sources.set(key, { number: sources.size + 1, line: address ? `[${label}](${address})` : label });
+  }
+  return sources.get(key)?.number;
+}
+
+/** One line with no markup in it. An underscore inside a word is none. */
+function asMarkdownText(text: string): string {
+  return excerpt(text, 500)
+    .replace(/[\\`*[\]<>&~|$]|(?<![a-z\d])_|_(?![a-z\d])|^[#+-]/gi, '\\$&')
+    .replace(/^(\d+)([.)] )/, '$1\\$2');
+}
+
+function webAddress(url: unknown): string | undefined {
+  if (typeof url !== 'string' || !URL.canParse(url)) return undefined;
+  const { protocol, href } = new URL(url);
+  if (protocol !== 'http:' && protocol !== 'https:') return undefined;
+  return href.replace(/[()\\`]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+}
