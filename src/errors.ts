@@ -12,6 +12,7 @@ import type { ModelResponse } from './protocol/response.ts';
  * - `protocol`, `limit`: the reply is not the Responses API, or is past a stated size or depth.
  * - `refused`, `incomplete`, `invalid_output`: why structured output has no value.
  * - `callback`: your middleware threw. `cause` is what it threw.
+ * - `budget`: a `budget()` refused the request, so it was not sent.
  */
 export type ErrorKind =
   | 'usage'
@@ -26,7 +27,8 @@ export type ErrorKind =
   | 'refused'
   | 'incomplete'
   | 'invalid_output'
-  | 'callback';
+  | 'callback'
+  | 'budget';
 
 /** One way in which a value breaks its schema. */
 export interface ValidationIssue {
@@ -60,6 +62,10 @@ export class ResponsesError extends Error {
   declare readonly retryAfterMs?: number;
   /** Whether the input was too long for the model, however the server shows it. Absent when it was not. */
   declare readonly contextOverflow?: boolean;
+  /** Whether the account's quota or credit is spent, so that another server could still answer. Absent otherwise. */
+  declare readonly outOfQuota?: boolean;
+  /** Whether the request may have done something that must not happen twice, on any server. Absent otherwise. */
+  declare readonly mayHaveHadEffect?: boolean;
   /** The response as far as it got. It holds the instructions and tools, so it is not enumerable and loggers skip it. */
   declare readonly partial?: ModelResponse;
   /** For `invalid_output`: each way in which the value breaks its schema. */

@@ -6,6 +6,7 @@ export interface Warning {
   code:
     | 'unexpected_field'
     | 'hook_failed'
+    | 'fell_back'
     | 'tool_failed'
     | 'history_repaired'
     | 'history_resent'

@@ -97,13 +97,28 @@ export function isOverflow(signs: Signs): boolean {
   );
 }
 
+/** Whether the account has used up its credit, or its plan's allowance. */
+export function isOutOfQuota(signs: Signs): boolean {
+  return (
+    signs.status === 402 ||
+    signs.names.some((name) => name === '402' || name === 'usage_limit_reached') ||
+    isOutOfCredit(signs)
+  );
+}
+
+/** A message that names a wait is about a passing limit, even if it also suggests buying credit. */
+function isOutOfCredit({ names, message, retryAfterMs }: Signs): boolean {
+  return (
+    names.some((name) => OUT_OF_CREDIT.has(name)) || (retryAfterMs === undefined && OUT_OF_CREDIT_WORDS.test(message))
+  );
+}
+
 /** Whether the same request could succeed later, or `undefined` if the error does not tell. */
 export function retryVerdict(signs: Signs): boolean | undefined {
   const { names, message } = signs;
   const has = (known: Set<string>): boolean => names.some((name) => known.has(name));
   const namesWait = signs.retryAfterMs !== undefined;
-  if (has(OUT_OF_CREDIT) || has(CALLERS_FAULT) || isOverflow(signs)) return false;
-  if (!namesWait && OUT_OF_CREDIT_WORDS.test(message)) return false;
+  if (isOutOfCredit(signs) || has(CALLERS_FAULT) || isOverflow(signs)) return false;
   // A plan's allowance comes back after hours or days, so it is worth waiting for only if the server says how long.
   if (names.includes('usage_limit_reached')) return namesWait;
   // A request above the whole per-minute allowance has the code of a passing limit; only the wording differs.

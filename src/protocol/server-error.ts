@@ -1,6 +1,6 @@
 import { asObject, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
 import { excerpt, ResponsesError } from '../errors.ts';
-import { isOverflow, retryVerdict, type Signs, waitInFields, waitInWords } from './error-signs.ts';
+import { isOutOfQuota, isOverflow, retryVerdict, type Signs, waitInFields, waitInWords } from './error-signs.ts';
 import { retryAfterMs } from './reply-headers.ts';
 
 const MAX_MESSAGE_LENGTH = 2000;
@@ -16,6 +16,7 @@ export interface ServerError {
   retryable?: boolean;
   retryAfterMs?: number;
   contextOverflow?: true;
+  outOfQuota?: true;
   /** The error as it came. */
   body?: unknown;
 }
@@ -95,6 +96,7 @@ function judge(layers: Layer[], { status, headers = {} }: Envelope): ServerError
     retryable: retryVerdict(signs),
     retryAfterMs: signs.retryAfterMs,
     contextOverflow: isOverflow(signs) || undefined,
+    outOfQuota: isOutOfQuota(signs) || undefined,
   };
 }
 

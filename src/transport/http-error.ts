@@ -45,6 +45,7 @@ export async function readErrorReply(
     retryable: shouldRetry(status, headers['x-should-retry'], server.retryable, server.code),
     retryAfterMs: server.retryAfterMs,
     contextOverflow: server.contextOverflow,
+    outOfQuota: server.outOfQuota,
     body: payload ?? (text || undefined),
     http,
     cause: unread,

@@ -27,7 +27,7 @@ export default async function startServers(project) {
   return stopAll;
 }
 
-async function startLlama(folder, stops, slots = '-np 2 -c 131072') {
+export async function startLlama(folder, stops, slots = '-np 2 -c 131072') {
   const port = await freePort();
   const flags = `-a tiny --host 127.0.0.1 --port ${port} --offline --no-ui -t 1 ${slots} -n 512 --cache-ram 0 --reasoning off`;
   const args = ['-m', join(folder, 'tiny.gguf'), ...flags.split(' ')];
@@ -36,7 +36,7 @@ async function startLlama(folder, stops, slots = '-np 2 -c 131072') {
   return `http://127.0.0.1:${port}/v1`;
 }
 
-async function startOllama(folder, stops) {
+export async function startOllama(folder, stops) {
   const host = `127.0.0.1:${await freePort()}`;
   const ollama = join(programs, 'ollama-0.24.0/bin/ollama');
   // Ollama writes a key under HOME.

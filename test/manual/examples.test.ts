@@ -15,7 +15,9 @@ async function run(name, env = {}) {
 // The examples in folders have tests of their own.
 const PRINTS = {
   'background.ts': /another client reads the rest/,
+  'batch.ts': /Stopped: over_budget.*Starting with [1-9]\d* done.*200 of 200 done/s,
   'bridge.ts': /get_weather\(Paris\).*sunny in Paris/s,
+  'fallback.ts': /goes down.*fell_back.*booked for eight. \(big, then small\)/s,
   'files.ts': /Uploaded 100%.*to 120 \[1\].*1\. report\.pdf.*Saved .*revenue\.svg/s,
   'long-thread.ts': /03:12\.\n\nDer Datenträger.*has 18\d{4} characters.*had [1-3]\d{3} tokens/s,
   'pacing.ts': /pace: false +\d+ of 200 answered.*by default +200 of 200 answered/s,
@@ -24,6 +26,7 @@ const PRINTS = {
   'structured-output.ts': /after a correction: Tomato toast for 4/,
   'testing.ts': /pass 6/,
   'thread.ts': /awaiting_approval.*Your taxi comes at 07:30/s,
+  'traces.ts': /^POST \/chat\n {2}invoke_agent support.*\n {4}execute_tool find_order\n {6}SELECT orders/s,
   'webhook.ts': /gets 204.*gets 400 invalid_signature/s,
   'websocket.ts': /A line about fog.*sunny in Paris/s,
 };

@@ -40,6 +40,12 @@ test('the stream entry is at most 25 KB, minified and gzipped', async ({ annotat
   expect(bytes).toBeLessThanOrEqual(25_000);
 });
 
+test('the root entry loads neither the ready-made middleware nor OpenTelemetry', async () => {
+  const { code, inputs } = await bundle(['responses-client'], { platform: 'browser', treeShaking: false });
+  expect(code).not.toMatch(/over_budget|fell_back|gen_ai\./);
+  expect(inputs).not.toContain('opentelemetry');
+});
+
 // esbuild keeps most warnings to itself for code in node_modules, so this bundles the build where it lies.
 test.each(entries)('%s bundles for Node without a warning', async (entry) => {
   expect((await bundle([entry], { platform: 'node', format: 'esm' }, root)).inputs).toMatch(/^dist\//m);

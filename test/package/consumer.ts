@@ -25,11 +25,11 @@ export async function run(cwd, command, args, timeout = 150_000) {
 
 export const runTool = (cwd, name, args) => run(cwd, join(root, 'node_modules/.bin', name), args);
 
-/** Makes a project in `folder` that depends on `source` alone. */
-export async function install(folder, source) {
+/** Makes a project in `folder` that depends on `sources` alone. */
+export async function install(folder, ...sources) {
   mkdirSync(folder);
   writeFileSync(join(folder, 'package.json'), '{ "private": true }');
-  await run(folder, 'npm', ['install', '--prefer-offline', '--engine-strict', '--no-audit', source], 600_000);
+  await run(folder, 'npm', ['install', '--prefer-offline', '--engine-strict', '--no-audit', ...sources], 600_000);
   return folder;
 }
 

@@ -24,6 +24,7 @@ test('an install from a git URL builds itself, and streams by import and by requ
 }, async () => {
   const repository = await copyRepository(join(inject('folder'), 'repository'));
   const consumer = await install(join(inject('folder'), 'git-consumer'), `git+${pathToFileURL(repository)}`);
+  expect(existsSync(join(consumer, 'node_modules/@opentelemetry'))).toBe(false);
   const { baseURL } = await loopback(sse(textEvents(['Hel', 'lo'])));
   for (const loader of LOADERS) expect(await runScript(consumer, loader, PRINT_STREAM, baseURL)).toBe('Hel\nlo');
 });

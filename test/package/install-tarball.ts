@@ -13,7 +13,9 @@ export default async function installTarball(project) {
     const tarball = join(folder, `${manifest.name}-${manifest.version}.tgz`);
     project.provide('folder', folder);
     project.provide('tarball', tarball);
-    project.provide('consumer', await install(join(folder, 'consumer'), tarball));
+    // The oldest version of the optional peer that the package says it works with.
+    const peer = `@opentelemetry/api@${manifest.peerDependencies['@opentelemetry/api'].slice(1)}`;
+    project.provide('consumer', await install(join(folder, 'consumer'), tarball, peer));
   } catch (error) {
     remove();
     throw error;

@@ -4,7 +4,7 @@ import type { Omission } from '../history/steps.ts';
 /**
  * What a failure can be laid at the door of.
  *
- * - `account`: a key, a quota or a rate limit. The same request can pass later.
+ * - `account`: a key, a quota, a budget or a rate limit. The same request can pass later.
  * - `policy`: what the request says.
  * - `history`: possibly the items of `input`.
  * - `server`: a 5xx, which is the server's fault unless something in `input` set it off.
@@ -26,6 +26,7 @@ export function blameOf({
   retryable,
   retryAfterMs,
 }: ResponsesError): Blame {
+  if (kind === 'budget') return 'account';
   if (kind !== 'http' && kind !== 'failed') return 'other';
   const complaint = `${code} ${message}`;
   if (POLICY.test(complaint)) return 'policy';

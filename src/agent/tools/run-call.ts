@@ -2,6 +2,7 @@ import type { Layers } from '../../client/middleware/layers.ts';
 import { runLayers } from '../../client/middleware/layers.ts';
 import type { ToolOutcome } from '../../client/middleware/types.ts';
 import { onAbort, startTimer } from '../../core/abort.ts';
+import { asObjects } from '../../core/json.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
@@ -43,10 +44,8 @@ export async function runCall(
   const name = nameOf(call);
   const identity = { signal, callId: callIdOf(call), key };
   const context = { ...identity, context: settings.context };
-  const prepared = await toolbox
-    .handlerFor(call)
-    .prepare(call, context, { approved })
-    .catch((thrown) => thrownBy(name, thrown));
+  const handler = toolbox.handlerFor(call);
+  const prepared = await handler.prepare(call, context, { approved }).catch((thrown) => thrownBy(name, thrown));
   const report = ({ withheld }: Failure): void => {
     if (withheld && !signal.aborted) warn(withheld);
   };
@@ -69,7 +68,14 @@ export async function runCall(
   };
   signal.throwIfAborted();
   onStart();
-  const info = { ...identity, threadId, name, arguments: argumentsOf(call) };
+  const { description } = asObjects(handler.definitions).find((tool) => tool.name === name) ?? {};
+  const info = {
+    ...identity,
+    threadId,
+    name,
+    description: typeof description === 'string' ? description : undefined,
+    arguments: argumentsOf(call),
+  };
   const outcome = await runLayers(middleware, info, run, ({ output }) => output !== undefined);
   const output = outcome === own ? outcome.output : toolOutput(outcome.output);
   if (outcome.isError) return failedCall(call, resultText(output), outcome.error);

@@ -10,9 +10,12 @@ export interface LastingEffect {
 
 /** The error as it is if the request surely had no effect. Otherwise one that is not `retryable`, and says why. */
 export function unlessRepeatable(error: ResponsesError, effect: LastingEffect | undefined): ResponsesError {
-  if (!effect || !error.retryable || !mayHaveHadEffect(error, effect)) return error;
+  if (!effect || error.mayHaveHadEffect) return error;
+  // After these the client would send the request again, or a middleware would send it to another server.
+  const invitesResending = error.retryable || error.outOfQuota || error.kind === 'connection';
+  if (!invitesResending || !mayHaveHadEffect(error, effect)) return error;
   const note = `${effect.clause} all the same, so the request was not sent again.`;
-  return amendError(error, { retryable: false }, `${error.message} ${note}`);
+  return amendError(error, { retryable: false, mayHaveHadEffect: true }, `${error.message} ${note}`);
 }
 
 /** A server that answers with an error has refused the job. A gateway that lost its upstream cannot know. */

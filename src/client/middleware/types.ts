@@ -70,6 +70,8 @@ export interface CallInfo {
   readonly callId: string;
   /** The tool's name. */
   readonly name: string;
+  /** The tool's description, as the model was given it. */
+  readonly description: string | undefined;
   /** As the model wrote them: JSON text, or a custom tool's free text. */
   readonly arguments: string;
   /** Aborts when the turn is stopped. */

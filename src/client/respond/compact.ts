@@ -18,7 +18,8 @@ export async function compact(
     const compacted = readJson<CompactedResponse & JsonObject>(text, 'a compacted history', ({ output }) =>
       Array.isArray(output),
     );
-    const response = readResponse(compacted, settings.limits, settings.hooks.onWarning);
+    // The reply names no model, and a middleware needs one to price it.
+    const response = readResponse({ model: params.model, ...compacted }, settings.limits, settings.hooks.onWarning);
     const fault = faultOf(response);
     if (fault) throw fault;
     return { compacted: withHttp(compacted, http), response: withHttp(response, http) };

@@ -20,6 +20,7 @@ export const RELAYED_MESSAGES: Record<ErrorKind, string> = {
   incomplete: 'The model stopped before its answer was whole.',
   invalid_output: 'The answer was not in the form asked for.',
   callback: 'The application could not finish the answer.',
+  budget: 'The spending limit does not allow another answer.',
 };
 
 /** The failure in an `error` event, if a relay wrote it. */
