@@ -34,9 +34,11 @@ async function compare() {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const baseURL = `http://127.0.0.1:${server.address().port}/v1`;
   // The difference between two runs leaves out starting up.
-  const perCall = async (pace) =>
-    ((await instructions(baseURL, pace, MANY)) - (await instructions(baseURL, pace, FEW))) / (MANY - FEW);
-  const [off, on] = [await perCall(false), await perCall(true)];
+  const perCall = async (pace) => {
+    const [few, many] = await Promise.all([FEW, MANY].map((count) => instructions(baseURL, pace, count)));
+    return (many - few) / (MANY - FEW);
+  };
+  const [off, on] = await Promise.all([false, true].map(perCall));
   server.close();
   const more = ((on / off - 1) * 100).toFixed(1);
   console.log(`Instructions for each create(): ${off.toFixed(0)} unpaced, ${on.toFixed(0)} paced, ${more}% more`);

@@ -49,6 +49,11 @@ export class LearnedAllowance {
   #spent = 0;
   #answered = 0;
 
+  /** Whether half of the limit would still be left, so that there is no wait to work out. */
+  isFarOff(cost: number): boolean {
+    return this.#limit === 0 || this.#level - cost >= this.#limit / 2;
+  }
+
   waitMs(cost: number, now: number): number {
     if (this.#limit === 0) return 0;
     const margin = Math.min(this.#perMs * MARGIN_MS, this.#limit * MAX_MARGIN_SHARE);
@@ -56,7 +61,9 @@ export class LearnedAllowance {
   }
 
   spend(cost: number, now: number): Charge {
-    this.#setLevel(this.#levelNow(now) - cost, now);
+    // A server turns away what does not fit, so its bucket is never overdrawn.
+    this.#level = Math.max(this.#levelNow(now) - cost, 0);
+    this.#levelAt = now;
     this.#spent += cost;
     return { cost, at: now, spent: this.#spent, answered: this.#answered, wasKnown: this.#limit > 0 };
   }
@@ -69,14 +76,17 @@ export class LearnedAllowance {
     const remaining = Math.min(reading.remaining, limit);
     const isNew = limit !== this.#limit;
     const ownCount = isNew ? limit : this.#levelNow(now);
-    this.#learnRate(limit, limit - remaining, resetMs);
+    const used = limit - remaining;
+    // Headers are rounded, so an emptier bucket gives a truer rate.
+    if (isNew || used > this.#rateBasis || used >= limit / 2) this.#learnRate(limit, used, resetMs);
 
     // A reading dates from when its request arrived, and replies come out of order, so it gives only bounds. The upper
     // one brings our count down when others use the same key. The lower one supposes that the server had counted no
     // other open request yet, and brings our count up when we have guessed too many tokens.
     const atMost = remaining + (now - charge.at) * this.#perMs - (this.#spent - charge.spent);
     const atLeast = remaining - (this.#spent - charge.answered - charge.cost);
-    this.#setLevel(Math.max(Math.min(ownCount, atMost), atLeast), now);
+    this.#level = Math.max(Math.min(ownCount, atMost), atLeast, 0);
+    this.#levelAt = now;
   }
 
   /** After a rejection that our count did not foresee. Headroom delays requests once, and does not lower their rate. */
@@ -85,7 +95,7 @@ export class LearnedAllowance {
     this.#headroom = Math.min((this.#headroom + cost) * 2, this.#limit / 4);
   }
 
-  /** The reset is the time until the bucket is full. Headers are rounded, so an emptier bucket gives a truer rate. */
+  /** The reset is the time until the bucket is full. */
   #learnRate(limit: number, used: number, resetMs: number | undefined): void {
     if (limit !== this.#limit) {
       this.#limit = limit;
@@ -93,18 +103,12 @@ export class LearnedAllowance {
       this.#rateBasis = 0;
       this.#headroom = 0;
     }
-    if (!resetMs || used === 0 || used < Math.min(this.#rateBasis, limit / 2)) return;
+    if (!resetMs || used === 0) return;
     this.#perMs = used / resetMs;
     this.#rateBasis = used;
   }
 
   #levelNow(now: number): number {
     return Math.min(this.#level + (now - this.#levelAt) * this.#perMs, this.#limit);
-  }
-
-  /** A server turns away what does not fit, so its bucket is never overdrawn. */
-  #setLevel(level: number, now: number): void {
-    this.#level = Math.max(level, 0);
-    this.#levelAt = now;
   }
 }

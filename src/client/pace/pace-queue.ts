@@ -36,10 +36,12 @@ export class PaceQueue {
   readonly #tokens = new LearnedAllowance();
   readonly #givenRequests: GivenAllowance | undefined;
   readonly #givenTokens: GivenAllowance | undefined;
-  readonly #brake = new Brake();
+  /** Absent until the first rejection. */
+  #brake: Brake | undefined;
   readonly #laterRetries = new Line<Waiter>();
   readonly #firstRetries = new Line<Waiter>();
   readonly #newcomers = new Line<Waiter>();
+  #waiting = 0;
   #timer: Timer | undefined;
 
   constructor({ requestsPerMinute, tokensPerMinute }: PaceOptions) {
@@ -48,26 +50,29 @@ export class PaceQueue {
   }
 
   get isEmpty(): boolean {
-    return this.#laterRetries.members.size + this.#firstRetries.members.size + this.#newcomers.members.size === 0;
+    return this.#waiting === 0;
   }
 
   /** A pass, if there is no need to wait. This is all that runs while no limit is near. */
   passAtOnce(tokens: number): Pass | undefined {
     const now = performance.now();
-    const isFree = this.isEmpty && this.#estimatedMs(tokens, now) <= 0 && this.#bindingMs(tokens, now) <= 0;
+    if (this.#waiting > 0) return undefined;
+    const isUnbound = !this.#brake && !this.#givenRequests && !this.#givenTokens;
+    const isFar = isUnbound && this.#requests.isFarOff(1) && this.#tokens.isFarOff(tokens);
+    const isFree = isFar || (this.#estimatedMs(tokens, now) <= 0 && this.#bindingMs(tokens, now) <= 0);
     return isFree ? this.#pass(tokens, now) : undefined;
   }
 
   /** Resolves when the attempt's turn has come. */
   wait(demand: Demand, signal: AbortSignal): Promise<Pass> {
     return new Promise((resolve, reject) => {
-      const tooLong = this.#brake.tooLong(demand.maxRetryDelayMs, performance.now());
+      const tooLong = this.#brake?.tooLong(demand.maxRetryDelayMs, performance.now());
       if (tooLong || signal.aborted) return reject(tooLong ?? abortedError(signal.reason));
       const { members } = [this.#newcomers, this.#firstRetries][demand.failures] ?? this.#laterRetries;
       const waiter: Waiter = {
         ...demand,
-        leave(outcome) {
-          members.delete(waiter);
+        leave: (outcome) => {
+          if (members.delete(waiter)) this.#waiting--;
           stopListening();
           if (outcome instanceof Error) reject(outcome);
           else resolve(outcome);
@@ -79,6 +84,7 @@ export class PaceQueue {
         queueMicrotask(() => this.#advance());
       });
       members.add(waiter);
+      this.#waiting++;
       this.#advance();
     });
   }
@@ -90,7 +96,7 @@ export class PaceQueue {
     const now = performance.now();
     this.#requests.settle(pass.requests, http?.rateLimits.requests, now);
     this.#tokens.settle(pass.tokens, http?.rateLimits.tokens, now);
-    if (!this.isEmpty) this.#advance();
+    if (this.#waiting > 0) this.#advance();
   }
 
   /** Holds everyone back after a rate-limit rejection, and fails those who may not wait that long. */
@@ -101,6 +107,7 @@ export class PaceQueue {
     this.#tokens.leaveMoreRoom(pass.tokens, limits?.tokens);
     const wasBlind = !pass.requests.wasKnown && !pass.tokens.wasKnown;
     const isExplained = wasBlind && limits !== undefined && timeUntilRoomMs(limits, pass.tokens.cost) > 0;
+    this.#brake ??= new Brake();
     this.#brake.apply({ error, pauseMs, isRetry, sentAt: pass.requests.at, isExplained }, now);
     for (const waiter of [...this.#laterRetries.members, ...this.#firstRetries.members, ...this.#newcomers.members]) {
       const tooLong = this.#brake.tooLong(waiter.maxRetryDelayMs, now);
@@ -131,20 +138,20 @@ export class PaceQueue {
   }
 
   #estimatedMs(tokens: number, now: number): number {
-    return Math.max(this.#requests.waitMs(1, now), this.#tokens.waitMs(tokens, now), this.#brake.waitMs(now));
+    return Math.max(this.#requests.waitMs(1, now), this.#tokens.waitMs(tokens, now), this.#brake?.waitMs(now) ?? 0);
   }
 
   /** The wait that the server or the user has named. */
   #bindingMs(tokens: number, now: number): number {
     return Math.max(
-      this.#brake.askedMs(now),
+      this.#brake?.askedMs(now) ?? 0,
       this.#givenRequests?.waitMs(1, now) ?? 0,
       this.#givenTokens?.waitMs(tokens, now) ?? 0,
     );
   }
 
   #pass(tokens: number, now: number): Pass {
-    this.#brake.noteDeparture(now);
+    this.#brake?.noteDeparture(now);
     this.#givenRequests?.spend(1, now);
     this.#givenTokens?.spend(tokens, now);
     return {

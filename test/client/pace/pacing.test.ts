@@ -217,7 +217,9 @@ describe('a 429', () => {
     ];
     const first = [new Response(frames(events), { headers: { 'content-type': 'text/event-stream' } })];
     const { client, times } = setUp({ first });
-    await expect(finish(client.stream(ask()).final())).rejects.toMatchObject({ code: 'rate_limit_exceeded' });
+    await expect(finish(client.stream(ask(), { maxRetries: 0 }).final())).rejects.toMatchObject({
+      code: 'rate_limit_exceeded',
+    });
     await finish(client.create(ask()));
     expect(times()[1]).toBeGreaterThanOrEqual(7000);
   });
