@@ -131,7 +131,7 @@ test.each([
     'ModelResponse',
     '.usage.input_tokens_details.cached_tokens',
   ],
-  ['a request field', 'request.ts', 'top_p?: number | null;', 'CreateResponse', 'ResponseParams', '.top_p'],
+  ['a request field', 'request.ts', 'top_p?: number | null | undefined;', 'CreateResponse', 'ResponseParams', '.top_p'],
 ])('deleting %s from our types is noticed', (_, file, deleted, schemaName, typeName, name) => {
   expect(missingNames(loadTypes({ file, deleted }), schemaName, typeName)).toContain(typeName + name);
 });

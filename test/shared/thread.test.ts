@@ -14,7 +14,7 @@ const replays = entries
   .map(({ file }) => [file, JSON.parse(read(file))]);
 
 test.each(replays)(
-  'a history that its server accepted is replayed unchanged: %s',
+  'a history that its server accepted is replayed with nothing lost: %s',
   async (_, { input, store = true }) => {
     const context = setup(['Fine'], { history: input, store }, { strict: false });
     await context.thread.send().final();
@@ -24,7 +24,10 @@ test.each(replays)(
       const followsReasoning =
         input.slice(0, index).findLast(({ type }) => type !== 'function_call')?.type === 'reasoning';
       const isTied = item.role === 'assistant' || item.type === 'function_call';
-      return { type: 'message', ...(isTied && !followsReasoning ? bare : item) };
+      const sent = { type: 'message', ...(isTied && !followsReasoning ? bare : item) };
+      // The published types allow output parts only in a message that has an id.
+      const isText = sent.role === 'assistant' && !sent.id && Array.isArray(sent.content);
+      return isText ? { ...sent, content: sent.content.map(({ text }) => text).join('') } : sent;
     });
     expect([context.input(), context.warnings]).toEqual([expected, []]);
   },
