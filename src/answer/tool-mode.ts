@@ -1,3 +1,4 @@
+import { asObjects } from '../core/json.ts';
 import { messageForModel } from '../core/tool-error.ts';
 import { excerpt, ResponsesError, usageError } from '../errors.ts';
 import { parseArguments } from '../protocol/calls.ts';
@@ -23,8 +24,13 @@ export function withAnswerTool(params: ResponseParams, { jsonSchema, strict }: P
   }
   const description = 'Delivers your final answer. The arguments are the answer.';
   const request = `Give your final answer by calling the ${ANSWER_TOOL} function. An answer in prose does not count.`;
+  const choice = params.tool_choice;
+  const isList = typeof choice === 'object' && choice?.type === 'allowed_tools';
   return {
     ...params,
+    ...(isList && {
+      tool_choice: { ...choice, tools: [...asObjects(choice.tools), { type: 'function', name: ANSWER_TOOL }] },
+    }),
     instructions: params.instructions ? `${params.instructions}\n\n${request}` : request,
     tools: [...tools, { type: 'function', name: ANSWER_TOOL, description, parameters: jsonSchema, strict }],
   };

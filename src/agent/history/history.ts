@@ -66,6 +66,7 @@ export class History {
   addInput(input: readonly Step[], queuedBefore: number): void {
     if (input.length === 0) return;
     const last = this.#steps.at(-1);
+    this.#data.takenBack = undefined;
     // The same message again, after a turn that got nowhere, is another try and not a second message.
     if (last?.type === 'input' && isSameJson([{ type: 'input', items: last.items }], input)) return;
     this.sendQueued(queuedBefore);
@@ -75,13 +76,21 @@ export class History {
 
   /** Keeps messages for the next request. They wait apart, since a call may still lack the result that must precede them. */
   queue(input: readonly InputStep[]): void {
-    this.#data.queued = [...this.queued, ...input];
+    this.#setQueue([...this.queued, ...input]);
+  }
+
+  unqueue(input: readonly InputStep[]): void {
+    this.#setQueue(this.queued.filter((step) => !input.includes(step)));
+  }
+
+  #setQueue(steps: InputStep[]): void {
+    this.#data.queued = steps.length > 0 ? steps : undefined;
   }
 
   /** Moves queued messages into the history. Every call must have its result. */
   sendQueued(count = this.queued.length): void {
     const [sent, rest] = [this.queued.slice(0, count), this.queued.slice(count)];
-    this.#data.queued = rest.length > 0 ? rest : undefined;
+    this.#setQueue(rest);
     this.#addUnanswered(sent);
   }
 
@@ -102,14 +111,33 @@ export class History {
     this.#data.usage = addUsage(this.#data.usage, usage);
   }
 
-  /** Removes the newest input if it has had no response. Left in, what a server rejects would fail later turns too. */
-  takeBackUnanswered(): void {
+  /**
+   * Removes the newest input if it has had no response, or only its last `count` steps, and returns what it removed. Left
+   * in, what a server rejects would fail later turns too.
+   */
+  takeBackUnanswered(count = Number.POSITIVE_INFINITY): Step[] {
+    const removed = this.#removeUnanswered(count);
+    if (removed.length > 0) this.#data.takenBack = true;
+    return removed;
+  }
+
+  /** Undoes `sendQueued` for the last `count` messages. */
+  requeue(count: number): void {
+    this.#setQueue([...this.#removeUnanswered(count).filter((step) => step.type === 'input'), ...this.queued]);
+  }
+
+  #removeUnanswered(count: number): Step[] {
     const { unansweredFrom, reshapedAt } = this.#data;
-    if (unansweredFrom === undefined) return;
-    this.#steps.length = unansweredFrom;
-    this.#data.reshapedAt = reshapedAt && Math.min(reshapedAt, unansweredFrom);
-    this.#data.unansweredFrom = undefined;
-    this.#data.takenBack = true;
+    if (unansweredFrom === undefined) return [];
+    const from = Math.max(unansweredFrom, this.#steps.length - count);
+    this.#data.reshapedAt = reshapedAt && Math.min(reshapedAt, from);
+    if (from === unansweredFrom) this.#data.unansweredFrom = undefined;
+    return this.#steps.splice(from);
+  }
+
+  /** Notes that a server has answered these steps without reading what they say. */
+  markWithheld(steps: Iterable<Step>): void {
+    for (const step of steps) writable(step).withheld = true;
   }
 
   /** Has later requests to `target` leave something out of these steps. */
@@ -143,8 +171,9 @@ export class History {
     };
   }
 
-  /** Leaves a call waiting for a decision. */
+  /** Leaves a call waiting for a decision, or makes one that was refused wait again. */
   pause(record: CallRecord): void {
+    delete writable(record).result;
     writable(record).pending = true;
     this.#renewClaim();
   }

@@ -62,8 +62,9 @@ function checkSteps(steps: unknown[], name: string): void {
   }
 }
 
-function checkSending({ omit, maxResultLength, summary }: JsonObject, path: string, position: number): void {
+function checkSending({ omit, withheld, maxResultLength, summary }: JsonObject, path: string, position: number): void {
   need(isOmissions(omit), `${path}.omit`, 'lists of strings');
+  need(withheld === undefined || typeof withheld === 'boolean', `${path}.withheld`, 'true or false');
   need(isCount(maxResultLength), `${path}.maxResultLength`, 'a number');
   if (summary === undefined) return;
   need(isObject(summary) && Array.isArray(summary.items), `${path}.summary`, 'a list of items');

@@ -64,6 +64,8 @@ export interface Summary {
 /** How a step is sent. Its items themselves never change. */
 interface Sending {
   readonly omit?: Omissions;
+  /** Whether a request once passed without this step's content. It is the first suspect at the next rejection. */
+  readonly withheld?: boolean;
   /** Longer results lose their middle. */
   readonly maxResultLength?: number;
   readonly summary?: Summary;

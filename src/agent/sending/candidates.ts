@@ -17,6 +17,8 @@ const ESSENTIAL = /^(?:type|id|call_id|role|content|output|name|arguments|input|
 
 interface Situation {
   history: History;
+  /** Where the messages that the turn is to answer begin. */
+  askedFrom: number;
   server: string;
   /** Where the items of the rejected request came from. */
   view: readonly Segment[];
@@ -26,14 +28,18 @@ interface Situation {
 
 /**
  * What might make a server take a history that it has rejected: the likeliest first, and then the least loss first.
- * The newest message is never touched, since an answer made without it would pass for a success.
+ * The turn's own messages are never touched, since an answer made without them would pass for a success.
  */
 export function candidatesFor(error: ResponsesError, situation: Situation): Candidate[] {
-  const { history, server, view } = situation;
-  const newest = history.steps.at(-1)?.type === 'input' ? history.steps.at(-1) : undefined;
-  const earlier = history.steps.filter((step) => step !== newest);
+  const { history, askedFrom, server, view } = situation;
+  const newest = history.steps.findLast(({ type }) => type === 'input');
+  const asked = new Set(
+    history.steps.filter((step, index) => step === newest || (step.type === 'input' && index >= askedFrom)),
+  );
+  const earlier = history.steps.filter((step) => !asked.has(step));
+  const unaccepted = history.unaccepted.filter((step) => !asked.has(step));
   const pointed = pointedAt(error, view);
-  if (pointed && pointed.step === newest && error.param) return [];
+  if (pointed && asked.has(pointed.step) && error.param) return [];
 
   const foreign = earlier.filter((step) => step.type === 'response' && step.server !== server);
   const isNamed = ({ image_url, file_url, file_id }: JsonObject): boolean =>
@@ -42,17 +48,19 @@ export function candidatesFor(error: ResponsesError, situation: Situation): Cand
     );
   const named = earlier.filter((step) => itemsWithResults(step).flatMap(mediaIn).some(isNamed));
   const general: Candidate[] = [
+    ['content', earlier.filter(({ withheld }) => withheld)],
     ['names', earlier],
     ['reasoning', foreign],
     ['reasoning', earlier],
     ['hosted', earlier],
     ['media', named],
+    ['media', unaccepted],
     ['media', earlier],
     ['calls', earlier],
-    ['content', history.unaccepted.filter((step) => step !== newest)],
+    ['content', unaccepted],
   ];
   const hints = hintsIn(error);
-  const specific = pointed && pointed.step !== newest ? forItem(pointed, earlier, situation.tried) : [];
+  const specific = pointed && !asked.has(pointed.step) ? forItem(pointed, earlier, situation.tried) : [];
   return [...specific, ...general.filter(([omission]) => hints.includes(omission)), ...general];
 }
 

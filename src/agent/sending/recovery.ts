@@ -28,6 +28,8 @@ export interface RecoveryScope {
   warn: WarningHandler;
   /** How many extra requests the turn has left. */
   allowance: { extraRequests: number };
+  /** Where the messages that the turn is to answer begin. */
+  askedFrom: number;
 }
 
 /** A trial, and the rejection that led to it. */
@@ -89,6 +91,7 @@ export class Recovery {
       else history.omit([...steps], target, omission);
     }
     history.suspect(target, unproven);
+    for (const { omission, steps } of tries) if (omission === 'content') history.markWithheld(steps);
     const [first] = tries;
     if (!first) return;
     const lost = new Set(tries.map(({ omission }) => LEFT_OUT[omission] ?? `the field ${excerpt(omission)}`));
@@ -129,10 +132,10 @@ export class Recovery {
     // A new complaint shows that the last try has settled the one before.
     if (this.#latest && complaintOf(error) !== complaintOf(this.#latest.error)) this.#latest.helped = true;
 
-    const { history, planner, allowance } = this.#scope;
+    const { history, planner, allowance, askedFrom } = this.#scope;
     const target = targetOf(options.server, options.params.model);
     const tried = this.#tries.map(({ omission }) => omission);
-    let candidates = candidatesFor(error, { history, server: options.server, view: rejected.view, tried });
+    let candidates = candidatesFor(error, { history, askedFrom, server: options.server, view: rejected.view, tried });
     if (blame === 'server') candidates = worthTryingAfterServerError(candidates, history, target);
 
     // What is rejected may be in the server's own copy, so a plainer history is always sent whole.
@@ -168,8 +171,10 @@ function worthTryingAfterServerError(candidates: Candidate[], history: History, 
   const failedBefore = inputs.length > 1 || (inputs.length === 1 && hasLeftovers(answered));
   const hasReasoning = (step: Step): boolean =>
     step.items.some(({ type }) => type === 'reasoning' || type === 'compaction');
-  const isLikely = ([omission, steps]: Candidate): boolean =>
-    omission === 'reasoning' ? steps.some(hasReasoning) : omission !== 'calls' && omission !== 'content';
+  const isLikely = ([omission, steps]: Candidate): boolean => {
+    if (omission === 'reasoning') return steps.some(hasReasoning);
+    return omission === 'content' ? steps.every(({ withheld }) => withheld) : omission !== 'calls';
+  };
   return [
     ...candidates.filter(([omission]) => suspects.includes(omission)),
     ...candidates.filter((each) => failedBefore || isLikely(each)),

@@ -16,6 +16,8 @@ const ACCOUNT =
   /api[ _-]?key|(?:access|secret|subscription)[ _]key|credentials|quota|billing|\bcredits?\b|(?:rate|spend|usage)[ _-]?limit|too[ _]many[ _]requests|insufficient[ _](?:funds|balance)/i;
 const POLICY =
   /content[ _-]?(?:policy|filter|management)|invalid_prompt|usage polic|moderation|safety system|\bflagged\b/i;
+/** A link, or pydantic's echo of the request. Such words are the user's, and say nothing of the cause. */
+const QUOTED_REQUEST = /\b(?:https?|data):\S+|['"]input['"]: .*|\binput_value=.*/gs;
 
 export function blameOf({
   kind,
@@ -28,7 +30,7 @@ export function blameOf({
 }: ResponsesError): Blame {
   if (kind === 'budget') return 'account';
   if (kind !== 'http' && kind !== 'failed') return 'other';
-  const complaint = `${code} ${message}`;
+  const complaint = `${code} ${message.replace(QUOTED_REQUEST, '')}`;
   if (POLICY.test(complaint)) return 'policy';
   // `url` is how OpenAI reports a link to an image or a file that it could not fetch.
   if (/^(?:input\b|url$)/.test(param)) return 'history';

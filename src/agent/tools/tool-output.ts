@@ -4,7 +4,6 @@ import { messageForModel } from '../../core/tool-error.ts';
 import { ResponsesError } from '../../errors.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { errorText, partsOf, type ToolOutput, wellFormed } from '../history/calls.ts';
-import { jsonCopy } from '../history/steps.ts';
 
 /** OpenAI refuses a longer result, and with it every later request of the thread. */
 const MAX_OUTPUT_LENGTH = 10_485_760;
@@ -19,7 +18,7 @@ export function unusableResult(message: string): ResponsesError {
 /** What the model reads for a tool's value. Throws for a value that cannot be sent. */
 export function toolOutput(value: unknown): ToolOutput {
   const parts = partsOf(Array.isArray(value) ? value : [value]);
-  if (parts) return jsonCopy(shallow(parts));
+  if (parts) return JSON.parse(JSON.stringify(shallow(parts), asJson));
   const text = typeof value === 'string' ? value : (jsonText(value) ?? 'Done.');
   if (text.length <= MAX_OUTPUT_LENGTH) return wellFormed(text);
   throw unusableResult(`It has ${text.length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
@@ -41,13 +40,19 @@ function asJson(this: Record<string, unknown>, key: string, value: unknown): unk
     throw unusableResult('It holds raw bytes. Decode them to text, or wrap them with imagePart() or filePart().');
   }
   // Its `toJSON` and its own fields can hold the whole request that failed, with the credentials.
-  if (original instanceof Error) return errorText(messageForModel(original) ?? 'The reason is withheld.');
-  if (isObject(original) && typeof original.then === 'function') {
+  const error = [original, value].find(isError);
+  if (error) return errorText(messageForModel(error) ?? 'The reason is withheld.');
+  if (isObject(value) && typeof value.then === 'function') {
     throw unusableResult('It holds a promise. Await it in execute, with Promise.all() for a list.');
   }
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   return typeof value === 'bigint' ? String(value) : value;
+}
+
+/** The tag also finds an error from another realm, such as those that Node's own modules throw under Jest. */
+function isError(value: unknown): boolean {
+  return value instanceof Error || (isObject(value) && Object.prototype.toString.call(value) === '[object Error]');
 }
 
 /** A copy of a card's metadata. Throws for anything that would come back different from a save. */

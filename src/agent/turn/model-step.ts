@@ -10,7 +10,6 @@ import type { Stage } from '../../stream/sequence.ts';
 import type { ResponseStep } from '../history/steps.ts';
 import { targetOf } from '../history/steps.ts';
 import type { Plan } from '../sending/planner.ts';
-import { repairWarning } from '../sending/planner.ts';
 import { Recovery } from '../sending/recovery.ts';
 import { blameOf } from '../sending/rejections.ts';
 import type { ContextWindow } from '../window/context-window.ts';
@@ -20,6 +19,7 @@ import { recordInterruption, recordResponse } from './record.ts';
 import type { TurnScope } from './scope.ts';
 import { contextWindowOf, countUsage, planOptionsOf } from './scope.ts';
 import { ToolWatcher } from './tool-watcher.ts';
+import { type NewInput, withdrawInput } from './withdraw.ts';
 
 /** A response that the thread has recorded. */
 export interface Recorded {
@@ -27,10 +27,18 @@ export interface Recorded {
   step: ResponseStep;
 }
 
+/** Where a step stands in its turn. */
+export interface StepSituation extends NewInput {
+  index: number;
+  /** Where the messages that the turn is to answer begin. */
+  askedFrom: number;
+}
+
 /** The model's half of a step: a request, any recovery that it needs, and the record of its response. */
 export class ModelStep {
   readonly #turn: TurnScope;
   readonly #place: StepPlace;
+  readonly #input: NewInput;
   readonly #recovery: Recovery;
   /** Follows the latest response to this step. Absent until a request is sent, and again when its response is discarded. */
   #watcher: ToolWatcher | undefined;
@@ -40,16 +48,20 @@ export class ModelStep {
   #failure: unknown;
   #window: ContextWindow | undefined;
 
-  constructor(turn: TurnScope, params: ResponseParams, turnIndex: number) {
+  constructor(turn: TurnScope, params: ResponseParams, situation: StepSituation) {
     const { thread, settings, tally } = turn;
     this.#turn = turn;
+    this.#input = situation;
     this.#place = {
       key: crypto.randomUUID(),
       position: thread.history.steps.length,
-      turnIndex,
+      turnIndex: situation.index,
       toolbox: settings.toolbox,
     };
-    this.#recovery = new Recovery({ ...thread, allowance: tally }, planOptionsOf(settings, params));
+    this.#recovery = new Recovery(
+      { ...thread, allowance: tally, askedFrom: situation.askedFrom },
+      planOptionsOf(settings, params),
+    );
   }
 
   /** Gets a response into the history. If the turn fails or stops first, the history keeps what it should at once. */
@@ -141,7 +153,15 @@ export class ModelStep {
   /** Keeps what is worth keeping of a response that will not be read to its end, and of the input that it was for. */
   #interrupt(error: unknown): void {
     const rejection = error === this.#failure && error instanceof ResponsesError ? error : undefined;
-    if (rejection && this.#output.length === 0) this.#withdrawInput(rejection);
+    if (rejection && this.#output.length === 0) {
+      const { server, params } = this.#recovery.options;
+      withdrawInput(
+        this.#turn.thread,
+        this.#input,
+        rejection,
+        targetOf(rejection.http?.baseURL ?? server, params.model),
+      );
+    }
     if (!this.#watcher) return;
     const keepText = error instanceof ResponsesError && error.kind === 'aborted';
     try {
@@ -150,24 +170,6 @@ export class ModelStep {
     } catch {
       // A response that no save could hold is not kept. The turn's own error is the one to report.
     }
-  }
-
-  #withdrawInput(error: ResponsesError): void {
-    const { history, warn } = this.#turn.thread;
-    const blame = blameOf(error);
-    if (error.retryable || blame === 'account') return;
-    history.takeBackUnanswered();
-    if (blame !== 'policy') return;
-    // What broke the policy may be a tool's result or an earlier message, and would then fail every later turn.
-    const suspects = history.unaccepted.filter((step) => step.type === 'input' || step.calls.length > 0);
-    if (suspects.length === 0) return;
-    const { server, params } = this.#recovery.options;
-    history.omit(suspects, targetOf(error.http?.baseURL ?? server, params.model), 'content');
-    warn(
-      repairWarning(
-        "the server's content policy rejected a request, so later ones leave out what it had not yet accepted",
-      ),
-    );
   }
 
   /** The turn's own stage, with news of the tools added to each response's events. */

@@ -1,9 +1,11 @@
+import { isSameJson } from '../../core/json.ts';
 import { excerpt, usageError } from '../../errors.ts';
 import { callIdOf, nameOf } from '../../protocol/calls.ts';
 import { alreadyClaimedError } from '../approvals/claims.ts';
 import type { Verdict, Verdicts } from '../approvals/decision.ts';
 import { CANCELLED, callAt, NOT_STARTED } from '../history/calls.ts';
 import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
+import { waitingRecords } from '../history/steps.ts';
 import { repairWarning } from '../sending/planner.ts';
 import type { ToolEvent } from './events.ts';
 import type { TurnScope } from './scope.ts';
@@ -20,12 +22,15 @@ export interface Opening {
 const DECIDED_ELSEWHERE =
   'This call was handled elsewhere, and its result is not known here. It may have taken effect.';
 
-/** Deals with the calls that an earlier turn left without results, adds the turn's input, and runs what was approved. */
+/**
+ * Deals with the calls that an earlier turn left without results, adds the turn's input, and runs what was approved.
+ * Returns the calls that stopped waiting only because of that input.
+ */
 export async function settleOpenCalls(
   turn: TurnScope,
   step: ResponseStep,
   { verdicts, input, queuedBefore }: Opening,
-): Promise<void> {
+): Promise<CallRecord[]> {
   const { thread, sequence } = turn;
   const { history, claims } = thread;
   const { toolbox } = turn.settings;
@@ -36,12 +41,20 @@ export async function settleOpenCalls(
       `The approved tool ${excerpt(nameOf(call), 80)} is not among the tools of this turn. Pass it in \`tools\`.`,
     );
   }
+  // The message waits in the queue meanwhile, so that it is kept if the turn ends before the claim is answered.
+  const message = input.every((each) => each.type === 'input') ? input : [];
+  const last = history.queued[queuedBefore - 1];
+  const repeated = last && isSameJson([last], message) ? [last] : [];
+  history.unqueue(repeated);
+  history.queue(message);
   // A new message runs nothing, so it may go on where there is no way to claim.
   const won = verdicts.size === 0 || !claims.canTell(history) || (await claims.win(history));
   if (!won) turn.checkpoints.lose();
   sequence.signal.throwIfAborted();
+  history.unqueue(message);
   if (!won && input.length === 0) throw alreadyClaimedError();
 
+  const displaced = won && input.length > 0 ? waitingRecords(step) : [];
   const tools = new ToolStep(step, turn);
   const events: ToolEvent[] = [];
   const approved: CallRecord[] = [];
@@ -58,13 +71,14 @@ export async function settleOpenCalls(
   }
   for (const record of approved) history.approve(record);
   // Before any event, since whoever takes one may abort.
-  history.addInput(input, queuedBefore);
+  history.addInput(input, queuedBefore - repeated.length);
   await tools.guard(approved, { approved: true }, async () => {
     await sequence.emit(events);
     if (approved.length > 0) await turn.checkpoints.save();
     await tools.run(approved, { approved: true });
   });
   await sequence.emit();
+  return displaced;
 }
 
 function verdictFor(record: CallRecord, verdicts: Verdicts, { won }: { won: boolean }): Verdict | undefined {

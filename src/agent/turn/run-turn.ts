@@ -10,6 +10,7 @@ import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { isHalfWritten } from '../history/calls.ts';
 import type { History } from '../history/history.ts';
+import type { CallRecord } from '../history/steps.ts';
 import { waitingRecords } from '../history/steps.ts';
 import { pendingCalls } from './cards.ts';
 import type { Recorded } from './model-step.ts';
@@ -106,12 +107,15 @@ async function runSteps(turn: TurnScope, start: TurnStart, work: TurnWork): Prom
 
   signal.throwIfAborted();
   const open = history.openStep;
+  const lastInput = history.steps.findLastIndex(({ type }) => type === 'input');
+  const askedFrom = start.input.length > 0 ? history.steps.length : lastInput;
+  let displaced: readonly CallRecord[] = [];
   // A decision carries on the turn that paused, so its steps count on from there.
   const pausedAt = start.verdicts.size > 0 && start.input.length === 0 ? (open?.turnIndex ?? 0) : undefined;
   if (open?.calls.some(({ result }) => !result)) {
     const setup = pausedAt !== undefined && start.prepare ? await prepare(pausedAt) : start.setup;
     if (setup === 'stop') return end('stopped');
-    await settleOpenCalls({ ...turn, settings: setup.settings }, open, start);
+    displaced = await settleOpenCalls({ ...turn, settings: setup.settings }, open, start);
     if (waitingRecords(open).length > 0) return end('awaiting_approval');
   } else history.addInput(start.input, start.queuedBefore);
 
@@ -121,10 +125,14 @@ async function runSteps(turn: TurnScope, start: TurnStart, work: TurnWork): Prom
     signal.throwIfAborted();
     const scope = { ...turn, settings: setup.settings };
     const params = withRelaxedChoice(setup, history);
+    const steered = history.queued.length;
     history.sendQueued();
     const followsCutCall = responses.at(-1)?.output.some(isHalfWritten) ?? false;
-    const recorded = await new ModelStep(scope, params, index).run({ followsCutCall });
+    const recorded = await new ModelStep(scope, params, { index, askedFrom, steered, displaced }).run({
+      followsCutCall,
+    });
     responses.push(recorded.response);
+    displaced = [];
 
     const ending = await dealWith(recorded, scope, { ...setup, params });
     if (waitingRecords(recorded.step).length > 0) return end('awaiting_approval');
@@ -168,7 +176,8 @@ async function dealWith(
 function withRelaxedChoice({ params, answer, ownsChoice }: StepSetup, { openStep }: History): ResponseParams {
   const choice = params.tool_choice;
   if (!choice || choice === 'none' || !openStep?.calls.length || ownsChoice) return params;
-  if (answer?.mode === 'tool') return { ...params, tool_choice: choice === 'auto' ? choice : 'required' };
-  const isList = typeof choice === 'object' && 'mode' in choice;
+  const isList = typeof choice === 'object' && choice.type === 'allowed_tools';
+  // In tool mode the answer is itself a call.
+  if (answer?.mode === 'tool') return isList || choice === 'auto' ? params : { ...params, tool_choice: 'required' };
   return { ...params, tool_choice: isList ? { ...choice, mode: 'auto' } : 'auto' };
 }

@@ -2,7 +2,7 @@ import { imagePart, ResponsesClient } from 'responses-client';
 import { defineTool, Thread } from 'responses-client/agent';
 import { reply, scriptedServer } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
-import { askWeather, failureOf, kinds, outputs, setup, usage } from '../setup.ts';
+import { askWeather, failureOf, kinds, outputs, setup, usage, weather } from '../setup.ts';
 
 const photo = imagePart(new Uint8Array(8), 'image/png');
 const link = (name) => ({ type: 'input_image', image_url: `https://files.invalid/${name}` });
@@ -299,5 +299,48 @@ describe('whatever is saved can be restored', () => {
       4,
       [expect.stringMatching(/nests deeper/)],
     ]);
+  });
+});
+
+test.each([400, 500])('a result that always gets a %i costs one turn at most, among other suspects', async (status) => {
+  const context = await eventful(has('Rain'), () => reply.httpError(status, { message: 'No.' }), {
+    tools: [weather, defineTool({ name: 'forecast', execute: () => 'Rain' })],
+  });
+  context.server.enqueue(reply.functionCall('forecast'));
+  await context.send();
+  const later = [];
+  for (let count = 0; count < 5; count++) later.push((await context.send(`Number ${count}`)).outcome.text);
+  expect(later).toEqual(Array(5).fill('Fine'));
+  expect((await context.send()).requests).toBe(1);
+});
+
+test.each([
+  [link('moderation/1.png'), ({ image_url }) => ({ param: 'url', message: `Cannot download ${image_url}` })],
+  [link('billing/1.png'), ({ image_url }) => ({ message: `Cannot fetch ${image_url}` })],
+  [link('1.png'), () => ({ message: "{'type': 'value_error', 'input': [{'text': 'My credit card was flagged'}]}" })],
+])("the user's own words in a rejection are not taken for its cause: %j", async (picture, error) => {
+  const { thread, server } = setup(({ body }) =>
+    body.input.some(has('input_image')) ? reply.httpError(400, error(picture)) : 'Fine',
+  );
+  server.enqueue('A pear.');
+  await thread.send(['What is this?', picture]).final();
+  expect((await thread.send('Thanks').final()).text).toBe('Fine');
+});
+
+describe("the picture in a turn's question", () => {
+  test('is kept at a later step', async () => {
+    const { thread } = setup([askWeather(), reply.httpError(500), 'Made without it']);
+    expect((await failureOf(thread.send(['Where is this?', photo]))).status).toBe(500);
+  });
+
+  test("outlasts a tool's broken one", async () => {
+    const tools = [defineTool({ name: 'chart', execute: () => [link('broken.png')] })];
+    const { thread, server, input } = setup(({ body }) => (body.input.some(has('broken')) ? OPAQUE() : 'Fine'), {
+      tools,
+    });
+    server.enqueue(reply.functionCall('chart'));
+    await thread.send(['Where is this?', link('good.png')]).final();
+    await thread.send('Thanks').final();
+    expect(input().some(has('good.png'))).toBe(true);
   });
 });

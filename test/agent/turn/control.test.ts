@@ -324,3 +324,18 @@ test('usage counts failed responses, and is saved', async () => {
   await failureOf(turn);
   expect([turn.usage, restore().usage]).toMatchObject([tokens(50, 9), tokens(60, 11)]);
 });
+
+test('allowed_tools holds for every step of a typed turn, and lets the answer through', async () => {
+  const tools = ['read', 'erase'].map((name) => defineTool({ name, execute: () => `Did ${name}` }));
+  const tool_choice = { type: 'allowed_tools', mode: 'auto', tools: [{ type: 'function', name: 'read' }] };
+  const script = [
+    reply.functionCall('read'),
+    reply.functionCall('erase'),
+    reply.functionCall('structured_output', { done: true }),
+  ];
+  const { thread, body, input } = setup(script, { tools, tool_choice });
+  const schema = { type: 'object', properties: { done: { type: 'boolean' } }, required: ['done'] };
+  expect((await thread.send('Go', { schema, mode: 'tool' }).final()).status).toBe('completed');
+  expect(body().tool_choice.tools.map(({ name }) => name)).toEqual(['read', 'structured_output']);
+  expect(outputs(input())).toEqual(['Did read', expect.stringMatching(/^Error: /)]);
+});

@@ -1,0 +1,48 @@
+import type { ResponsesError } from '../../errors.ts';
+import type { CallRecord } from '../history/steps.ts';
+import { repairWarning } from '../sending/planner.ts';
+import { blameOf } from '../sending/rejections.ts';
+import type { ThreadState } from './scope.ts';
+
+/** What a step has added to the history for its request. */
+export interface NewInput {
+  /** How many of the last messages came from `steer()`. */
+  steered: number;
+  /** The calls that the turn's message has refused. They waited for a decision until then. */
+  displaced: readonly CallRecord[];
+}
+
+/** After a request to `target` has failed for good, takes out of the history what would fail later turns too. */
+export function withdrawInput(
+  { history, warn }: ThreadState,
+  { steered, displaced }: NewInput,
+  error: ResponsesError,
+  target: string,
+): void {
+  const blame = blameOf(error);
+  if (error.retryable || blame === 'account') return;
+  const mayBeTheWords = blame !== 'other' || error.contextOverflow;
+  // steer() has promised its message a place, so only a complaint that may be about that message takes it back.
+  if (!mayBeTheWords) history.requeue(steered);
+  const removed = history.takeBackUnanswered(mayBeTheWords && steered > 0 ? steered : undefined);
+  if (displaced.every((record) => history.openStep?.calls.includes(record))) {
+    for (const record of displaced) history.pause(record);
+  }
+  if (blame !== 'policy') return;
+
+  // What broke the policy may be a tool's result or an earlier message. A new message is likelier, until it happens twice.
+  const suspects = history.unaccepted.filter(
+    (step) => step.type === 'input' || step.calls.some(({ result }) => result),
+  );
+  if (suspects.length === 0) return;
+  if (removed.length > 0 && !history.data.suspects?.[target]?.includes('content')) {
+    history.suspect(target, ['content']);
+    return;
+  }
+  history.omit(suspects, target, 'content');
+  warn(
+    repairWarning(
+      "the server's content policy rejected a request, so later ones leave out what it had not yet accepted",
+    ),
+  );
+}
