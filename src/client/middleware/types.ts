@@ -26,7 +26,7 @@ export interface ModelRequest {
    */
   readonly firstOutputAt: () => number | undefined;
   /** From a thread: this step's parameters for another client's server, with the whole history. */
-  readonly paramsFor?: (client: ResponsesClient) => ResponseParams;
+  readonly paramsFor?: ((client: ResponsesClient) => ResponseParams) | undefined;
   /** Sends a warning to the caller's `onWarning`. */
   readonly warn: (warning: Warning) => void;
 }

@@ -4,6 +4,7 @@ const MINUTE_MS = 60_000;
 /** Our clock and the server's disagree by a request's time on the way, so this much refill is left unused. */
 const MARGIN_MS = 250;
 const MAX_MARGIN_SHARE = 0.05;
+const NEARLY_FULL = 0.9;
 
 /** A limit that the user gave. It is spread evenly, since a server may enforce a minute's limit second by second. */
 export class GivenAllowance {
@@ -69,11 +70,18 @@ export class LearnedAllowance {
   }
 
   /** Ends an attempt, with what its reply said of this limit. */
-  settle(charge: Charge, reading: RateLimit | undefined, now: number): void {
+  settle(charge: Charge, reading: RateLimit | undefined): void {
     this.#answered += charge.cost;
     if (!reading?.limit || reading.remaining === undefined) return;
-    const { limit, resetMs } = reading;
-    const remaining = Math.min(reading.remaining, limit);
+    const { limit, remaining, resetMs } = reading;
+    // While both the server's count and ours are close to full, the reading would change nothing that matters.
+    const plenty = limit * NEARLY_FULL;
+    if (limit === this.#limit && remaining >= plenty && this.#level >= plenty) return;
+    this.#learn(charge, { limit, remaining: Math.min(remaining, limit), resetMs });
+  }
+
+  #learn(charge: Charge, { limit, remaining, resetMs }: RateLimit & { limit: number; remaining: number }): void {
+    const now = performance.now();
     const isNew = limit !== this.#limit;
     const ownCount = isNew ? limit : this.#levelNow(now);
     const used = limit - remaining;

@@ -93,9 +93,8 @@ export class PaceQueue {
   settle(pass: Pass, http: HttpInfo | undefined): void {
     if (pass.isSettled) return;
     pass.isSettled = true;
-    const now = performance.now();
-    this.#requests.settle(pass.requests, http?.rateLimits.requests, now);
-    this.#tokens.settle(pass.tokens, http?.rateLimits.tokens, now);
+    this.#requests.settle(pass.requests, http?.rateLimits.requests);
+    this.#tokens.settle(pass.tokens, http?.rateLimits.tokens);
     if (this.#waiting > 0) this.#advance();
   }
 
