@@ -1,4 +1,5 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { defineConfig } from 'tsup';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -6,10 +7,17 @@ const subpaths = Object.keys(manifest.exports)
   .filter((path) => path !== '.' && path !== './package.json')
   .map((path) => path.slice('./'.length));
 
-const publicEntries = {
+const publicEntries: Record<string, string> = {
   index: 'src/index.ts',
   ...Object.fromEntries(subpaths.map((name) => [name, `src/${name}/index.ts`])),
 };
+
+/** Entries that are only ever loaded beside the root entry. */
+const besideRoot = [
+  ...subpaths.filter((name) => name !== 'stream' && name !== 'cards').map((name) => publicEntries[name]),
+  'src/cli/main.ts',
+  'src/client/parse/parse-attempt.ts',
+].map((path) => resolve(path));
 
 export default defineConfig({
   entry: {
@@ -25,6 +33,20 @@ export default defineConfig({
   // Shared chunks give every entry the same error class.
   splitting: true,
   clean: true,
+  esbuildPlugins: [
+    {
+      // esbuild makes a chunk for each set of entries that shares some code, and resolving dozens of small chunks takes
+      // Node longer than compiling them. An entry that imports the whole root does not cut the root's code into pieces.
+      name: 'keep-the-root-together',
+      setup(build) {
+        build.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+          if (!besideRoot.includes(path)) return undefined;
+          const contents = `${readFileSync(path, 'utf8')}\nexport {} from ${JSON.stringify(resolve(publicEntries.index))};`;
+          return { contents, loader: 'ts' };
+        });
+      },
+    },
+  ],
   plugins: [
     {
       // esbuild imports some chunks only for their effects. They have none, as "sideEffects" in package.json says,
