@@ -20,7 +20,7 @@ export type { Files } from './client/resources/files.ts';
 export type { IndexingOptions } from './client/resources/indexing.ts';
 export type { ListOptions } from './client/resources/item-list.ts';
 export type { RawRequestOptions } from './client/resources/request.ts';
-export type { VectorStoreFiles, VectorStores } from './client/resources/vector-stores.ts';
+export { VectorStoreFiles, VectorStores } from './client/resources/vector-stores.ts';
 export type {
   AttemptInfo,
   CallOptions,
