@@ -16,7 +16,7 @@ export { ParseStream } from './client/parse/parse-stream.ts';
 export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
 export { ConversationItems, Conversations } from './client/resources/conversations.ts';
 export type { DownloadedFile, FileToDownload } from './client/resources/download.ts';
-export type { Files } from './client/resources/files.ts';
+export { Files } from './client/resources/files.ts';
 export type { IndexingOptions } from './client/resources/indexing.ts';
 export type { ListOptions } from './client/resources/item-list.ts';
 export type { RawRequestOptions } from './client/resources/request.ts';
