@@ -1,7 +1,7 @@
-import { asObject, asObjects, type JsonObject, wellFormedJson } from '../core/json.ts';
-import { toolsIn } from '../core/secrets.ts';
-import { partsAsText } from '../protocol/replayable.ts';
-import { typeOf } from './request.ts';
+import { asObject, asObjects, type JsonObject, wellFormedJson } from '../../core/json.ts';
+import { toolsIn } from '../../core/secrets.ts';
+import { partsAsText } from '../../protocol/replayable.ts';
+import { typeOf } from '../request.ts';
 
 const ERROR_START = 'Error: ';
 const MEDIA_NOTE = /^\[(?:image|file|audio|video_reference|An? \w+ was here, and has been left out\.)\]$/gm;

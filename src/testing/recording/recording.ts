@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonObject } from '../core/json.ts';
-import { pacedBody } from './body.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { pacedBody } from '../body.ts';
+import { Rejection } from '../rejection.ts';
+import { type RecordedRequest, readRequest } from '../request.ts';
+import { type ScriptedServer, scriptedServer } from '../server.ts';
 import { type RecordedAttempt, readRecording, writeRecording } from './recording-file.ts';
 import { isPrivateName, Secrets } from './redaction.ts';
-import { Rejection } from './rejection.ts';
-import { type RecordedRequest, readRequest } from './request.ts';
-import { type ScriptedServer, scriptedServer } from './server.ts';
 
 /** The reply headers that a client acts on. Others can name an account or hold a cookie. */
 const KEPT_HEADERS = /^(content-type|server|retry-after(-ms)?|x-should-retry|x-request-id|x-ratelimit-.*)$/;

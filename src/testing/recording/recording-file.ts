@@ -1,13 +1,13 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { NO_TRAITS_HEADER } from '../client/respond/server-traits.ts';
-import { isUtf16 } from '../core/encoding.ts';
-import { asObject, isObject, type JsonObject } from '../core/json.ts';
-import { excerpt, messageOf, usageError } from '../errors.ts';
+import { NO_TRAITS_HEADER } from '../../client/respond/server-traits.ts';
+import { isUtf16 } from '../../core/encoding.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
+import { excerpt, messageOf, usageError } from '../../errors.ts';
+import { routeOf } from '../request.ts';
 import { comparableInVersion1 } from './recording-v1.ts';
 import { Secrets } from './redaction.ts';
-import { routeOf } from './request.ts';
 
 const FORMAT_VERSION = 2;
 

@@ -1,7 +1,7 @@
-import { asObject, asObjects, isObject, type JsonObject, tryParseJson } from '../core/json.ts';
-import { replaceQuotes } from '../core/quotes.ts';
-import { isSecretName, originOf, type SecretField, secretFieldsIn, secretOf } from '../core/secrets.ts';
-import type { RecordedRequest } from './request.ts';
+import { asObject, asObjects, isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
+import { replaceQuotes } from '../../core/quotes.ts';
+import { isSecretName, originOf, type SecretField, secretFieldsIn, secretOf } from '../../core/secrets.ts';
+import type { RecordedRequest } from '../request.ts';
 
 const MASK = 'REDACTED';
 
