@@ -67,6 +67,11 @@ export class ItemWriter {
     this.#send(name, { ...(typeof id === 'string' && { item_id: id }), output_index: this.#index, ...payload });
   }
 
+  /** Emits an event that has no `item_id`, as those of a shell's commands have none. */
+  sendByIndex(name: string, payload: JsonObject): void {
+    this.#send(name, { output_index: this.#index, ...payload });
+  }
+
   /** Adds text. A kind other than the last one ends that text and begins a new part. */
   append(kind: TextKind, delta: string, logprobs: readonly unknown[] = []): void {
     const open = this.#open?.kind === kind ? this.#open : this.beginText(kind);

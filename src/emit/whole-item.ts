@@ -9,8 +9,10 @@ export type SplitText = (text: string) => Iterable<string>;
 interface ItemPlan {
   /** What fields hold before the item is written. A field that the item lacks, or leaves null, is not touched. */
   blank: JsonObject;
+  /** The same for the fields of an object in the item, by the name of that object. */
+  blankInside?: Record<string, JsonObject>;
   /** Emits what comes between the item's `added` and `done` events. */
-  write(writer: ItemWriter, item: JsonObject, split: SplitText): void;
+  write?(writer: ItemWriter, item: JsonObject, split: SplitText): void;
 }
 
 const PLANS: Record<string, ItemPlan> = {
@@ -52,8 +54,10 @@ const PLANS: Record<string, ItemPlan> = {
   web_search_call: hostedPlan('searching', {}),
   file_search_call: hostedPlan('searching', { results: null }),
   image_generation_call: hostedPlan('generating', { result: null }),
-  shell_call: { blank: {}, write: writeShellCommands },
+  shell_call: { blank: {}, blankInside: { action: { commands: [] } }, write: writeShellCommands },
   shell_call_output: { blank: { output: [] }, write: writeShellOutput },
+  apply_patch_call: { blank: {}, blankInside: { operation: { diff: '' } }, write: writeDiff },
+  tool_search_call: { blank: { arguments: {} } },
 };
 
 /** Streams a finished item through the writer that `open` gives. Its `done` event holds exactly the item's fields. */
@@ -65,10 +69,12 @@ export function writeWholeItem(
   const whole: JsonObject = { ...item };
   const plan = Object.hasOwn(PLANS, item.type) ? PLANS[item.type] : undefined;
   const blank = blanked(whole, { status: 'in_progress', ...plan?.blank });
-  if (item.type === 'shell_call' && isObject(whole.action)) blank.action = blanked(whole.action, { commands: [] });
+  for (const [field, inside] of Object.entries(plan?.blankInside ?? {})) {
+    if (isObject(whole[field])) blank[field] = blanked(whole[field], inside);
+  }
   // The same item, with some fields emptied.
   const writer = open(blank as unknown as OutputItem);
-  plan?.write(writer, whole, split);
+  plan?.write?.(writer, whole, split);
   writer.close(whole);
 }
 
@@ -146,10 +152,18 @@ function writeMcpOutcome(writer: ItemWriter, item: JsonObject): void {
 function writeShellCommands(writer: ItemWriter, item: JsonObject, split: SplitText): void {
   asList(isObject(item.action) && item.action.commands).forEach((command, command_index) => {
     if (typeof command !== 'string') return;
-    writer.send('shell_call_command.added', { command_index, command: '' });
-    for (const delta of split(command)) writer.send('shell_call_command.delta', { command_index, delta });
-    writer.send('shell_call_command.done', { command_index, command });
+    writer.sendByIndex('shell_call_command.added', { command_index, command: '' });
+    for (const delta of split(command)) writer.sendByIndex('shell_call_command.delta', { command_index, delta });
+    writer.sendByIndex('shell_call_command.done', { command_index, command });
   });
+}
+
+/** OpenAI sends these events, although its OpenAPI file lacks them. */
+function writeDiff(writer: ItemWriter, { operation }: JsonObject, split: SplitText): void {
+  const diff = isObject(operation) && operation.diff;
+  if (typeof diff !== 'string') return;
+  for (const delta of split(diff)) writer.send('apply_patch_call_operation_diff.delta', { delta });
+  writer.send('apply_patch_call_operation_diff.done', { diff });
 }
 
 function writeShellOutput(writer: ItemWriter, item: JsonObject, split: SplitText): void {

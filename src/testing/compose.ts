@@ -1,10 +1,10 @@
 import type { JsonObject } from '../core/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import type { Dialect } from './dialects.ts';
-import { ID_PREFIXES } from './items.ts';
+import { ID_PREFIXES, needsResult } from './items.ts';
 import type { Memory } from './memory.ts';
 import { countTokens, type Reading } from './reading.ts';
-import { type DetailedReply, scriptedItems } from './reply.ts';
+import type { DetailedReply } from './reply.ts';
 import { conversationOf, type RecordedRequest } from './request.ts';
 
 /** The request settings that a response repeats, with the values that they have when left out. */
@@ -23,28 +23,29 @@ const ECHOED_SETTINGS: JsonObject = {
   truncation: 'disabled',
 };
 
-const NEEDS_CALL_ID = /^(function|custom_tool|computer|shell|local_shell|apply_patch)_call$/;
-const HAS_STATUS = /^message$|_call(_output)?$/;
+const HAS_STATUS = /^(message|tool_search_output)$|_call(_output)?$/;
 
-/** Makes a whole response of what a script said. */
+/** Makes a whole response of the items and the other fields that a script gave. */
 export function composeResponse(
-  { output, fault: _fault, ...fields }: DetailedReply,
+  scripted: JsonObject[],
+  fields: Omit<DetailedReply, 'output' | 'fault'>,
   { body }: RecordedRequest,
   { history, tokens }: Reading,
   dialect: Dialect,
   memory: Memory,
 ): WireResponse {
   const status = fields.status ?? 'completed';
-  const scripted = scriptedItems(output);
   const newId = memory.idSource([...history, ...scripted]);
   const items = scripted.map((given, index) => {
     const type = String(given.type);
     const id = String(given.id ?? newId(ID_PREFIXES[type] ?? 'item'));
     const cutShort = status !== 'completed' && index === scripted.length - 1;
+    // A patch has no status `incomplete`.
+    const unfinished = type === 'apply_patch_call' ? 'in_progress' : 'incomplete';
     const item = {
       id,
-      ...(HAS_STATUS.test(type) && { status: cutShort ? 'incomplete' : 'completed' }),
-      ...(NEEDS_CALL_ID.test(type) && { call_id: given.call_id ?? newId('call') }),
+      ...(HAS_STATUS.test(type) && { status: cutShort ? unfinished : 'completed' }),
+      ...(needsResult(given) && { call_id: given.call_id ?? newId('call') }),
       ...given,
     };
     const isPlainReasoning = type === 'reasoning' && !('content' in given || 'encrypted_content' in given);

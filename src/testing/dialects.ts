@@ -10,6 +10,7 @@ import { checkInputItems } from './rules/input.ts';
 import { checkParameters } from './rules/parameters.ts';
 import { checkCodex, checkDeepSeek, checkLlamaCpp, checkOllama, checkStateless } from './rules/servers.ts';
 import { checkStrictSchemas } from './rules/strict-schema.ts';
+import { checkNamespaces, checkToolSearch } from './rules/tools.ts';
 
 /** The servers that the scripted server can imitate. `codex` is the ChatGPT backend of the Codex CLI. */
 export type DialectName =
@@ -42,7 +43,15 @@ export interface Dialect {
   errorBody(error: WireError, status: number): JsonObject;
 }
 
-const OPENAI_CHECKS = [checkParameters, checkStrictSchemas, checkInputItems, checkReasoning, checkCallPairs];
+/** What OpenAI's API and the Codex backend both demand. */
+const OPENAI_CHECKS = [
+  checkStrictSchemas,
+  checkToolSearch,
+  checkInputItems,
+  checkReasoning,
+  checkNamespaces,
+  checkCallPairs,
+];
 
 const stateless: Dialect = {
   state: 'none',
@@ -60,14 +69,14 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   openai: {
     ...stateless,
     state: 'kept',
-    checks: OPENAI_CHECKS,
+    checks: [checkParameters, ...OPENAI_CHECKS],
     measuresInput: true,
     reasoning: (item, encrypted_content) => ({ ...item, encrypted_content }),
     events: withErrorEvent,
   },
   codex: {
     ...stateless,
-    checks: [checkCodex, checkStrictSchemas, checkInputItems, checkReasoning, checkCallPairs],
+    checks: [checkCodex, ...OPENAI_CHECKS],
     events: (events) =>
       withErrorEvent(events).map((event) =>
         isObject(event.response) ? { ...event, response: { ...event.response, output: [] } } : event,

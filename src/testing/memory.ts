@@ -2,6 +2,7 @@ import type { JsonObject } from '../core/json.ts';
 import { asObjects } from '../core/json.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import { joinedText } from './items.ts';
+import { isHandWritten } from './offered-tools.ts';
 import { Rejection } from './rejection.ts';
 import { conversationOf, inputOf, type RecordedRequest, typeOf } from './request.ts';
 
@@ -35,6 +36,9 @@ export class Memory {
   readonly reasoningBefore = new Map<unknown, string>();
   /** The `call_id` of each call in a response that also had reasoning text. */
   readonly reasonedCalls = new Set<unknown>();
+  /** Each call that was made in a namespace, by its `call_id`. */
+  readonly namespacedCalls = new Map<unknown, JsonObject>();
+  readonly #handWritten = new Set<string>();
   readonly #items = new Map<unknown, JsonObject>();
   readonly #conversations = new Map<string, JsonObject[]>();
   readonly #ciphertexts = new Set<unknown>();
@@ -65,6 +69,11 @@ export class Memory {
   canDecrypt({ id, encrypted_content: ciphertext }: JsonObject): boolean {
     const sealedId = id ?? Buffer.from(String(ciphertext), 'base64url').toString().split(' ')[1];
     return this.#ciphertexts.has(ciphertext) || ciphertext === this.ciphertextFor(sealedId);
+  }
+
+  /** Whether the script wrote out a call or result of this type and `call_id` by hand. */
+  sentHandWritten({ type, call_id }: JsonObject): boolean {
+    return this.#handWritten.has(`${type} ${call_id}`);
   }
 
   /** A stored output item. */
@@ -104,6 +113,9 @@ export class Memory {
       const before = output[index - 1];
       if (before?.type === 'reasoning') this.reasoningBefore.set(item.id, String(before.id));
       if (reasoned && item.call_id) this.reasonedCalls.add(item.call_id);
+      if (isHandWritten(item)) this.#handWritten.add(`${item.type} ${item.call_id}`);
+      if (item.namespace) this.namespacedCalls.set(item.call_id, item);
+      else this.namespacedCalls.delete(item.call_id);
       if (item.encrypted_content) this.#ciphertexts.add(item.encrypted_content);
       if (response.store) this.#items.set(item.id, item);
     }

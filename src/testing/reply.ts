@@ -1,6 +1,7 @@
-import type { JsonObject } from '../core/json.ts';
-import type { OutputItem } from '../protocol/items.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
+import type { ApplyPatchCall, OutputItem, ShellCall } from '../protocol/items.ts';
 import type { WireResponse } from '../protocol/response.ts';
+import { needingItsTool } from './offered-tools.ts';
 import { Rejection } from './rejection.ts';
 import type { RecordedRequest } from './request.ts';
 
@@ -54,7 +55,7 @@ export const reply = {
     return { type: 'reasoning', summary: text ? [{ type: 'summary_text', text }] : [], ...fields };
   },
 
-  /** A function call. String arguments are sent as they are, so they can be broken JSON. */
+  /** A function call. String arguments are sent as they are, so they can be broken JSON. `fields` can hold a `namespace`. */
   functionCall(name: string, args: unknown = {}, fields?: JsonObject): ScriptedItem {
     return {
       type: 'function_call',
@@ -67,6 +68,29 @@ export const reply = {
   /** A call to a free-text tool. */
   customCall(name: string, input: string, fields?: JsonObject): ScriptedItem {
     return { type: 'custom_tool_call', name, input, ...fields };
+  },
+
+  /** A call to the API's own `shell` tool: a command, several, or a whole `action` with its limits. */
+  shellCall(commands: string | readonly string[] | Partial<ShellCall['action']>, fields?: JsonObject): ScriptedItem {
+    const given = isObject(commands) ? commands : { commands: [commands].flat() };
+    const action = { commands: [], timeout_ms: null, max_output_length: null, ...given };
+    return needingItsTool({ type: 'shell_call', action, environment: null, ...fields });
+  },
+
+  /** A call to the API's own `apply_patch` tool. */
+  applyPatchCall(operation: ApplyPatchCall['operation'], fields?: JsonObject): ScriptedItem {
+    return needingItsTool({ type: 'apply_patch_call', operation, ...fields });
+  },
+
+  /** A search that the server runs, followed by its result: the request's deferred tools or namespaces of these names. */
+  serverToolSearch(names: string | readonly string[], fields?: JsonObject): ScriptedItem {
+    const search = { execution: 'server', call_id: null, arguments: { paths: [names].flat() } };
+    return needingItsTool({ type: 'tool_search_call', ...search, ...fields });
+  },
+
+  /** A search for tools that the application must answer. */
+  clientToolSearch(args: JsonObject = {}, fields?: JsonObject): ScriptedItem {
+    return needingItsTool({ type: 'tool_search_call', execution: 'client', arguments: args, ...fields });
   },
 
   /** A response that stops early, in the middle of its last item. */

@@ -10,11 +10,12 @@ import { DIALECTS, type Dialect, type WireEvent } from './dialects.ts';
 import { FilesApi } from './files-api.ts';
 import { pageOf } from './input-items.ts';
 import { Memory, type StoredResponse } from './memory.ts';
+import { fitToTools } from './offered-tools.ts';
 import type { ScriptedServerOptions } from './options.ts';
 import type { Reading } from './reading.ts';
 import { OLLAMA_WINDOW } from './reading.ts';
 import { Rejection } from './rejection.ts';
-import type { DetailedReply, Fault } from './reply.ts';
+import { type DetailedReply, type Fault, scriptedItems } from './reply.ts';
 import type { RecordedRequest } from './request.ts';
 
 /** Gives the script's answer to a request that has passed the checks. */
@@ -80,9 +81,10 @@ export class ResponsesApi {
       ? { output: `The model never got ${reading.missed}.` }
       : await this.#askScript(request);
     if (scripted instanceof Response) return scripted;
-    const { fault } = scripted;
+    const { output, fault, ...fields } = scripted;
+    const items = fitToTools(scriptedItems(output), request, this.#options.strict !== false);
     const streams = request.body.stream === true;
-    const response = composeResponse(scripted, request, reading, dialect, this.#memory);
+    const response = composeResponse(items, fields, request, reading, dialect, this.#memory);
     const stored = this.#memory.remember(response, request, fault?.kind === 'stall' && !streams);
     if (streams) return this.#stream(stored, this.#eventsOf(stored), request.signal, fault);
 

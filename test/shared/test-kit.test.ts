@@ -97,6 +97,35 @@ test.each([
   expect(outline(events)).toEqual(outline(eventsIn(read(file))));
 });
 
+const deferred = { type: 'function', name: 'get_weather', defer_loading: true };
+
+test.each([
+  ['openai-shell', [{ type: 'shell' }], reply.shellCall('ls -a ~/Desktop')],
+  [
+    'openai-apply-patch',
+    [{ type: 'apply_patch' }],
+    reply.applyPatchCall({ type: 'create_file', path: 'a', diff: '+a' }),
+  ],
+  ['openai-apply-patch-delete', [{ type: 'apply_patch' }], reply.applyPatchCall({ type: 'delete_file', path: 'a' })],
+  ['openai-tool-search-client', [{ type: 'tool_search', execution: 'client' }], reply.clientToolSearch({ goal: 'a' })],
+  [
+    'openai-tool-search',
+    [{ type: 'tool_search' }, deferred],
+    [reply.serverToolSearch('get_weather'), reply.functionCall('get_weather', {}, { namespace: 'get_weather' })],
+  ],
+])('a scripted call has the events and item fields of %s', async (name, tools, scripted) => {
+  // OpenAI's OpenAPI file requires a shell call's `environment`, which came after the recording.
+  const fieldsOf = (item) => Object.keys(item).filter((field) => field !== 'environment');
+  const outline = (events) =>
+    events
+      .map(({ type, item, item_id }) =>
+        [type, Boolean(item_id), item && [item.id.split('_')[0], item.status, fieldsOf(item).sort()]].join(),
+      )
+      .filter((line, index, lines) => line !== lines[index - 1]);
+  const events = await wire(scriptedServer([scripted])).stream({ tools });
+  expect(outline(events)).toEqual(outline(eventsIn(read(`corpus/streams/${name}.sse`))));
+});
+
 test('a strict schema is refused in the very words of the real server', async () => {
   const parameters = { type: 'object', properties: { unit: { type: 'string' } }, additionalProperties: false };
   const tools = [{ type: 'function', name: 'get_current_weather', strict: true, parameters }];

@@ -1,10 +1,8 @@
 import type { JsonObject } from '../../core/json.ts';
+import { needsResult } from '../items.ts';
 import type { Memory } from '../memory.ts';
 import { Rejection } from '../rejection.ts';
 import { inputOf, type RecordedRequest, typeOf } from '../request.ts';
-
-/** The calls that the application must answer. */
-const CLIENT_CALL = /^(function|custom_tool|computer|shell|apply_patch)_call$/;
 
 /** Every call has its result after it, and every result its call before it. A `call_id` may be used again. */
 export function checkCallPairs({ history }: RecordedRequest): void {
@@ -13,17 +11,28 @@ export function checkCallPairs({ history }: RecordedRequest): void {
     new Rejection(`No tool output found for ${spoken(call)} ${call.call_id}.`, { param: 'input' });
 
   for (const item of history) {
-    const callType = typeOf(item).replace(/_output$/, '');
-    if (!CLIENT_CALL.test(callType)) continue;
-    const key = `${callType} ${item.call_id}`;
-    if (item.type === callType) {
+    if (needsResult(item)) {
+      const key = `${item.type} ${item.call_id}`;
       if (unanswered.has(key)) throw unanswerable(item);
       unanswered.set(key, item);
-    } else if (!unanswered.delete(key)) {
-      throw new Rejection(`No tool call found for ${spoken(item)} with call_id ${item.call_id}.`, { param: 'input' });
+      continue;
+    }
+    const callType = callTypeAnsweredBy(item);
+    // OpenAI's own types have a local shell's result quote the call in `id`.
+    const callId = item.call_id ?? (callType === 'local_shell_call' ? item.id : undefined);
+    if (callType && !unanswered.delete(`${callType} ${callId}`)) {
+      throw new Rejection(`No tool call found for ${spoken(item)} with call_id ${callId}.`, { param: 'input' });
     }
   }
   for (const call of unanswered.values()) if (call.async !== true) throw unanswerable(call);
+}
+
+function callTypeAnsweredBy({ type, execution, call_id }: JsonObject): string | undefined {
+  if (type === 'tool_search_output') {
+    return execution === 'client' || (execution == null && call_id != null) ? 'tool_search_call' : undefined;
+  }
+  const callType = /^(.*_call)_output$/.exec(String(type))?.[1];
+  return needsResult({ type: callType }) ? callType : undefined;
 }
 
 function spoken(item: JsonObject): string {

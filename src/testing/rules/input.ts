@@ -1,9 +1,11 @@
 import { asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { ID_PREFIXES } from '../items.ts';
+import type { Memory } from '../memory.ts';
 import { invalidParameter, missingParameter, Rejection, unknownParameter } from '../rejection.ts';
 import { type RecordedRequest, typeOf } from '../request.ts';
+import { BUILT_IN_ITEMS, MAX_OUTPUT_LENGTH } from './built-in-items.ts';
 
-/** The fields of the items that applications build or edit themselves. Other items may hold anything. */
+/** The fields of the items that applications build or edit themselves, apart from those of built-in tools. */
 const FIELDS: Record<string, { required: string[]; optional: string[] }> = {
   message: { required: ['role', 'content'], optional: ['status', 'phase'] },
   reasoning: { required: ['summary'], optional: ['content', 'encrypted_content'] },
@@ -13,10 +15,8 @@ const FIELDS: Record<string, { required: string[]; optional: string[] }> = {
   custom_tool_call_output: { required: ['call_id', 'output'], optional: ['status', 'caller', 'name'] },
 };
 
-const MAX_OUTPUT_LENGTH = 10_485_760;
-
 /** OpenAI's rules for each input item by itself. */
-export function checkInputItems({ body }: RecordedRequest): void {
+export function checkInputItems({ body }: RecordedRequest, memory: Memory): void {
   const input: unknown = body.input;
   if (input == null || typeof input === 'string') return;
   if (!Array.isArray(input)) throw invalidParameter('input', 'invalid_type', 'a string or an array of items');
@@ -26,6 +26,8 @@ export function checkInputItems({ body }: RecordedRequest): void {
     checkFields(item, param);
     checkIds(item, param);
     checkContent(item, param);
+    // A server takes back what it sent, and a script may have left fields out.
+    if (!memory.sentHandWritten(item)) BUILT_IN_ITEMS.get(item.type)?.(item, param);
   });
 }
 
@@ -42,7 +44,8 @@ function checkFields(item: JsonObject, param: string): void {
 
 function checkIds(item: JsonObject, param: string): void {
   const { id, call_id } = item;
-  const prefix = ID_PREFIXES[typeOf(item)];
+  // Only for these types is OpenAI known to look at an id's prefix.
+  const prefix = typeOf(item) in FIELDS && ID_PREFIXES[typeOf(item)];
   if (prefix && id != null && !String(id).startsWith(prefix)) {
     throw new Rejection(`Invalid '${param}.id': '${id}'. Expected an ID that begins with '${prefix}'.`, {
       param: `${param}.id`,
