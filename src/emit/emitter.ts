@@ -68,9 +68,7 @@ export class ResponseEmitter {
 
   /** Announces a failure ahead of `finish`. The `openai` package throws on this event, but not on `response.failed`. */
   announceError(error: ServerError): void {
-    const { code = null, message, param = null } = error;
-    // The OpenAPI file has these fields flat, and real servers nest them. Clients exist that read only one form.
-    this.#send('error', { type: 'error', code, message, param, error });
+    this.#send('error', { type: 'error', ...errorFields({ ...error }) });
   }
 
   /**
@@ -104,6 +102,15 @@ export interface CallIdentity {
   call_id: string;
   name: string;
   namespace?: string;
+}
+
+/**
+ * The fields of an `error` event. OpenAI's OpenAPI file has them flat, while real servers and Open Responses nest them.
+ * Clients exist that read only one form, so both are sent.
+ */
+export function errorFields(error: JsonObject): JsonObject {
+  const { code = null, message, param = null } = error;
+  return { code, message, param, error: { ...error, type: error.type ?? 'server_error', code, param } };
 }
 
 /** A response as it stood before it had any output. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../core/json.ts';
+import { asObjects, type JsonObject } from '../core/json.ts';
 import type { Memory } from './memory.ts';
 import { countTokens, type Reading } from './reading.ts';
 import { typeOf } from './request.ts';
@@ -26,6 +26,10 @@ export function compactionOf({ history, tokens }: Reading, memory: Memory): Json
 }
 
 function asStored({ content, role }: JsonObject, id: string): JsonObject {
-  const parts = typeof content === 'string' ? [{ type: 'input_text', text: content }] : content;
+  const parts = typeof content === 'string' ? [{ type: 'input_text', text: content }] : asObjects(content).map(inFull);
   return { type: 'message', id, status: 'completed', role, content: parts };
+}
+
+function inFull(part: JsonObject): JsonObject {
+  return part.type === 'input_image' ? { image_url: null, ...part, detail: part.detail ?? 'auto' } : part;
 }

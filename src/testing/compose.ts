@@ -1,4 +1,5 @@
 import type { JsonObject } from '../core/json.ts';
+import { echoedSettings } from '../emit/echo.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import type { Dialect } from './dialects.ts';
 import { ID_PREFIXES, needsResult } from './items.ts';
@@ -6,22 +7,6 @@ import type { Memory } from './memory.ts';
 import { countTokens, type Reading } from './reading.ts';
 import type { DetailedReply } from './reply.ts';
 import { conversationOf, type RecordedRequest } from './request.ts';
-
-/** The request settings that a response repeats, with the values that they have when left out. */
-const ECHOED_SETTINGS: JsonObject = {
-  model: 'scripted',
-  instructions: null,
-  max_output_tokens: null,
-  metadata: {},
-  parallel_tool_calls: true,
-  reasoning: { effort: null, summary: null },
-  temperature: 1,
-  text: { format: { type: 'text' } },
-  tool_choice: 'auto',
-  tools: [],
-  top_p: 1,
-  truncation: 'disabled',
-};
 
 const HAS_STATUS = /^(message|tool_search_output)$|_call(_output)?$/;
 
@@ -65,7 +50,7 @@ export function composeResponse(
     status,
     error: null,
     incomplete_details: null,
-    ...Object.fromEntries(Object.entries(ECHOED_SETTINGS).map(([name, unset]) => [name, body[name] ?? unset])),
+    ...echoedSettings({ ...body, model: body.model ?? 'scripted' }),
     background: keepsState && body.background === true,
     store: keepsState && body.store !== false,
     previous_response_id: (keepsState && body.previous_response_id) || null,

@@ -1,4 +1,5 @@
 import { asObjects, isObject, type JsonObject } from '../core/json.ts';
+import { errorFields } from '../emit/emitter.ts';
 import { sseFrame } from '../emit/sse.ts';
 import { joinedText } from './items.ts';
 import type { Memory } from './memory.ts';
@@ -72,13 +73,13 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     checks: [checkParameters, ...OPENAI_CHECKS],
     measuresInput: true,
     reasoning: (item, encrypted_content) => ({ ...item, encrypted_content }),
-    events: withErrorEvent,
+    events: (events) => withErrorEvent(events, errorFields),
   },
   codex: {
     ...stateless,
     checks: [checkCodex, ...OPENAI_CHECKS],
     events: (events) =>
-      withErrorEvent(events).map((event) =>
+      withErrorEvent(events, (error) => ({ error: errorFields(error).error })).map((event) =>
         isObject(event.response) ? { ...event, response: { ...event.response, output: [] } } : event,
       ),
     errorBody: (error) => (error.param || error.code ? { error } : { detail: error.message }),
@@ -115,7 +116,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     checks: [checkOllama],
     read: readAsOllama,
     reasoning: (item) => ({ ...item, encrypted_content: joinedText(item.summary) }),
-    response: (response) => ({ ...hidingTokenLimit(response), presence_penalty: 0, frequency_penalty: 0 }),
+    response: (response) => omit(hidingTokenLimit(response), 'prompt_cache_retention'),
     events: (events) =>
       events.filter((event) => !event.type.startsWith('response.reasoning_summary_part.')).map(alwaysCompleted),
   },
@@ -138,12 +139,12 @@ function asReasoningText(item: JsonObject): JsonObject {
   return { ...item, status: 'completed', summary: [], content };
 }
 
-/** OpenAI announces a failure twice, first with fields nested where its OpenAPI file has them flat. */
-function withErrorEvent(events: WireEvent[]): WireEvent[] {
+/** OpenAI announces a failure twice, first in an `error` event that has the fields which `fieldsFor` gives. */
+function withErrorEvent(events: WireEvent[], fieldsFor: (error: JsonObject) => JsonObject): WireEvent[] {
   return events.flatMap((event) => {
     const error = event.type === 'response.failed' && isObject(event.response) && event.response.error;
     if (!isObject(error)) return [event];
-    return [{ type: 'error', sequence_number: 0, error: { type: error.code, ...error, param: null } }, event];
+    return [{ type: 'error', sequence_number: 0, ...fieldsFor({ type: error.code, ...error }) }, event];
   });
 }
 

@@ -36,6 +36,9 @@ for (const [name, fields] of Object.entries(NOT_REALLY_REQUIRED)) {
   schemas[name].required = schemas[name].required?.filter((field) => !fields.includes(field));
 }
 
+// OpenAI itself fails with codes that the file does not list, such as `insufficient_quota`.
+delete schemas.ResponseErrorCode.enum;
+
 const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema(spec, 'spec');
 
 /** How `value` breaks a schema of the file, given whole or by a name such as `Response`. Empty when it is valid. */

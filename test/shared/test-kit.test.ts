@@ -32,8 +32,7 @@ test('what the reply helpers make is valid, streamed or not', async () => {
   ];
   for (const scripted of [output, reply.incomplete(output), reply.fail(output)]) {
     const { stream, create, json } = wire(scriptedServer(() => scripted));
-    // The file has a flat error event, where OpenAI sends a nested one.
-    const events = (await stream({ input: 'Hi' })).filter(({ type }) => type !== 'error');
+    const events = await stream({ input: 'Hi' });
     expect(events.flatMap(eventSpecErrors)).toEqual([]);
     expect(specErrors('Response', await create({}))).toEqual([]);
     expect(specErrors('ResponseItemList', await json('GET', '/responses/resp_1/input_items'))).toEqual([]);

@@ -39,8 +39,11 @@ function writePart(output: Output, part: unknown): void {
   }
 }
 
-/** Chat allows null for lists that Responses requires. */
-function convertLogprob({ token, logprob, bytes, top_logprobs }: JsonObject): JsonObject {
-  const candidates = asObjects(top_logprobs).map((each) => ({ ...each, bytes: each.bytes ?? [] }));
-  return { token, logprob, bytes: bytes ?? [], top_logprobs: candidates };
+function convertLogprob(entry: JsonObject): JsonObject {
+  return { ...convertToken(entry), top_logprobs: asObjects(entry.top_logprobs).map(convertToken) };
+}
+
+/** Chat servers send null where Responses allows none. JSON has no minus infinity, for which OpenAI writes -9999. */
+function convertToken({ token, logprob, bytes }: JsonObject): JsonObject {
+  return { token: asString(token), logprob: logprob ?? -9999, bytes: bytes ?? [] };
 }

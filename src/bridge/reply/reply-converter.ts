@@ -35,6 +35,7 @@ export class ReplyConverter {
       id: newId('resp'),
       object: 'response',
       created_at: unixTime(),
+      completed_at: null,
       status: 'in_progress',
       error: null,
       incomplete_details: null,

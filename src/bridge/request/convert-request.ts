@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
+import { echoedSettings } from '../../emit/echo.ts';
 import { excerpt } from '../../errors.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import type { ToolNames } from '../tool-names.ts';
@@ -54,19 +55,10 @@ function inputItems(input: unknown): [JsonObject, string][] {
 }
 
 function echoOf(request: JsonObject): JsonObject {
+  // Only what the model was offered, and the bridge itself shortens no input.
+  const tools = Array.isArray(request.tools) ? request.tools.filter(isObject).filter(isBridged) : [];
   return {
-    model: request.model ?? '',
-    instructions: request.instructions ?? null,
-    // Only what the model was offered.
-    tools: Array.isArray(request.tools) ? request.tools.filter(isObject).filter(isBridged) : [],
-    tool_choice: request.tool_choice ?? 'auto',
-    parallel_tool_calls: request.parallel_tool_calls ?? true,
-    text: request.text ?? { format: { type: 'text' } },
-    reasoning: request.reasoning ?? null,
-    max_output_tokens: request.max_output_tokens ?? null,
-    temperature: request.temperature ?? null,
-    top_p: request.top_p ?? null,
-    metadata: request.metadata ?? {},
+    ...echoedSettings({ ...request, tools, truncation: 'disabled' }),
     previous_response_id: null,
     background: false,
     store: false,

@@ -96,5 +96,6 @@ function looksLikeLlamaCpp({ id, store, tools }: ModelResponse): boolean {
 function looksLikeOllama(response: ModelResponse): boolean {
   const { id, store, previous_response_id: previous, truncation } = response;
   if (store !== false || previous !== null || !truncation) return false;
-  return /^resp_[1-9]\d{3,5}$/.test(id) || (/^resp_\d{1,3}$/.test(id) && 'presence_penalty' in response);
+  const hasItsFields = 'presence_penalty' in response && !('prompt_cache_retention' in response);
+  return /^resp_[1-9]\d{3,5}$/.test(id) || (/^resp_\d{1,3}$/.test(id) && hasItsFields);
 }

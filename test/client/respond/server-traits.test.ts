@@ -27,6 +27,11 @@ describe('telling servers apart', () => {
   test.each([
     ['a long random id', OLLAMA, 2],
     ["a short id among Ollama's fields", { ...OLLAMA, id: 'resp_42', presence_penalty: 0 }, 2],
+    [
+      "a short id among OpenAI's fields",
+      { ...OLLAMA, id: 'resp_42', presence_penalty: 0, prompt_cache_retention: null },
+      1,
+    ],
     ['a short id alone', { ...OLLAMA, id: 'resp_42' }, 1],
     ['a stored response', { ...OLLAMA, store: true }, 1],
     ['a longer id', { ...OLLAMA, id: 'resp_6981720' }, 1],
