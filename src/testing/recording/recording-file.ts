@@ -1,5 +1,4 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { NO_TRAITS_HEADER } from '../../client/respond/server-traits.ts';
 import { isUtf16 } from '../../core/encoding.ts';
@@ -8,6 +7,7 @@ import { excerpt, messageOf, usageError } from '../../errors.ts';
 import { routeOf } from '../request.ts';
 import { comparableInVersion1 } from './recording-v1.ts';
 import { Secrets } from './redaction.ts';
+import { replaceFile } from './replace-file.ts';
 
 const FORMAT_VERSION = 2;
 
@@ -35,8 +35,8 @@ export interface Recording {
 
 export async function writeRecording(file: string | URL, attempts: RecordedAttempt[]): Promise<void> {
   try {
-    await mkdir(dirname(file instanceof URL ? fileURLToPath(file) : file), { recursive: true });
-    await writeFile(file, `${JSON.stringify({ version: FORMAT_VERSION, attempts }, null, 2)}\n`);
+    const text = `${JSON.stringify({ version: FORMAT_VERSION, attempts }, null, 2)}\n`;
+    await replaceFile(file instanceof URL ? fileURLToPath(file) : file, text);
   } catch (cause) {
     throw usageError(`Cannot write the recording (${messageOf(cause)}). Choose another path.`, cause);
   }

@@ -15,7 +15,7 @@ const KEPT_HEADERS = /^(content-type|server|retry-after(-ms)?|x-should-retry|x-r
 export interface Recorder {
   /** Give this to a client as its `fetch` option. Replies still stream as they arrive. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
-  /** Writes the requests and replies so far to a JSON file, without credentials. */
+  /** Writes the requests and replies so far to a JSON file, without credentials. A save that fails leaves the file as it was. */
   save(file: string | URL): Promise<void>;
 }
 
