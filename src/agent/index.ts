@@ -1,5 +1,6 @@
 export { ToolError } from '../core/tool-error.ts';
 export type { Decision } from './approvals/decision.ts';
+export { applyDiff } from './diff/apply-diff.ts';
 export type { ThreadInput } from './history/import-items.ts';
 export type { SavedThread } from './history/steps.ts';
 export type {

@@ -1,0 +1,124 @@
+import { ToolError } from '../../core/tool-error.ts';
+import { BlockSearch } from './block-search.ts';
+import type { FileLines } from './file-lines.ts';
+import { type Hunk, quoted } from './hunks.ts';
+
+type Normalise = (line: string) => string;
+
+const exact: Normalise = (line) => line;
+const trimmed: Normalise = (line) => line.trim();
+/** The ways to compare a block with the file, strictest first. */
+const COMPARISONS: Normalise[] = [exact, (line) => line.trimEnd(), trimmed];
+
+/** Finds the place in a file of each hunk of a diff. */
+export class HunkFinder {
+  readonly #file: FileLines;
+  readonly #hunks: readonly Hunk[];
+  /** The kept and removed lines of each hunk. */
+  readonly #blocks: string[][];
+  /** Both are filled on first use, since most diffs match exactly. */
+  readonly #searches = new Map<Normalise, BlockSearch>();
+  readonly #anchorLines = new Map<Normalise, Map<string, number[]>>();
+
+  constructor(file: FileLines, hunks: readonly Hunk[]) {
+    this.#file = file;
+    this.#hunks = hunks;
+    this.#blocks = hunks.map(({ lines }) => lines.filter((line) => line[0] !== '+').map((line) => line.slice(1)));
+  }
+
+  /** The line at which the block of the hunk at `index` begins. The hunks before it have used the lines up to `cursor`. */
+  find(hunk: Hunk, index: number, cursor: number): number {
+    const { passed, missing } = this.#passAnchors(hunk);
+    const from = Math.max(cursor, passed);
+    const atEnd = hunk.atEnd ? this.#matchAtEnd(index, from) : undefined;
+    if (atEnd !== undefined) return atEnd;
+    for (const comparison of COMPARISONS) {
+      const search = this.#search(comparison);
+      const start = search.first(index, from);
+      if (start === undefined) continue;
+      if (missing === undefined || search.last(index) === start || this.#isEmpty) return start;
+      throw new ToolError(
+        `${nameOf(hunk)} fits in more than one place, and its anchor ${quoted(missing)} is not in the file. After @@, copy a whole line from above the change, or add lines of context.`,
+      );
+    }
+    // Models often repeat the anchor as the first line of the block.
+    if (passed > cursor && this.#search(trimmed).matchesAt(index, passed - 1)) return passed - 1;
+    throw new ToolError(`${nameOf(hunk)} does not fit the file. ${this.#whyNotFound(index, cursor)}`);
+  }
+
+  get #isEmpty(): boolean {
+    return this.#file.count === 1 && this.#file.at(0) === '';
+  }
+
+  /** The line after a hunk's anchors, each of which is looked for below the one before it. */
+  #passAnchors({ anchors }: Hunk): { passed: number; missing: string | undefined } {
+    let passed = 0;
+    let missing: string | undefined;
+    for (const anchor of anchors) {
+      const line = this.#findAnchor(anchor, passed, exact) ?? this.#findAnchor(anchor, passed, trimmed);
+      if (line === undefined) missing ??= anchor;
+      else passed = line + 1;
+    }
+    return { passed, missing };
+  }
+
+  #findAnchor(anchor: string, from: number, normalise: Normalise): number | undefined {
+    let places = this.#anchorLines.get(normalise);
+    if (!places) {
+      places = new Map(this.#hunks.flatMap(({ anchors }) => anchors).map((each) => [normalise(each), []]));
+      for (let line = 0; line < this.#file.count; line++) places.get(normalise(this.#file.at(line)))?.push(line);
+      this.#anchorLines.set(normalise, places);
+    }
+    return firstFrom(places.get(normalise(anchor)) ?? [], from);
+  }
+
+  /** The file ends before the empty line that follows its last line end, unless the block takes that line in. */
+  #matchAtEnd(index: number, from: number): number | undefined {
+    const { count } = this.#file;
+    const ends = this.#file.at(count - 1) === '' ? [count - 1, count] : [count];
+    const starts = ends.map((end) => end - (this.#blocks[index]?.length ?? 0)).filter((start) => start >= from);
+    for (const comparison of COMPARISONS) {
+      const start = starts.find((each) => this.#search(comparison).matchesAt(index, each));
+      if (start !== undefined) return start;
+    }
+    return undefined;
+  }
+
+  #search(comparison: Normalise): BlockSearch {
+    const search = this.#searches.get(comparison) ?? new BlockSearch(this.#file, this.#blocks, comparison);
+    this.#searches.set(comparison, search);
+    return search;
+  }
+
+  #whyNotFound(index: number, cursor: number): string {
+    const search = this.#search(trimmed);
+    const last = search.last(index);
+    if (last >= cursor)
+      return `Its lines are at line ${last + 1}, above its anchor. After @@, put a line from above them.`;
+    if (last >= 0) {
+      return `Its lines are at line ${last + 1}, which an earlier hunk has passed. Put the hunks in the order of the file, and join those that overlap.`;
+    }
+    const stranger = this.#blocks[index]?.[search.strangerIn(index)];
+    if (stranger?.startsWith('-- ') && index === 0) return 'Leave out the --- and +++ lines: this diff has no header.';
+    const fault =
+      stranger === undefined
+        ? 'Its kept and removed lines do not follow one another there.'
+        : `The file has no line ${quoted(stranger)}.`;
+    return `${fault} Read the file again, and copy the kept and removed lines exactly, leaving none out.`;
+  }
+}
+
+function nameOf({ line }: Hunk): string {
+  return `The hunk at line ${line} of the diff`;
+}
+
+/** The first of some ascending numbers that is at least `least`. */
+function firstFrom(numbers: readonly number[], least: number): number | undefined {
+  let low = 0;
+  for (let high = numbers.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if ((numbers[middle] ?? least) < least) low = middle + 1;
+    else high = middle;
+  }
+  return numbers[low];
+}

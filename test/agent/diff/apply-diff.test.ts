@@ -1,0 +1,157 @@
+import fc from 'fast-check';
+import { applyDiff, ToolError } from 'responses-client/agent';
+import { describe, expect, test } from 'vitest';
+import { usage } from '../setup.ts';
+
+const CLASSES = 'class A\n  def run\n    x\nclass B\n  def stop\n    x\n  def run\n    x\n';
+
+test.each([
+  ['creates a file', '', '+a\n+b\n', 'a\nb'],
+  ['ends a new file with a line end after a lone +', '', '+a\n+\n', 'a\n'],
+  ['creates an empty file', '', '', ''],
+  ['adds to an empty file under any header', '', '@@ -0,0 +1 @@\n+a', 'a\n'],
+  ['replaces a line', 'a\nb\nc\n', '@@\n a\n-b\n+B\n c', 'a\nB\nc\n'],
+  ['needs no header for the first hunk', 'a\nb\n', '-b\n+B\n', 'a\nB\n'],
+  ['takes the first match', 'x\nx\n', '@@\n-x\n+y', 'y\nx\n'],
+  ['looks below an anchor', 'f\nx\ng\nx\n', '@@ g\n-x\n+y', 'f\nx\ng\ny\n'],
+  ['trims an anchor', 'f\nx\n  g\nx\n', '@@ g\n-x\n+y', 'f\nx\n  g\ny\n'],
+  ['prefers an exact anchor', ' g\nx\ng\nx\n', '@@ g\n-x\n+y', ' g\nx\ng\ny\n'],
+  [
+    'looks for a stacked anchor below the one before',
+    CLASSES,
+    '@@ class B\n@@ def run\n+y',
+    CLASSES.replace(/( {4}x\n)$/, 'y\n$1'),
+  ],
+  ['stays put for an anchor that is behind', 'f\na\nb\nf\nb\n', '@@ f\n-a\n+A\n@@ f\n-b\n+B', 'f\nA\nB\nf\nb\n'],
+  ['ignores a missing anchor if the block fits once', 'a\nb\n', '@@ -1,2 +1,2 @@\n-b\n+B', 'a\nB\n'],
+  ['counts only the matches after the last hunk', 'x\na\nx\n', '-a\n@@ h\n-x\n+y', 'x\ny\n'],
+  ['takes a block that repeats its anchor', 'f\nx\n', '@@ f\n f\n-x\n+y', 'f\ny\n'],
+  ['tries the end first', 'x\ny\nx\n', '@@\n-x\n+z\n*** End of File', 'x\ny\nz\n'],
+  ['tries elsewhere after the end', 'x\ny\n', '@@\n-x\n+z\n*** End of File\n', 'z\ny\n'],
+  ['appends', 'a\n', '@@\n+z\n*** End of File', 'a\nz\n'],
+  ['appends to a file without a last line end', 'a\r\nb', '@@\n+z\n*** End of File', 'a\r\nb\r\nz'],
+  ['inserts at the top without context', 'a\nb\n', '@@\n+z', 'z\na\nb\n'],
+  ['reads an empty line as a kept one', 'a\n\nb\n', '@@\n a\n\n-b\n+B', 'a\n\nB\n'],
+  ['takes an empty line after the end of the file', 'a\n', '@@\n a\n+b\n\n', 'a\nb\n'],
+  ['prefers an exact match to an earlier loose one', ' x\nx \nx\n', '-x\n+y', ' x\nx \ny\n'],
+  ['prefers a match that differs only at its end', ' x\nx \n', '-x\n+y', ' x\ny\n'],
+  ["keeps the file's own white space in kept lines", '\ta \nb\n', '   a\n-b\n+B', '\ta \nB\n'],
+  ['keeps CRLF', 'a\r\nb\r\n', ' a\n-b\n+B\n+C', 'a\r\nB\r\nC\r\n'],
+  ['keeps mixed line ends', 'a\nb\r\nc\nd\r\n', '-b\n+B\n c', 'a\nB\r\nc\nd\r\n'],
+  ['reads a diff with CRLF', 'a\nb\n', '@@ a\r\n-b\r\n+B\r\n', 'a\nB\n'],
+  ['keeps a byte order mark in front', '\uFEFFa\n', '-a\n+b', '\uFEFFb\n'],
+  ['does not double a byte order mark', '\uFEFFa\n', '-\uFEFFa\n+\uFEFFb', '\uFEFFb\n'],
+  ['removes every line', 'a\nb\n', '-a\n-b', ''],
+  ['takes lines that look like markers', '@@\n*** End Patch\n', ' @@\n-*** End Patch\n+$&', '@@\n$&\n'],
+  ["takes Codex's markers", 'a\n', '*** Begin Patch\n*** Update File: f\n@@\n-a\n+b\n@@\n*** End Patch\n', 'b\n'],
+])('%s', (_, text, diff, expected) => {
+  expect(applyDiff(text, diff)).toBe(expected);
+});
+
+test.each([
+  ['a missing anchor and two matches', 'f\nx\ng\nx\n', '@@ h\n-x\n+y', /more than one place.*anchor "h"/],
+  ['a missing anchor and no context', 'a\n', '@@ h\n+y', /more than one place/],
+  ['a line that the file lacks', 'a\nb\n', '-a\n@@\n b\n-c', /line 2 of the diff.*no line "c"/],
+  ['a gap in the context', 'a\nb\nc\n', ' a\n-c', /do not follow one another/],
+  ['hunks out of order', 'a\nb\n', '-b\n@@\n-a', /at line 1, .*order of the file/],
+  ['an anchor below its block', 'a\nb\n', '@@ b\n-a', /above its anchor/],
+  ['a line without a sign', 'a\n', '@@\n-a\nb', /Line 3 .*"b".*Begin each line/],
+  ['a new line without +', '', '+a\nb', /Line 2 .*begin every line with \+/],
+  ['a unified header', 'a\n', '--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a', /Leave out the ---/],
+  ['a second file', 'a\n', '-a\n*** Update File: g\n-b', /separate call for each file/],
+  ['lines after the end', 'a\n', '-a\n*** End of File\n+b', /Line 3 .*follows/],
+  ['a hunk that never came', 'a\nb\n', '-a\n@@ b\n', /Line 2 .*No lines follow/],
+  ['too many lines', '', '+\n'.repeat(1_000_001), /over 1000000 lines/],
+  ['too many lines, the one at the limit being empty', '', `${'+\n'.repeat(1_000_000)}\n+a`, /over 1000000 lines/],
+])('tells the model about %s', (_, text, diff, message) => {
+  expect(() => applyDiff(text, diff)).toThrow(ToolError);
+  expect(() => applyDiff(text, diff)).toThrow(message);
+});
+
+test("bytes or a missing diff are the caller's mistake", () => {
+  expect(() => applyDiff(Buffer.from('a'), '-a')).toThrow(usage(/two strings/));
+  expect(() => applyDiff('a', undefined)).toThrow(usage(/two strings/));
+});
+
+describe('properties', () => {
+  test('a diff between two files turns one into the other, whatever their line ends', () => {
+    const edit = fc.record({ sign: fc.constantFrom(' ', ' ', ' ', '-', '+'), text: fc.string({ maxLength: 4 }) });
+    const shape = fc.record({ eol: fc.constantFrom('\n', '\r\n'), closed: fc.boolean(), context: fc.nat(2) });
+    fc.assert(
+      fc.property(fc.array(edit, { maxLength: 40, size: 'max' }), shape, (given, { eol, closed, context }) => {
+        const kept = { sign: ' ', text: '' };
+        const edits = [kept, kept, ...given].map(({ sign, text }, index) => ({ sign, text: `${text}#${index}` }));
+        const without = (sign) =>
+          edits.flatMap((each) => (each.sign === sign ? [] : each.text)).join(eol) + (closed ? eol : '');
+        const isShown = (index) =>
+          edits.slice(Math.max(0, index - context), index + context + 1).some(({ sign }) => sign !== ' ');
+        const diff = edits.flatMap(({ sign, text }, index) => {
+          if (!isShown(index)) return [];
+          if (index === 0) return [sign + text];
+          return isShown(index - 1) ? [sign + text] : [`@@ ${edits[index - 1].text}`, sign + text];
+        });
+        expect(applyDiff(without('+'), diff.join('\n'))).toBe(without('-'));
+      }),
+      { numRuns: 500 },
+    );
+  });
+
+  /** The rules as the manual gives them, with no thought for speed. */
+  function slowly(lines, hunks) {
+    const result = [];
+    let cursor = 0;
+    for (const [index, { block, lost }] of hunks.entries()) {
+      const matches = [(line) => line, (line) => line.trimEnd(), (line) => line.trim()]
+        .map((plain) =>
+          [...lines.keys()].filter(
+            (at) => at >= cursor && block.every((line, offset) => plain(lines[at + offset] ?? '?') === plain(line)),
+          ),
+        )
+        .find((found) => found.length > 0);
+      if (!matches) return /does not fit/;
+      if (lost && matches.length > 1) return /more than one place/;
+      result.push(...lines.slice(cursor, matches[0]), `hunk ${index}`);
+      cursor = matches[0] + block.length;
+    }
+    return [...result, ...lines.slice(cursor)].join('\n');
+  }
+
+  test('among lines that repeat, each hunk lands where a plain search puts it', () => {
+    const line = fc.constantFrom('a', 'a', 'a', 'b', 'b', 'a ', ' b');
+    const hunk = fc.record({ block: fc.array(line, { minLength: 1, maxLength: 5 }), lost: fc.boolean() });
+    const file = fc.array(line, { minLength: 1, maxLength: 60, size: 'max' });
+    fc.assert(
+      fc.property(file, fc.array(hunk, { maxLength: 4 }), (lines, hunks) => {
+        const diff = hunks.flatMap(({ block, lost }, index) => [
+          lost ? '@@ nowhere' : '@@',
+          ...block.map((each) => `-${each}`),
+          `+hunk ${index}`,
+        ]);
+        const apply = () => applyDiff(lines.join('\n'), diff.join('\n'));
+        const expected = slowly(lines, hunks);
+        if (expected instanceof RegExp) expect(apply).toThrow(expected);
+        else expect(apply()).toBe(expected);
+      }),
+      { numRuns: 2000 },
+    );
+  });
+});
+
+// A search that went back over the file for each line or hunk would need billions of steps for these.
+describe('large inputs', () => {
+  const count = 50_000;
+  const each = (line) => Array.from({ length: count }, (_, index) => line(index)).join('');
+
+  test('a long block that almost matches everywhere', () => {
+    const text = `${'a\n'.repeat(count * 3)}b\n`;
+    expect(applyDiff(text, `${' a\n'.repeat(count)}-b`) === 'a\n'.repeat(count * 3)).toBe(true);
+  });
+
+  test('many hunks that match only loosely, under anchors that are missing', () => {
+    const changed = applyDiff(
+      each((index) => `  old ${index}\n`),
+      each((index) => `@@ nowhere ${index}\n-old ${index}\n+new ${index}\n`),
+    );
+    expect(changed === each((index) => `new ${index}\n`)).toBe(true);
+  });
+});
