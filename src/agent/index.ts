@@ -1,6 +1,15 @@
 export { ToolError } from '../core/tool-error.ts';
 export type { Decision } from './approvals/decision.ts';
 export { applyDiff } from './diff/apply-diff.ts';
+export type {
+  PendingCall,
+  ThreadCard,
+  ToolArgumentsEvent,
+  ToolCallEvent,
+  ToolProgressEvent,
+  ToolResultEvent,
+  TurnEvent,
+} from './events.ts';
 export type { ThreadInput } from './history/import-items.ts';
 export type { SavedThread } from './history/steps.ts';
 export type {
@@ -11,18 +20,12 @@ export type {
   ThreadOptions,
   TurnOptions,
 } from './options.ts';
+export type { SubAgentProgress } from './sub-agent/progress.ts';
+export { type ThreadToolOptions, threadTool } from './sub-agent/thread-tool.ts';
 export { Thread } from './thread.ts';
 export { type DefinedTool, defineTool } from './tools/define-tool.ts';
 export type { ToolContext } from './tools/handler.ts';
 export type { CustomToolOptions, FunctionToolOptions } from './tools/tool-options.ts';
-export type {
-  PendingCall,
-  ThreadCard,
-  ToolArgumentsEvent,
-  ToolCallEvent,
-  ToolResultEvent,
-  TurnEvent,
-} from './turn/events.ts';
 export { Turn } from './turn/turn.ts';
 export type { ParsedTurnResult, TurnResult, TurnStatus } from './turn/turn-result.ts';
 export type { CompactionOptions } from './window/compactor.ts';

@@ -6,13 +6,13 @@ import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { Sequence } from '../stream/sequence.ts';
 import { Claims, claimNeededError } from './approvals/claims.ts';
 import type { Decision } from './approvals/decision.ts';
-import { verdictsOf } from './approvals/decision.ts';
+import { displacingVerdicts, verdictsOf } from './approvals/decision.ts';
+import type { PendingCall, ThreadCard } from './events.ts';
 import { History } from './history/history.ts';
 import type { ThreadInput } from './history/import-items.ts';
 import { importItems, itemsOfInput } from './history/import-items.ts';
 import { readSave, writeSave } from './history/save.ts';
-import type { ResponseStep } from './history/steps.ts';
-import { type SavedThread, waitingRecords } from './history/steps.ts';
+import type { HistoryData, ResponseStep, SavedThread } from './history/steps.ts';
 import { restoreSecrets } from './history/tool-secrets.ts';
 import { addUsage } from './history/usage.ts';
 import type { AnswerOptions, ThreadClient, ThreadOptions, TurnOptions } from './options.ts';
@@ -20,10 +20,10 @@ import { Planner, repairWarning } from './sending/planner.ts';
 import { MAX_EXTRA_REQUESTS } from './sending/recovery.ts';
 import { threadSettings, turnSettings } from './settings.ts';
 import { preparedStep, stepSetup } from './step-setup.ts';
+import type { Host } from './tools/handler.ts';
 import type { Toolbox } from './tools/toolbox.ts';
 import { pendingCalls, stepCards } from './turn/cards.ts';
 import { CheckpointQueue, Checkpoints } from './turn/checkpoints.ts';
-import type { PendingCall, ThreadCard } from './turn/events.ts';
 import type { Opening } from './turn/open-calls.ts';
 import type { StepPosition, ThreadState, TurnScope, TurnSettings } from './turn/scope.ts';
 import { contextWindowOf, planOptionsOf } from './turn/scope.ts';
@@ -38,7 +38,7 @@ import type { ParsedTurnResult } from './turn/turn-result.ts';
  * const { text } = await thread.send('Weather in Beijing?').final();
  */
 export class Thread<App = unknown> {
-  readonly #settings: TurnSettings;
+  #settings: TurnSettings;
   #state: ThreadState;
   readonly #callbacks: Pick<ThreadOptions<App>, 'prepareStep' | 'onCheckpoint'>;
   /** The latest turn or compaction. */
@@ -86,6 +86,21 @@ export class Thread<App = unknown> {
     }
     thread.#state = { ...thread.#state, history: new History(data) };
     return thread;
+  }
+
+  /**
+   * @internal The thread of a sub-agent, inside the middleware of the turn that it works for. Its history is returned
+   * too, for the parent to save.
+   */
+  static within<App>(host: Host, client: ThreadClient, options: ThreadOptions<App>): [Thread<App>, HistoryData] {
+    // The parent has won its own claim on the same decision.
+    const thread = new Thread<App>(client, { ...options, claim: () => true });
+    const saved = host.resume?.subAgent.history;
+    const history = saved ? new History(saved) : thread.#state.history;
+    if (saved) restoreSecrets(saved.steps, thread.#settings.toolbox.definitions);
+    thread.#settings = { ...thread.#settings, responder: thread.#settings.responder.inside(host.layers) };
+    thread.#state = { ...thread.#state, history, reportUsage: host.countUsage };
+    return [thread, history.data];
   }
 
   /** A random name that the thread keeps through every save. */
@@ -140,10 +155,8 @@ export class Thread<App = unknown> {
     if (hasNothingNew && steps.length === 0) {
       throw usageError("The thread is empty, so there is nothing to carry on from. Say something: send('Hello').");
     }
-    const waiting = input.length > 0 ? waitingRecords(history.openStep) : [];
-    const reason = 'The call was not approved, and did not run. The user sent a new message instead.';
     return this.#begin(
-      { input, verdicts: new Map(waiting.map((record) => [record, { run: false, reason }])) },
+      { input, verdicts: displacingVerdicts(input.length > 0 ? history.openStep : undefined) },
       options,
     );
   }

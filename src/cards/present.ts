@@ -33,12 +33,19 @@ export function callView<Args>(call: PresentableCall<Args>): ToolCallView {
 
 /** The view of a result: its presenter's, or else the generic card. `call` is undefined if it is lost. Never throws. */
 export function resultView<Args>(call: PresentableCall<Args> | undefined, result: ToolResult): ToolResultView {
-  const view = soundView(isResultView, () => {
+  return presentedResult(call, result) ?? { card: 'generic', content: result.content.map((block) => ({ ...block })) };
+}
+
+/** The view that a tool's own presenter makes of a result, if it makes a sound one. Never throws. */
+export function presentedResult<Args>(
+  call: PresentableCall<Args> | undefined,
+  result: ToolResult,
+): ToolResultView | undefined {
+  return soundView(isResultView, () => {
     const args = call?.presenters?.presentResult && argumentsOf(call);
     // A copy, so that a presenter cannot change what is saved.
     return args && call?.presenters?.presentResult?.(args.value, structuredClone(result));
   });
-  return view ?? { card: 'generic', content: result.content.map((block) => ({ ...block })) };
 }
 
 export function genericCallView(title: string, rawArguments: string): GenericCallView {

@@ -1,7 +1,8 @@
 import { excerpt, usageError } from '../../errors.ts';
 import { callIdOf } from '../../protocol/calls.ts';
 import { callAt } from '../history/calls.ts';
-import { type CallRecord, itemKey, type ResponseStep, waitingRecords } from '../history/steps.ts';
+import { type WaitingCall, waitingCalls } from '../history/inner-calls.ts';
+import { type CallRecord, type Closure, type ResponseStep, waitingRecords } from '../history/steps.ts';
 
 /** What to do with paused calls, each named by its `key`. Any that are not named go on waiting. */
 export interface Decision {
@@ -13,8 +14,8 @@ export interface Decision {
   reason?: string | undefined;
 }
 
-/** What becomes of a paused call. `reason` is for the model. */
-export type Verdict = { run: true } | { run: false; reason: string };
+/** What becomes of a paused call. `reason` is for the model, and `within` for the call's sub-agent. */
+export type Verdict = { run: true; within?: Decision } | { run: false; reason: string; closed: Closure };
 
 /** The paused calls to act on. */
 export type Verdicts = Map<CallRecord, Verdict>;
@@ -25,29 +26,52 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
   if (!Array.isArray(approve) || !Array.isArray(reject) || approve.length + reject.length === 0) {
     throw usageError('Name the calls to decide on: decide({ approve: [pending[0].key] }), or `reject`.');
   }
-  const waiting = new Map(step && waitingRecords(step).map((record) => [itemKey(step.key, record.index), record]));
+  const waiting = waitingCalls(step);
+  const named = new Set<string>([...approve, ...reject]);
+  for (const key of named) checkKey(key, waiting, { isInBothLists: approve.includes(key) && reject.includes(key) });
+
   const rejected: Verdict = {
     run: false,
     reason: `The user rejected this call, so it did not run.${reason ? ` ${reason}` : ''}`,
+    closed: 'refused',
   };
   const verdicts: Verdicts = new Map();
-  for (const id of [...approve, ...reject]) {
-    const record = waiting.get(id);
-    const shown = excerpt(String(id), 70);
-    if (!record) {
-      // Some servers use one call_id in every response, so a repeated click would approve the next call too.
-      const isCallId = step && [...waiting.values()].some((each) => callIdOf(callAt(step, each)) === id);
-      if (isCallId)
-        throw usageError(
-          `"${shown}" is a call_id, which a later call can have too. Name the call by its key, as in pending[0].key.`,
-        );
-      const others = excerpt([...waiting.keys()].join(', ')) || 'none';
-      throw usageError(`The call "${shown}" is not waiting for a decision. Those that are, by key: ${others}.`);
+  for (const { key, record, outermost } of waiting.filter((call) => named.has(call.key))) {
+    if (record === outermost) verdicts.set(record, approve.includes(key) ? { run: true } : rejected);
+    else {
+      // A sub-agent runs on either way, since it has to hear of a rejection too.
+      const isItsOwn = (each: string): boolean =>
+        waiting.some((call) => call.key === each && call.outermost === outermost);
+      const within = { approve: approve.filter(isItsOwn), reject: reject.filter(isItsOwn), reason };
+      verdicts.set(outermost, { run: true, within });
     }
-    if (approve.includes(id) && reject.includes(id)) {
-      throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
-    }
-    verdicts.set(record, approve.includes(id) ? { run: true } : rejected);
   }
   return verdicts;
+}
+
+/** The verdicts of a new message, which refuses every call that waits. */
+export function displacingVerdicts(step: ResponseStep | undefined): Verdicts {
+  const verdictOn = ({ subAgent }: CallRecord): Verdict => {
+    const what = subAgent
+      ? 'The sub-agent stopped at a call that was not approved, and what it did before that stands.'
+      : 'The call was not approved, and did not run.';
+    return { run: false, reason: `${what} The user sent a new message instead.`, closed: 'refused' };
+  };
+  return new Map(waitingRecords(step).map((record) => [record, verdictOn(record)]));
+}
+
+function checkKey(key: string, waiting: readonly WaitingCall[], { isInBothLists }: { isInBothLists: boolean }): void {
+  const shown = excerpt(String(key), 70);
+  if (waiting.some((call) => call.key === key)) {
+    if (isInBothLists) throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
+    return;
+  }
+  // Some servers use one call_id in every response, so a repeated click would approve the next call too.
+  if (waiting.some(({ step, record }) => callIdOf(callAt(step, record)) === key)) {
+    throw usageError(
+      `"${shown}" is a call_id, which a later call can have too. Name the call by its key, as in pending[0].key.`,
+    );
+  }
+  const others = excerpt(waiting.map((call) => call.key).join(', ')) || 'none';
+  throw usageError(`The call "${shown}" is not waiting for a decision. Those that are, by key: ${others}.`);
 }

@@ -5,7 +5,7 @@ import type { InputPart } from '../../protocol/content.ts';
 import type { ApplyPatchCall, InputItem, ShellCall } from '../../protocol/items.ts';
 import { isTyped } from '../../protocol/schemas/fields.ts';
 import { JsonParser } from '../../schema/partial/json-parser.ts';
-import type { CallRecord, CallResult, ResponseStep } from './steps.ts';
+import type { CallRecord, CallResult, Closure, ResponseStep } from './steps.ts';
 
 export type ToolOutput = string | readonly InputPart[];
 
@@ -29,8 +29,8 @@ export function outputItem(call: NamedCall, output: ToolOutput): InputItem {
 }
 
 /** The result that tells the model why a call came to nothing, in the form that its type of call takes. */
-export function errorResult(call: Call, reason: string): CallResult {
-  return { item: errorItem(call, errorText(reason)), isError: true };
+export function errorResult(call: Call, reason: string, closed?: Closure): CallResult {
+  return { item: errorItem(call, errorText(reason)), isError: true, ...(closed && { closed }) };
 }
 
 /** The text of an error result. Its first word is how a model tells it from an answer. */

@@ -11,6 +11,7 @@ import {
   type Omission,
   type ResponseStep,
   type Step,
+  type SubAgent,
   type Writable,
 } from './steps.ts';
 import { addUsage } from './usage.ts';
@@ -184,9 +185,19 @@ export class History {
     this.#renewClaim();
   }
 
+  /** Leaves a call that may run waiting behind an earlier one. */
+  hold(record: CallRecord): void {
+    writable(record).held = true;
+  }
+
+  keepSubAgent(record: CallRecord, subAgent: SubAgent): void {
+    writable(record).subAgent = subAgent;
+  }
+
   /** Ends a call's wait. Until it is settled, it counts as running. */
   approve(record: CallRecord): void {
     delete writable(record).pending;
+    delete writable(record).held;
     this.#renewClaim();
   }
 
@@ -200,6 +211,7 @@ export class History {
     const waited = call.pending;
     delete call.pending;
     delete call.unstarted;
+    delete call.held;
     call.result = result;
     if (waited) this.#renewClaim();
   }

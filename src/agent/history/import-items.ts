@@ -73,7 +73,7 @@ function closeCalls(step: ResponseStep, report: (repair: string) => void): void 
   const open: Writable<CallRecord>[] = step.calls.filter(({ result }) => !result);
   for (const record of open) {
     const call = callAt(step, record);
-    record.result = errorResult(call, CANCELLED);
+    record.result = errorResult(call, CANCELLED, 'cancelled');
     report(`the call ${excerpt(callIdOf(call), 70)} had no result, and was closed as cancelled`);
   }
 }

@@ -8,6 +8,7 @@ import type { HistoryData, Step } from './steps.ts';
 
 /** Far beyond any real item, and well short of what `JSON.stringify` can write. */
 const MAX_DEPTH = 1000;
+const CLOSURES: unknown[] = [undefined, 'refused', 'cancelled'];
 const STATUSES: unknown[] = ['completed', 'incomplete', 'interrupted', 'imported'];
 
 /** A save that breaks the format. Its message names the place. */
@@ -54,6 +55,7 @@ function checkSteps(steps: unknown[], name: string): void {
     need(Array.isArray(step.items), `${path}.items`, 'a list');
     const items = step.items.map((item, index) => checkItem(item, `${path}.items[${index}]`));
     checkSending(step, path, position);
+    need(step.key === undefined || isName(step.key), `${path}.key`, 'a string');
     if (step.type === 'input') continue;
     need(isName(step.key) && !keys.has(step.key), `${path}.key`, 'a string that no other step has');
     keys.add(step.key);
@@ -72,10 +74,11 @@ function checkSending({ omit, withheld, maxResultLength, summary }: JsonObject, 
   need(isCount(summary.keeps) && (summary.keeps ?? 0) <= position, `${path}.summary.keeps`, 'the place of a step');
 }
 
-function checkResponse({ status, responseId, stored, turnIndex }: JsonObject, path: string): void {
+function checkResponse({ status, responseId, stored, turnIndex, summaryRequested }: JsonObject, path: string): void {
   need(STATUSES.includes(status), `${path}.status`, STATUSES.join(' or '));
   need(responseId === undefined || isName(responseId), `${path}.responseId`, 'a string');
   need(isFlag(stored), `${path}.stored`, 'a boolean');
+  need(isFlag(summaryRequested), `${path}.summaryRequested`, 'a boolean');
   need(isCount(turnIndex), `${path}.turnIndex`, 'a number');
 }
 
@@ -85,7 +88,7 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
   for (const [position, record] of calls.entries()) {
     const at = `${path}[${position}]`;
     need(isObject(record), at, 'an object');
-    const { index, pending, unstarted, result } = record;
+    const { index, pending, unstarted, held, subAgent, result } = record;
     need(typeof index === 'number' && index > previous, `${at}.index`, 'a number above the one before it');
     previous = index;
     const call = items[index];
@@ -93,8 +96,11 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
     const canWait = result === undefined && (isNamedCall(call) || call.type === 'mcp_approval_request');
     need(isFlag(pending) && (canWait || !pending), `${at}.pending`, 'a boolean, on a call that can wait');
     need(isFlag(unstarted), `${at}.unstarted`, 'a boolean');
+    need(isFlag(held), `${at}.held`, 'a boolean');
+    if (subAgent !== undefined) checkSubAgent(asObject(subAgent), `${at}.subAgent`);
     if (result === undefined && isLast) continue;
     need(isObject(result) && isFlag(result.isError), `${at}.result`, 'a result');
+    need(CLOSURES.includes(result.closed), `${at}.result.closed`, 'refused or cancelled');
     const answer = checkItem(result.item, `${at}.result.item`);
     need(pairKey(answer) === pairKey(call), `${at}.result.item`, 'the result of that call');
     const output = 'output' in answer && answer.output;
@@ -103,6 +109,15 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
       `${at}.result.item.output`,
       'text or parts',
     );
+  }
+}
+
+function checkSubAgent({ history, asked }: JsonObject, path: string): void {
+  need(Array.isArray(asked) && asked.every(isName), `${path}.asked`, 'a list of keys');
+  try {
+    checkData(asObject(history));
+  } catch (error) {
+    throw new SaveFault(`${path}.history.${messageOf(error)}`);
   }
 }
 

@@ -74,6 +74,8 @@ interface Sending {
 /** What the application said. */
 export interface InputStep extends Sending {
   readonly type: 'input';
+  /** Names its first user message in the transcript. `History` gives one to a step that comes without. */
+  readonly key?: string;
   readonly items: readonly InputItem[];
 }
 
@@ -96,6 +98,8 @@ export interface ResponseStep extends Sending {
   readonly usage?: Usage;
   /** Which step of its turn it was, from 0. */
   readonly turnIndex?: number;
+  /** Whether the request asked for a summary of the reasoning. Any other summary may be the raw reasoning. */
+  readonly summaryRequested?: boolean;
 }
 
 /** A call with nothing but its `index` may be running, or may have been when its turn stopped. */
@@ -106,13 +110,28 @@ export interface CallRecord {
   readonly pending?: boolean;
   /** Whether its turn stopped before it began. */
   readonly unstarted?: boolean;
+  /** Whether it may run, but only after an earlier command or patch that waits for a decision. */
+  readonly held?: boolean;
+  /** Present once the call's sub-agent has paused. */
+  readonly subAgent?: SubAgent;
   readonly result?: CallResult;
 }
+
+/** The thread of a sub-agent. Once that has finished, only the steps with the calls in `asked` are kept. */
+export interface SubAgent {
+  readonly history: HistoryData;
+  /** The keys of its calls that were put before the user. */
+  readonly asked: readonly string[];
+}
+
+/** Why a call has an error result though its tool did not fail: the user said no, or the turn ended first. */
+export type Closure = 'refused' | 'cancelled';
 
 export interface CallResult {
   /** What the model is sent. */
   readonly item: InputItem;
   readonly isError?: boolean;
+  readonly closed?: Closure;
   /** For the card alone. */
   readonly meta?: JsonValue;
 }

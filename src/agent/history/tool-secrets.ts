@@ -5,7 +5,9 @@ import { itemsWithResults, type Step } from './steps.ts';
 
 /** Items such as `additional_tools` and `tool_search_output` carry tool definitions. */
 function itemsIn(steps: readonly Step[]): JsonObject[] {
-  return asObjects(steps.flatMap(itemsWithResults));
+  const calls = steps.flatMap((step) => (step.type === 'response' ? step.calls : []));
+  const inner = calls.flatMap(({ subAgent }) => (subAgent ? itemsIn(subAgent.history.steps) : []));
+  return asObjects(steps.flatMap(itemsWithResults)).concat(inner);
 }
 
 /** Takes the credentials of hosted tools out of steps that are about to be saved. */

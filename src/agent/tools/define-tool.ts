@@ -49,7 +49,7 @@ export function defineTool(options: FunctionToolOptions | CustomToolOptions): De
 
 const SHARED_OPTIONS = [
   ...['type', 'name', 'description', 'execute', 'needsApproval', 'output', 'presentCall', 'presentResult'],
-  ...['defer_loading', 'allowed_callers'],
+  ...['privateProgress', 'defer_loading', 'allowed_callers'],
 ];
 
 function check(options: unknown): void {

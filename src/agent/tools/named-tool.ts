@@ -1,7 +1,6 @@
 import type { PresentableCall } from '../../cards/present.ts';
-import { callView, resultView } from '../../cards/present.ts';
-import type { ToolCard, ToolResult } from '../../cards/types.ts';
-import { ResponsesError } from '../../errors.ts';
+import { callView, presentedResult, resultView } from '../../cards/present.ts';
+import type { ToolCard, ToolResult, ToolResultView } from '../../cards/types.ts';
 import type { Call, NamedCall } from '../../protocol/calls.ts';
 import { argumentsOf, isNamedCall, nameOf } from '../../protocol/calls.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
@@ -9,19 +8,26 @@ import type { PartialReader } from '../../schema/partial/partial-reader.ts';
 import { outputItem, resultText } from '../history/calls.ts';
 import type { CallResult } from '../history/steps.ts';
 import type { CallInput } from './call-input.ts';
-import type { Done, Failure, Ready, ToolContext, ToolHandler, Waiting } from './handler.ts';
+import { resultOf } from './execute.ts';
+import type { Done, Failure, Host, Ready, ToolContext, ToolHandler, Waiting } from './handler.ts';
 import { thrownBy } from './handler.ts';
 import type { ToolOptions } from './tool-options.ts';
-import { toolMeta, toolOutput, UNUSABLE_RESULT, unusableResult } from './tool-output.ts';
+import { isError, isUnusableResult, isWebResponse, toolMeta, toolOutput, unusableResult } from './tool-output.ts';
+import { contentOf, failureOf } from './web-response.ts';
+
+/** A tool's options. It has no `execute` if a subclass does the work. */
+export type Behaviour = Partial<ToolOptions<unknown, unknown>> & { name: string };
 
 /** Runs the calls of a function or a custom tool from `defineTool()`. */
 export class NamedToolHandler implements ToolHandler<NamedCall> {
   readonly definitions: readonly [FunctionTool | CustomTool];
-  readonly #behaviour: ToolOptions<unknown, unknown>;
+  readonly privateProgress: boolean;
+  readonly #behaviour: Behaviour;
   readonly #input: CallInput;
 
-  constructor(definition: FunctionTool | CustomTool, behaviour: ToolOptions<unknown, unknown>, input: CallInput) {
+  constructor(definition: FunctionTool | CustomTool, behaviour: Behaviour, input: CallInput) {
     this.definitions = [definition];
+    this.privateProgress = behaviour.privateProgress ?? false;
     this.#behaviour = behaviour;
     this.#input = input;
   }
@@ -47,7 +53,7 @@ export class NamedToolHandler implements ToolHandler<NamedCall> {
     if (!approved && (typeof rule === 'function' ? await rule(args, context) : rule)) return { state: 'waiting' };
     return {
       state: 'ready',
-      run: async (running) => this.#split(args, await this.#behaviour.execute(args, running)),
+      run: (running, host) => this.run(args, running, host),
       resultItem: (output) => outputItem(call, output),
     };
   }
@@ -56,20 +62,31 @@ export class NamedToolHandler implements ToolHandler<NamedCall> {
     return namedCard(call, result, { presenters: this.#behaviour, decode: () => this.#input.readNow(call) });
   }
 
+  presentedResult(call: NamedCall, result: CallResult): ToolResultView | undefined {
+    const tool = { presenters: this.#behaviour, decode: () => this.#input.readNow(call) };
+    return presentedResult({ name: nameOf(call), arguments: argumentsOf(call), ...tool }, toolResult(result));
+  }
+
   partialReader(): PartialReader {
     return this.#input.partialReader();
   }
 
+  protected async run(args: unknown, context: ToolContext, _host: Host): ReturnType<Ready['run']> {
+    return this.#split(args, await resultOf(this.#behaviour.execute?.(args, context), context));
+  }
+
   /** Splits the value of `execute` between the model and the card. */
-  #split(args: unknown, value: unknown): Done | Failure {
+  async #split(args: unknown, value: unknown): Promise<Done | Failure> {
     const { name, output: parts } = this.#behaviour;
     try {
-      const output = toolOutput(parts?.render ? synchronous(parts.render(args, value)) : value);
+      const shown = parts?.render ? synchronous(parts.render(args, value)) : value;
+      // An error that is returned says the same as one that is thrown.
+      if (isError(shown)) return thrownBy(name, shown);
+      if (isWebResponse(shown) && !shown.ok) return thrownBy(name, await failureOf(shown));
+      const output = toolOutput(isWebResponse(shown) ? await contentOf(shown) : shown);
       return { state: 'done', output, meta: toolMeta(synchronous(parts?.presentationMeta?.(args, value))) };
     } catch (error) {
-      // Our own complaints about a value say nothing of what it holds.
-      const isOurs = error instanceof ResponsesError && error.code === UNUSABLE_RESULT;
-      const failure = thrownBy(name, error, isOurs ? error.message : '');
+      const failure = thrownBy(name, error, isUnusableResult(error) ? error.message : '');
       return { ...failure, reason: `The tool ran, but its result cannot be used. ${failure.reason}`.trimEnd() };
     }
   }

@@ -1,3 +1,4 @@
+import type { JsonValue } from '../../cards/types.ts';
 import type { Layers } from '../../client/middleware/layers.ts';
 import { runLayers } from '../../client/middleware/layers.ts';
 import type { ToolOutcome } from '../../client/middleware/types.ts';
@@ -8,8 +9,9 @@ import { abortedError, ResponsesError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
 import { argumentsOf, callIdOf, nameOf } from '../../protocol/calls.ts';
 import { errorText, isHalfWritten, resultText } from '../history/calls.ts';
-import type { Done, Failure, Ready, Settled, ToolContext, Waiting } from './handler.ts';
+import type { Done, Failure, Host, Ready, Settled, ToolContext, Waiting } from './handler.ts';
 import { failedCall, thrownBy } from './handler.ts';
+import { PrivateProgress, progressData } from './progress.ts';
 import { toolOutput } from './tool-output.ts';
 import type { Toolbox } from './toolbox.ts';
 
@@ -26,16 +28,27 @@ export interface CallSettings {
 interface CallState {
   key: string;
   approved: boolean;
+  /** Whether an earlier call that has to run first is still waiting. */
+  blocked: boolean;
+  host: Host;
+  onProgress(data: JsonValue, audience: { isPrivate: boolean }): void;
   /** Called when the tool or its middleware is about to run. Until then, the call is known to have had no effect. */
   onStart(): void;
 }
 
+/** A call that may run, once the calls before it have. */
+interface Held {
+  state: 'held';
+}
+
+const PAUSED: ToolOutcome = { output: 'The sub-agent waits for a decision.', isError: false, paused: true };
+
 /** Checks one call and, if it need not wait, runs it. It rejects only for an abort, or for a middleware that throws. */
 export async function runCall(
   call: Call,
-  { key, approved, onStart }: CallState,
+  { key, approved, blocked, host, onProgress, onStart }: CallState,
   settings: CallSettings,
-): Promise<Settled | Waiting> {
+): Promise<Settled | Waiting | Held> {
   const { threadId, toolbox, middleware, timeoutMs, signal, warn } = settings;
   if (isHalfWritten(call)) {
     const reason = 'The arguments stop midway and are not valid JSON, so the call did not run. Send them whole.';
@@ -43,8 +56,12 @@ export async function runCall(
   }
   const name = nameOf(call);
   const identity = { signal, callId: callIdOf(call), key };
-  const context = { ...identity, context: settings.context };
   const handler = toolbox.handlerFor(call);
+  const progress = (value: unknown): void => {
+    if (value instanceof PrivateProgress) onProgress(value.data, { isPrivate: true });
+    else onProgress(progressData(value), { isPrivate: handler.privateProgress ?? false });
+  };
+  const context = { ...identity, context: settings.context, progress };
   const prepared = await handler.prepare(call, context, { approved }).catch((thrown) => thrownBy(name, thrown));
   const report = ({ withheld }: Failure): void => {
     if (withheld && !signal.aborted) warn(withheld);
@@ -54,11 +71,18 @@ export async function runCall(
     return failedCall(call, prepared.reason, prepared.error);
   }
   if (prepared.state !== 'ready') return prepared;
+  if (blocked) return { state: 'held' };
 
   let own: (ToolOutcome & Pick<Done, 'meta'>) | undefined;
   const run = async (): Promise<ToolOutcome> => {
     if (signal.aborted) throw abortedError(signal.reason);
-    const ran = await runInTime(prepared, name, context, timeoutMs);
+    // A middleware that tries again would start a sub-agent that has paused, and so do its work twice.
+    if (own?.paused) return own;
+    const ran = await runInTime((timed) => prepared.run(timed, host), name, context, timeoutMs);
+    if (ran.state === 'waiting') {
+      own = { ...PAUSED };
+      return own;
+    }
     if (ran.state === 'failed') report(ran);
     own =
       ran.state === 'failed'
@@ -77,6 +101,7 @@ export async function runCall(
     arguments: argumentsOf(call),
   };
   const outcome = await runLayers(middleware, info, run, ({ output }) => output !== undefined);
+  if (own?.paused) return { state: 'waiting' };
   const output = outcome === own ? outcome.output : toolOutput(outcome.output);
   if (outcome.isError) return failedCall(call, resultText(output), outcome.error);
   const meta = own?.meta;
@@ -84,7 +109,12 @@ export async function runCall(
 }
 
 /** The tool gets a signal of its own, which also aborts when its time is up. */
-async function runInTime(ready: Ready, name: string, context: ToolContext, timeoutMs: number): Promise<Done | Failure> {
+async function runInTime(
+  run: (context: ToolContext) => ReturnType<Ready['run']>,
+  name: string,
+  context: ToolContext,
+  timeoutMs: number,
+): ReturnType<Ready['run']> {
   const controller = new AbortController();
   const stopListening = onAbort(context.signal, () => controller.abort(context.signal.reason));
   let expire: (failure: Failure) => void;
@@ -97,7 +127,7 @@ async function runInTime(ready: Ready, name: string, context: ToolContext, timeo
   });
   controller.signal.addEventListener('abort', () => clearTimeout(timer));
   try {
-    return await Promise.race([expiry, ready.run({ ...context, signal: controller.signal })]);
+    return await Promise.race([expiry, run({ ...context, signal: controller.signal })]);
   } catch (thrown) {
     return thrownBy(name, thrown);
   } finally {

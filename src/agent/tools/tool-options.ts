@@ -2,6 +2,7 @@ import type { Presenters } from '../../cards/types.ts';
 import type { Optional } from '../../core/optional.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
 import type { InferOutput, Schema } from '../../schema/types.ts';
+import type { ResultOf } from './execute.ts';
 import type { ToolContext } from './handler.ts';
 
 /** What every tool of the application has. */
@@ -13,19 +14,22 @@ export interface ToolOptions<Args, Value, App = unknown>
   /** What it does and when to use it, for the model to read. */
   description?: string | undefined;
   /**
-   * Does the work. Return text, any JSON value, or parts from `imagePart()` and `filePart()`.
+   * Does the work. Return text, any JSON value, a web `Response`, or parts from `imagePart()` and `filePart()`.
+   * It can be a generator: its yields are then progress, and its result is what it returns, or else its last yield.
    * To tell the model why it failed, throw a `ToolError`. The message of any other error stays with you.
    */
   execute(args: Args, context: ToolContext<App>): Value | Promise<Value>;
   /** Pauses the turn before the call runs, until `thread.decide()`. */
   needsApproval?: boolean | ((args: Args, context: ToolContext<App>) => boolean | Promise<boolean>) | undefined;
+  /** `true` keeps the tool's progress from a page, as its result is kept, unless `results` names the tool. */
+  privateProgress?: boolean | undefined;
   /** Splits the value of `execute` between the model and the card. If either function throws, the call fails. */
   output?:
     | Optional<{
         /** What the model reads, in any form that `execute` could return. Default: the value itself. */
-        render?(args: Args, value: Value): unknown;
-        /** JSON that `presentResult` gets as `meta`. It is saved with the thread and never sent. */
-        presentationMeta?(args: Args, value: Value): unknown;
+        render?(args: Args, value: ResultOf<Value>): unknown;
+        /** JSON that `presentResult` gets as `meta`. It is saved with the thread and shown to pages, but never sent. */
+        presentationMeta?(args: Args, value: ResultOf<Value>): unknown;
       }>
     | undefined;
 }

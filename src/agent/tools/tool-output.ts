@@ -2,29 +2,50 @@ import type { JsonValue } from '../../cards/types.ts';
 import { isObject } from '../../core/json.ts';
 import { messageForModel } from '../../core/tool-error.ts';
 import { ResponsesError } from '../../errors.ts';
+import type { InputPart } from '../../protocol/content.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { errorText, partsOf, type ToolOutput, wellFormed } from '../history/calls.ts';
 
 /** OpenAI refuses a longer result, and with it every later request of the thread. */
-const MAX_OUTPUT_LENGTH = 10_485_760;
+export const MAX_OUTPUT_LENGTH = 10_485_760;
 const MAX_SEARCH_META_BYTES = 65_536;
 
-export const UNUSABLE_RESULT = 'unusable_result';
+const UNUSABLE_RESULT = 'unusable_result';
 
 export function unusableResult(message: string): ResponsesError {
   return new ResponsesError(message, { kind: 'usage', code: UNUSABLE_RESULT });
 }
 
+/** Whether an error is our own complaint about a value, which says nothing of what the value holds. */
+export function isUnusableResult(error: unknown): error is ResponsesError {
+  return error instanceof ResponsesError && error.code === UNUSABLE_RESULT;
+}
+
 /** What the model reads for a tool's value. Throws for a value that cannot be sent. */
 export function toolOutput(value: unknown): ToolOutput {
   const parts = partsOf(Array.isArray(value) ? value : [value]);
-  if (parts) return JSON.parse(JSON.stringify(shallow(parts), asJson));
-  const text = typeof value === 'string' ? value : (jsonText(value) ?? 'Done.');
-  if (text.length <= MAX_OUTPUT_LENGTH) return wellFormed(text);
-  throw unusableResult(`It has ${text.length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
+  if (!parts) return sendableText(typeof value === 'string' ? value : (jsonText(value) ?? 'Done.'));
+  const copy: InputPart[] = JSON.parse(JSON.stringify(shallow(parts), asJson));
+  let length = 0;
+  return copy.map((part) => {
+    if (part.type !== 'input_text') return part;
+    if (typeof part.text !== 'string')
+      throw unusableResult('A part of the type input_text needs a string as its text.');
+    const text = sendableText(part.text, length);
+    length += text.length;
+    return { ...part, text };
+  });
 }
 
-function jsonText(value: unknown): string | undefined {
+/** `before` is the length of the result's earlier text, which counts against the same limit. */
+function sendableText(text: string, before = 0): string {
+  const length = before + text.length;
+  if (length <= MAX_OUTPUT_LENGTH) return wellFormed(text);
+  throw unusableResult(`It has ${length} characters, and the limit is ${MAX_OUTPUT_LENGTH}. Return less.`);
+}
+
+/** As `JSON.stringify`, but it loses nothing in silence and shows no error's message. */
+export function jsonText(value: unknown): string | undefined {
   try {
     return JSON.stringify(value, asJson);
   } catch (error) {
@@ -47,12 +68,32 @@ function asJson(this: Record<string, unknown>, key: string, value: unknown): unk
   }
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
+  if (isObject(value) && isOpaque(value)) {
+    throw unusableResult(
+      `It holds a ${tagOf(value)}, whose content JSON cannot show. Read it in execute, and return that.`,
+    );
+  }
   return typeof value === 'bigint' ? String(value) : value;
 }
 
+/** Whether an object keeps its content out of JSON's sight, as a `Response`, a `Blob`, an iterator or a stream does. */
+function isOpaque(value: object): boolean {
+  if (Symbol.asyncIterator in value) return true;
+  return !/^(Object|Number|Boolean)$/.test(tagOf(value)) && Object.keys(value).length === 0;
+}
+
+function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice('[object '.length, -1);
+}
+
 /** The tag also finds an error from another realm, such as those that Node's own modules throw under Jest. */
-function isError(value: unknown): boolean {
-  return value instanceof Error || (isObject(value) && Object.prototype.toString.call(value) === '[object Error]');
+export function isError(value: unknown): boolean {
+  return value instanceof Error || (isObject(value) && tagOf(value) === 'Error');
+}
+
+/** The tag also finds the `Response` of a `fetch` that is not the global one, such as undici's. */
+export function isWebResponse(value: unknown): value is Response {
+  return tagOf(value) === 'Response';
 }
 
 /** A copy of a card's metadata. Throws for anything that would come back different from a save. */
@@ -70,7 +111,7 @@ function refuseLoss(this: Record<string, unknown>, key: string, value: unknown):
   const original = this[key];
   const survives =
     typeof original === 'object'
-      ? original === null || Array.isArray(original) || Object.prototype.toString.call(original) === '[object Object]'
+      ? original === null || Array.isArray(original) || tagOf(original) === 'Object'
       : ['string', 'boolean'].includes(typeof original) ||
         Number.isFinite(original) ||
         (original === undefined && !Array.isArray(this));

@@ -3,10 +3,11 @@ import { callView } from '../../cards/present.ts';
 import type { ToolCard } from '../../cards/types.ts';
 import { argumentsOf, callIdOf, isNamedCall, nameOf } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
+import type { PendingCall, ThreadCard } from '../events.ts';
 import { callAt } from '../history/calls.ts';
-import { type CallRecord, itemKey, jsonCopy, type ResponseStep, waitingRecords } from '../history/steps.ts';
-import type { Toolbox } from '../tools/toolbox.ts';
-import type { PendingCall, ThreadCard } from './events.ts';
+import { innerCalls, keyOf, type PlacedCall, waitingCalls } from '../history/inner-calls.ts';
+import { type CallRecord, itemKey, jsonCopy, type ResponseStep } from '../history/steps.ts';
+import type { Handlers } from '../tools/handler.ts';
 
 // Every card, live or restored, is derived here from what a save holds. That is why the two are equal.
 
@@ -15,7 +16,7 @@ export function threadCard(key: string, item: InputItem, card: ToolCard): Thread
 }
 
 /** The card of a call that the application answers. */
-export function callCard(step: ResponseStep, record: CallRecord, toolbox: Toolbox): ThreadCard {
+export function callCard(step: ResponseStep, record: CallRecord, toolbox: Handlers): ThreadCard {
   const call = callAt(step, record);
   return threadCard(itemKey(step.key, record.index), call, toolbox.handlerFor(call).card(call, record.result));
 }
@@ -35,15 +36,36 @@ export function serverCards(step: ResponseStep): Map<number, ThreadCard> {
   return cards;
 }
 
-export function stepCards(step: ResponseStep, toolbox: Toolbox): ThreadCard[] {
-  const cards = serverCards(step);
-  for (const record of step.calls) cards.set(record.index, callCard(step, record, toolbox));
-  return [...cards].sort(([a], [b]) => a - b).map(([, card]) => card);
+/** A call in a sub-agent that was put before the user, with the tools that draw it. */
+export interface AskedCall extends PlacedCall {
+  toolbox: Handlers;
 }
 
-export function pendingCalls(step: ResponseStep, toolbox: Toolbox): PendingCall[] {
-  return waitingRecords(step).map((record) => ({
-    ...callCard(step, record, toolbox),
-    arguments: argumentsOf(callAt(step, record)),
-  }));
+/** The calls within a call's sub-agent, and within its own, that the user has been asked about. */
+export function askedCalls({ step, record }: PlacedCall, outer: Handlers): AskedCall[] {
+  const { subAgent } = record;
+  if (!subAgent) return [];
+  const toolbox = outer.handlerFor(callAt(step, record)).innerTools ?? outer;
+  return innerCalls(record)
+    .flatMap((inner) => [{ ...inner, toolbox }, ...askedCalls(inner, toolbox)])
+    .filter((inner) => subAgent.asked.includes(keyOf(inner)));
+}
+
+export function stepCards(step: ResponseStep, toolbox: Handlers): ThreadCard[] {
+  const cards = new Map([...serverCards(step)].map(([index, card]) => [index, [card]]));
+  for (const record of step.calls) {
+    const calls = [{ step, record, toolbox }, ...askedCalls({ step, record }, toolbox)];
+    cards.set(
+      record.index,
+      calls.map((call) => callCard(call.step, call.record, call.toolbox)),
+    );
+  }
+  return [...cards].sort(([a], [b]) => a - b).flatMap(([, each]) => each);
+}
+
+export function pendingCalls(outer: ResponseStep, tools: Handlers): PendingCall[] {
+  return waitingCalls(outer).map(({ step, record, outermost }) => {
+    const asked = askedCalls({ step: outer, record: outermost }, tools).find((call) => call.record === record);
+    return { ...callCard(step, record, asked?.toolbox ?? tools), arguments: argumentsOf(callAt(step, record)) };
+  });
 }

@@ -3,11 +3,11 @@ import { excerpt, usageError } from '../../errors.ts';
 import { callIdOf, nameOf } from '../../protocol/calls.ts';
 import { alreadyClaimedError } from '../approvals/claims.ts';
 import type { Verdict, Verdicts } from '../approvals/decision.ts';
+import type { ToolEvent } from '../events.ts';
 import { CANCELLED, callAt, NOT_STARTED } from '../history/calls.ts';
 import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
 import { waitingRecords } from '../history/steps.ts';
 import { repairWarning } from '../sending/planner.ts';
-import type { ToolEvent } from './events.ts';
 import type { TurnScope } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
 
@@ -59,15 +59,15 @@ export async function settleOpenCalls(
   const events: ToolEvent[] = [];
   const approved: CallRecord[] = [];
   for (const record of step.calls.filter(({ result }) => !result)) {
-    const verdict = verdictFor(record, verdicts, { won });
+    const verdict = verdictFor(record, { verdicts, input }, { won });
     if (!verdict) continue;
-    if (!record.pending || input.length > 0) {
+    if (!(record.pending || record.held) || input.length > 0) {
       thread.warn(
         repairWarning(`the call ${excerpt(callIdOf(callAt(step, record)), 70)} had no result, and was closed`),
       );
     }
     if (verdict.run) approved.push(record);
-    events.push(verdict.run ? tools.callEvent(record) : tools.close(record, verdict.reason));
+    events.push(verdict.run ? tools.callEvent(record) : tools.close(record, verdict.reason, verdict.closed));
   }
   for (const record of approved) history.approve(record);
   // Before any event, since whoever takes one may abort.
@@ -75,13 +75,23 @@ export async function settleOpenCalls(
   await tools.guard(approved, { approved: true }, async () => {
     await sequence.emit(events);
     if (approved.length > 0) await turn.checkpoints.save();
-    await tools.run(approved, { approved: true });
+    await tools.run(approved, { approved: true, verdicts });
   });
   await sequence.emit();
   return displaced;
 }
 
-function verdictFor(record: CallRecord, verdicts: Verdicts, { won }: { won: boolean }): Verdict | undefined {
-  if (!record.pending) return { run: false, reason: record.unstarted ? NOT_STARTED : CANCELLED };
-  return won ? verdicts.get(record) : { run: false, reason: DECIDED_ELSEWHERE };
+/** What to do with a call that has no result, or `undefined` if it goes on waiting. */
+function verdictFor(
+  record: CallRecord,
+  { verdicts, input }: Pick<Opening, 'verdicts' | 'input'>,
+  { won }: { won: boolean },
+): Verdict | undefined {
+  const cancel = (reason: string): Verdict => ({ run: false, reason, closed: 'cancelled' });
+  if (!record.pending && !record.held) return cancel(record.unstarted ? NOT_STARTED : CANCELLED);
+  if (!won) return cancel(DECIDED_ELSEWHERE);
+  if (record.pending) return verdicts.get(record);
+  if (input.length > 0) return cancel(NOT_STARTED);
+  // A decision may have cleared the way. If it has not, the call is held again.
+  return verdicts.size > 0 ? { run: true } : undefined;
 }

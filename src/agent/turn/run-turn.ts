@@ -153,7 +153,7 @@ async function dealWith(
   const { sequence, checkpoints, thread } = scope;
   const tools = new ToolStep(step, scope);
   if (step.status === 'incomplete' || step.calls.length === 0) {
-    sequence.hold(step.calls.flatMap((record) => [tools.callEvent(record), tools.close(record, CUT_OFF)]));
+    sequence.hold(step.calls.flatMap((record) => [tools.callEvent(record), tools.close(record, CUT_OFF, 'cancelled')]));
     if (!plan) return { status: step.status === 'incomplete' ? 'incomplete' : 'completed' };
     // A steering message has overtaken this answer, so it need not be valid.
     if (thread.history.queued.length > 0) return undefined;

@@ -4,6 +4,7 @@ import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
 import type { Sequence } from '../../stream/sequence.ts';
 import type { Claims } from '../approvals/claims.ts';
+import type { ToolEvent } from '../events.ts';
 import type { History } from '../history/history.ts';
 import type { ResponseStep } from '../history/steps.ts';
 import { addUsage } from '../history/usage.ts';
@@ -12,7 +13,6 @@ import type { Toolbox } from '../tools/toolbox.ts';
 import type { CompactionOptions } from '../window/compactor.ts';
 import { ContextWindow } from '../window/context-window.ts';
 import type { CheckpointQueue, Checkpoints } from './checkpoints.ts';
-import type { ToolEvent } from './events.ts';
 import type { TurnResult } from './turn-result.ts';
 
 /** Everything that the turns of one thread share. */
@@ -26,6 +26,8 @@ export interface ThreadState {
   /** The servers that have turned out to have no `/compact`. */
   readonly cannotCompact: Set<string>;
   readonly warn: WarningHandler;
+  /** For a sub-agent: adds the tokens of a request to those of the turn that it works for. */
+  readonly reportUsage?: (usage: unknown) => void;
 }
 
 /** A thread's options, with those of one turn laid over them. */
@@ -73,6 +75,7 @@ export interface TurnScope {
 export function countUsage({ thread, tally }: Pick<TurnScope, 'thread' | 'tally'>, usage: unknown): void {
   tally.usage = addUsage(tally.usage, usage);
   thread.history.addUsage(usage);
+  thread.reportUsage?.(usage);
 }
 
 /** The context window of a request with these fields. Its own requests stop when `signal` aborts. */

@@ -2,22 +2,34 @@ import type { Judgement } from '../../answer/judge.ts';
 import { ANSWER_RECORDED, invalidArgumentsResult, isAnswerCall } from '../../answer/tool-mode.ts';
 import { onAbort } from '../../core/abort.ts';
 import { abortedError } from '../../errors.ts';
-import { isNamedResult } from '../../protocol/calls.ts';
+import { callIdOf, isNamedResult, nameOf } from '../../protocol/calls.ts';
 import type { ToolChoice } from '../../protocol/tools.ts';
-import { callAt, outputItem } from '../history/calls.ts';
-import type { CallRecord, ResponseStep } from '../history/steps.ts';
+import type { Verdicts } from '../approvals/decision.ts';
+import type { ToolCallEvent, ToolEvent, ToolProgressEvent, ToolResultEvent } from '../events.ts';
+import { privateProgress } from '../events.ts';
+import { callAt, errorResult, outputItem } from '../history/calls.ts';
+import type { CallRecord, Closure, ResponseStep } from '../history/steps.ts';
 import { itemKey, jsonCopy, waitingRecords } from '../history/steps.ts';
-import type { Settled } from '../tools/handler.ts';
-import { failedCall } from '../tools/handler.ts';
+import type { Host, Settled } from '../tools/handler.ts';
 import { runCall } from '../tools/run-call.ts';
 import { isAllowed } from '../tools/tool-choice.ts';
 import { callCard } from './cards.ts';
-import type { ToolCallEvent, ToolResultEvent } from './events.ts';
 import type { TurnScope } from './scope.ts';
+import { countUsage } from './scope.ts';
 
 const ANSWERED_TOO_SOON = 'Other calls were still waiting. Answer again now that you have their results.';
 const NOT_ALLOWED = 'This tool may not be used in this response, so the call did not run.';
 const ALREADY_ANSWERED = 'The answer was already given, so this did not run.';
+
+/** Whether the user has approved the calls, and what was decided for the sub-agents among them. */
+interface Permission {
+  approved: boolean;
+  verdicts?: Verdicts;
+}
+
+function isWaiting({ pending, held }: CallRecord): boolean {
+  return Boolean(pending || held);
+}
 
 /** Gives the calls of one response their results, and tells the turn's reader of each. */
 export class ToolStep {
@@ -37,8 +49,8 @@ export class ToolStep {
   }
 
   /** Closes a call with an error, without running it. */
-  close(record: CallRecord, reason: string): ToolResultEvent {
-    return this.settle(record, failedCall(callAt(this.#step, record), reason));
+  close(record: CallRecord, reason: string, closed?: Closure): ToolResultEvent {
+    return this.settle(record, { state: 'settled', result: errorResult(callAt(this.#step, record), reason, closed) });
   }
 
   settle(record: CallRecord, { result, state: _, ...cause }: Settled): ToolResultEvent {
@@ -66,7 +78,7 @@ export class ToolStep {
     const { thread, sequence } = this.#turn;
     const markTheRest = (): void => {
       this.#abandoned = true;
-      for (const record of records.filter((each) => !each.result && !each.pending && !this.#started.has(each))) {
+      for (const record of records.filter((each) => !each.result && !isWaiting(each) && !this.#started.has(each))) {
         if (approved) thread.history.pause(record);
         else thread.history.markUnstarted(record);
       }
@@ -106,7 +118,10 @@ export class ToolStep {
         continue;
       }
       const recorded = this.settle(record, { state: 'settled', result: { item: outputItem(call, ANSWER_RECORDED) } });
-      sequence.hold([recorded, ...calls.slice(position + 1).map((later) => this.close(later, ALREADY_ANSWERED))]);
+      sequence.hold([
+        recorded,
+        ...calls.slice(position + 1).map((later) => this.close(later, ALREADY_ANSWERED, 'cancelled')),
+      ]);
       return judged.answer;
     }
     await this.run(batch, { approved: false });
@@ -114,45 +129,93 @@ export class ToolStep {
   }
 
   /**
-   * Runs calls side by side. Each result is recorded the moment that it is known, whether or not anyone takes its event.
-   * A call that needs approval, and has none, is left waiting.
+   * Runs calls side by side, but commands and patches in order. Each result is recorded the moment that it is known,
+   * whether or not anyone takes its event. A call that needs approval, and has none, is left waiting.
    */
-  async run(records: readonly CallRecord[], { approved }: { approved: boolean }): Promise<void> {
-    const { thread, settings, sequence } = this.#turn;
-    const { signal } = sequence;
-    const { toolbox, toolTimeoutMs: timeoutMs, toolConcurrency, responder } = settings;
-    const callSettings = {
-      threadId: thread.history.id,
-      context: settings.context,
-      warn: thread.warn,
-      toolbox,
-      middleware: responder.settings.layers.tool,
-      timeoutMs,
-      signal,
-    };
-    const queue = records.values();
+  async run(records: readonly CallRecord[], permission: Permission): Promise<void> {
+    const { settings, sequence } = this.#turn;
+    const ordered = records.filter((record) => this.#isOrdered(record));
+    const lanes = records.flatMap((record) => {
+      if (!this.#isOrdered(record)) return [[record]];
+      return record === ordered[0] ? [ordered] : [];
+    });
+    const queue = lanes.values();
     const failures: unknown[] = [];
     const work = async (): Promise<void> => {
-      for (const record of queue) {
-        if (this.#abandoned || failures.length > 0) return;
-        const key = itemKey(this.#step.key, record.index);
-        const outcome = await runCall(
-          callAt(this.#step, record),
-          { key, approved, onStart: () => this.#start(record) },
-          callSettings,
-        );
-        const succeeded = this.#started.has(record) && outcome.state === 'settled' && !outcome.result.isError;
-        // Work that was done after an abort still counts, unless a later turn has closed the call.
-        if (record.result || (this.#abandoned && !succeeded)) continue;
-        if (outcome.state === 'settled') sequence.push([this.settle(record, outcome)]);
-        else thread.history.pause(record);
+      for (const lane of queue) {
+        for (const record of lane) {
+          if (this.#abandoned || failures.length > 0) return;
+          await this.#runOne(record, permission);
+        }
       }
     };
     // The calls that are running when one fails the turn still finish, so that their results are not lost.
     const worker = (): Promise<unknown> => work().catch((error) => failures.push(error));
-    await Promise.all(Array.from({ length: Math.min(toolConcurrency, records.length) }, worker));
-    signal.throwIfAborted();
+    await Promise.all(Array.from({ length: Math.min(settings.toolConcurrency, lanes.length) }, worker));
+    sequence.signal.throwIfAborted();
     if (failures.length > 0) throw failures[0];
+  }
+
+  async #runOne(record: CallRecord, { approved, verdicts }: Permission): Promise<void> {
+    const { thread, settings, sequence } = this.#turn;
+    const call = callAt(this.#step, record);
+    const key = itemKey(this.#step.key, record.index);
+    // A tool can go on after its time is up, and nothing that it says then may follow its result.
+    const isRunning = (): boolean => !record.result && !isWaiting(record);
+    const show = (event: ToolEvent): void => {
+      if (isRunning()) sequence.push([event]);
+    };
+    const verdict = verdicts?.get(record);
+    const decision = verdict?.run ? verdict.within : undefined;
+    const host: Host = {
+      layers: settings.responder.settings.layers,
+      resume: decision && record.subAgent && { subAgent: record.subAgent, decision },
+      countUsage: (usage) => countUsage(this.#turn, usage),
+      keep: (subAgent) => thread.history.keepSubAgent(record, subAgent),
+      show,
+    };
+    const isAhead = (other: CallRecord): boolean =>
+      other.index < record.index && isWaiting(other) && this.#isOrdered(other);
+    const outcome = await runCall(
+      call,
+      {
+        key,
+        approved,
+        blocked: this.#isOrdered(record) && this.#step.calls.some(isAhead),
+        host,
+        onStart: () => this.#start(record),
+        onProgress(data, { isPrivate }) {
+          const event: ToolProgressEvent = {
+            type: 'tool.progress',
+            key,
+            call_id: callIdOf(call),
+            name: nameOf(call),
+            data,
+          };
+          if (isPrivate) privateProgress.add(event);
+          show(event);
+        },
+      },
+      {
+        threadId: thread.history.id,
+        context: settings.context,
+        warn: thread.warn,
+        toolbox: settings.toolbox,
+        middleware: settings.responder.settings.layers.tool,
+        timeoutMs: settings.toolTimeoutMs,
+        signal: sequence.signal,
+      },
+    );
+    const succeeded = this.#started.has(record) && outcome.state === 'settled' && !outcome.result.isError;
+    // Work that was done after an abort still counts, unless a later turn has closed the call.
+    if (record.result || (this.#abandoned && !succeeded)) return;
+    if (outcome.state === 'settled') sequence.push([this.settle(record, outcome)]);
+    else if (outcome.state === 'held') thread.history.hold(record);
+    else thread.history.pause(record);
+  }
+
+  #isOrdered(record: CallRecord): boolean {
+    return this.#turn.settings.toolbox.handlerFor(callAt(this.#step, record)).inOrder === true;
   }
 
   #start(record: CallRecord): void {

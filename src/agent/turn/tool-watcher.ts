@@ -15,10 +15,10 @@ import type { OutputItem } from '../../protocol/items.ts';
 import { isBlankMessage } from '../../protocol/output.ts';
 import { createPartialReader, type PartialReader } from '../../schema/partial/partial-reader.ts';
 import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
+import type { ThreadCard, ToolArgumentsEvent, ToolEvent } from '../events.ts';
 import { itemKey, type ResponseStep } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { serverCards, threadCard } from './cards.ts';
-import type { ThreadCard, ToolArgumentsEvent, ToolEvent } from './events.ts';
 
 /** What is known of one item of the response. */
 interface Watched {

@@ -1,7 +1,7 @@
 import { refusalOf } from '../../answer/read.ts';
 import { answerText } from '../../protocol/output.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
-import type { PendingCall } from './events.ts';
+import type { PendingCall } from '../events.ts';
 
 /**
  * How a turn ended.

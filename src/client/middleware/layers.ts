@@ -16,12 +16,14 @@ type Layer<Input, Result> = (input: Input, next: (input?: Input) => Promise<Resu
 
 /** Middleware sorted by what it runs around, outermost first. */
 export interface Layers {
+  /** What the layers were made from. */
+  middleware: readonly Middleware[];
   response: readonly Layer<ModelRequest, ModelResponse>[];
   turn: readonly Layer<TurnInfo, TurnOutcome>[];
   tool: readonly Layer<CallInfo, ToolOutcome>[];
 }
 
-export const NO_LAYERS: Layers = { response: [], turn: [], tool: [] };
+export const NO_LAYERS: Layers = { middleware: [], response: [], turn: [], tool: [] };
 
 /** `outer`, with `middleware` inside it. Throws a `usage` error for anything that would never be called. */
 export function addLayers(outer: Layers, middleware: readonly Middleware[] | undefined): Layers {
@@ -30,6 +32,7 @@ export function addLayers(outer: Layers, middleware: readonly Middleware[] | und
   const parts = middleware.map(partsOf);
   // They are bound because a middleware can be an instance of a class, with state of its own.
   return {
+    middleware: outer.middleware.concat(middleware),
     response: outer.response.concat(parts.flatMap((each) => each.response?.bind(each) ?? [])),
     turn: outer.turn.concat(parts.flatMap((each) => each.turn?.bind(each) ?? [])),
     tool: outer.tool.concat(parts.flatMap((each) => each.tool?.bind(each) ?? [])),

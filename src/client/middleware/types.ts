@@ -86,6 +86,8 @@ export interface ToolOutcome {
   readonly isError: boolean;
   /** What the tool threw. It is neither sent nor saved. */
   readonly error?: unknown;
+  /** `true` when a sub-agent has paused for an approval. The call has no result yet, and runs on after `decide()`. */
+  readonly paused?: boolean | undefined;
 }
 
 /**

@@ -11,7 +11,7 @@ import type { Stage } from '../../stream/sequence.ts';
 import type { StreamSource } from '../../stream/source.ts';
 import { checkParams } from '../call/mistakes.ts';
 import type { ResponsesClient } from '../client.ts';
-import { runLayers } from '../middleware/layers.ts';
+import { addLayers, type Layers, runLayers } from '../middleware/layers.ts';
 import type { ModelRequest } from '../middleware/types.ts';
 import type { CallOptions } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -72,6 +72,17 @@ export class Responder {
     const settings = overrideSettings(this.settings, options, ['middleware']);
     this.#socket?.checkOptions(options);
     return new Responder(this.#client, settings, this.#socket, { ...this.#options, ...definedFields(options) });
+  }
+
+  /** The same, inside the middleware of another call. What both have runs once, so that a budget counts nothing twice. */
+  inside(outer: Layers): Responder {
+    const own = this.settings.layers.middleware.filter((each) => !outer.middleware.includes(each));
+    return new Responder(
+      this.#client,
+      { ...this.settings, layers: addLayers(outer, own) },
+      this.#socket,
+      this.#options,
+    );
   }
 
   /** A response as one object. */

@@ -1,7 +1,7 @@
-import type { ToolCard } from '../../cards/types.ts';
-import type { StreamEvent } from '../../protocol/events.ts';
-import type { InputItem } from '../../protocol/items.ts';
-import type { ToolOutput } from '../history/calls.ts';
+import type { JsonValue, ToolCard } from '../cards/types.ts';
+import type { StreamEvent } from '../protocol/events.ts';
+import type { InputItem } from '../protocol/items.ts';
+import type { ToolOutput } from './history/calls.ts';
 
 interface CallIdentity {
   /** Names the call within its thread, live or restored. Key a list of cards by it. */
@@ -38,6 +38,16 @@ export interface ToolCallEvent extends ThreadCard {
   type: 'tool.call';
 }
 
+/** A running tool has called `progress()`, or has yielded. */
+export interface ToolProgressEvent extends CallIdentity {
+  type: 'tool.progress';
+  /** What it reported. It is neither saved nor sent to the model. */
+  data: JsonValue;
+}
+
+/** The progress that may quote a result, which a page sees only when `results` names the tool. */
+export const privateProgress = new WeakSet<ToolProgressEvent>();
+
 /** A call has its result. */
 export interface ToolResultEvent extends ThreadCard {
   type: 'tool.result';
@@ -49,11 +59,13 @@ export interface ToolResultEvent extends ThreadCard {
   error?: unknown;
 }
 
-export type ToolEvent = ToolArgumentsEvent | ToolCallEvent | ToolResultEvent;
+export type ToolEvent = ToolArgumentsEvent | ToolCallEvent | ToolProgressEvent | ToolResultEvent;
 
 /** An event of one of the turn's responses, or news of a tool. */
 export type TurnEvent = StreamEvent | ToolEvent;
 
+const TOOL_EVENTS = new Set<unknown>(['tool.arguments', 'tool.call', 'tool.progress', 'tool.result']);
+
 export function isToolEvent(event: TurnEvent): event is ToolEvent {
-  return event.type === 'tool.arguments' || event.type === 'tool.call' || event.type === 'tool.result';
+  return TOOL_EVENTS.has(event.type);
 }

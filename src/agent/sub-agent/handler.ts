@@ -1,0 +1,90 @@
+import { asObject } from '../../core/json.ts';
+import { ToolError } from '../../core/tool-error.ts';
+import type { FunctionTool } from '../../protocol/tools.ts';
+import { isTextDelta } from '../../stream/growing-text.ts';
+import type { TurnEvent } from '../events.ts';
+import { isToolEvent } from '../events.ts';
+import { remainsOf } from '../history/inner-calls.ts';
+import type { ThreadClient, ThreadOptions } from '../options.ts';
+import { threadSettings } from '../settings.ts';
+import { Thread } from '../thread.ts';
+import type { CallInput } from '../tools/call-input.ts';
+import type { Done, Handlers, Host, ToolContext, Waiting } from '../tools/handler.ts';
+import { type Behaviour, NamedToolHandler } from '../tools/named-tool.ts';
+import { toolOutput } from '../tools/tool-output.ts';
+import type { TurnResult, TurnStatus } from '../turn/turn-result.ts';
+import type { SubAgentProgress } from './progress.ts';
+
+/** Runs each call in a thread of its own. */
+export class SubAgentHandler extends NamedToolHandler {
+  readonly innerTools: Handlers;
+  readonly #client: ThreadClient;
+  readonly #options: ThreadOptions;
+
+  /** Throws a `usage` error for a thread's option that cannot work. */
+  constructor(
+    tool: { definition: FunctionTool; behaviour: Behaviour; input: CallInput },
+    client: ThreadClient,
+    options: ThreadOptions,
+  ) {
+    super(tool.definition, { ...tool.behaviour, privateProgress: true }, tool.input);
+    this.innerTools = threadSettings(client, options).toolbox;
+    this.#client = client;
+    this.#options = { ...options };
+  }
+
+  protected override async run(args: unknown, call: ToolContext, host: Host): Promise<Done | Waiting> {
+    const [thread, history] = Thread.within(host, this.#client, this.#options);
+    const { resume } = host;
+    const asked = resume?.subAgent.asked ?? [];
+    const options = { signal: call.signal, context: this.#options.context ?? call.context };
+    const turn = resume ? thread.decide(resume.decision, options) : thread.send(String(asObject(args).task), options);
+    let result: TurnResult | undefined;
+    try {
+      for await (const event of turn) {
+        // The user has seen these calls among the parent's, and expects their results there too.
+        if (isToolEvent(event) && event.type !== 'tool.progress' && asked.includes(event.key)) host.show(event);
+        const progress = progressOf(event);
+        if (progress) call.progress(progress);
+      }
+      result = await turn.final();
+    } finally {
+      await turn.settled;
+      if (resume && result?.status !== 'awaiting_approval') host.keep(remainsOf({ history, asked }));
+    }
+    if (result.status !== 'awaiting_approval') return { state: 'done', output: toolOutput(answerOf(result)) };
+
+    const added = result.pending.filter(({ key }) => !asked.includes(key));
+    host.keep({ history, asked: asked.concat(added.map(({ key }) => key)) });
+    for (const { arguments: _, ...card } of added) host.show({ type: 'tool.call', ...card });
+    return { state: 'waiting' };
+  }
+}
+
+function progressOf(event: TurnEvent): SubAgentProgress | undefined {
+  if (!isToolEvent(event)) return isTextDelta(event) ? { type: 'text', text: event.delta } : undefined;
+  const { key, name } = event;
+  switch (event.type) {
+    case 'tool.call':
+      return { type: 'tool.call', key, name, view: event.card.call };
+    case 'tool.progress':
+      return { type: 'tool.progress', key, name, data: event.data };
+    case 'tool.result':
+      return { type: 'tool.result', key, name, isError: event.isError };
+    default:
+      return undefined;
+  }
+}
+
+const UNFINISHED: Partial<Record<TurnStatus, string>> = {
+  incomplete: 'was cut off',
+  max_steps: 'used all of its steps',
+};
+
+/** Half an answer would read like a whole one, so the parent's model is told when the work was not finished. */
+function answerOf({ status, text, refusal }: TurnResult): string {
+  if (refusal !== undefined) throw new ToolError(`The sub-agent declined the task. ${refusal}`);
+  if (status === 'completed') return text || 'The sub-agent finished, and said nothing.';
+  const why = UNFINISHED[status] ?? 'was stopped';
+  throw new ToolError(`The sub-agent ${why} before it had finished.${text && ` Its last words were: ${text}`}`);
+}
