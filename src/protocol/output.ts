@@ -7,11 +7,14 @@ export function outputText(output: readonly OutputItem[]): string {
   for (const item of output) {
     // This also runs on the remains of a reply that failed its checks, so the types are not taken on trust.
     if (item?.type !== 'message' || !Array.isArray(item.content)) continue;
-    for (const part of item.content) {
-      if (part?.type === 'output_text' && typeof part.text === 'string') text += part.text;
-    }
+    for (const part of item.content) text += outputTextOfPart(part);
   }
   return text;
+}
+
+/** What one part of a message adds to `outputText`. */
+export function outputTextOfPart(part: { type?: unknown; text?: unknown } | undefined): string {
+  return part?.type === 'output_text' && typeof part.text === 'string' ? part.text : '';
 }
 
 /** Whether an item is a message of the model's in which it says nothing at all. */

@@ -13,7 +13,7 @@ import type { RawEvent } from '../decode/decoder.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
-import { checkTexts, faultOf, modelResponse, outputOf, statusOf } from './model-response.ts';
+import { checkTexts, faultOf, modelResponse, outputOf, runningResponse, statusOf } from './model-response.ts';
 import { OutputMeter } from './output-meter.ts';
 import { PART_FOLDS } from './part-folds.ts';
 import { readRelayedFailure } from './relayed-failure.ts';
@@ -57,7 +57,9 @@ export class ResponseAccumulator {
 
   /** The response so far. Later events never change a snapshot that has been taken. */
   get snapshot(): ModelResponse {
-    this.#snapshot ??= modelResponse(this.#fields, this.#finalOutput ?? this.#output.snapshot());
+    this.#snapshot ??= this.#finalOutput
+      ? modelResponse(this.#fields, this.#finalOutput)
+      : runningResponse(this.#fields, this.#output.snapshot());
     return this.#snapshot;
   }
 

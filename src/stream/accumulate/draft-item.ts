@@ -1,8 +1,20 @@
 import { asList, asObject, isObject, type JsonObject } from '../../core/json.ts';
+import type { OutputItem } from '../../protocol/items.ts';
+import { outputText, outputTextOfPart } from '../../protocol/output.ts';
 import { DraftPart } from './draft-part.ts';
 import { IndexedList } from './indexed-list.ts';
+import { type Leaf, withList } from './snapshot-list.ts';
 
 export type PartListName = 'content' | 'summary';
+
+type ItemLeaf = Leaf & { value: JsonObject };
+
+/** The output that an item belongs to. */
+interface Owner {
+  readonly maxItems: number;
+  /** Called at the first change after a snapshot. */
+  noteChange(item: DraftItem): void;
+}
 
 /** An output item that is still being built. It copies what it changes, so events stay as delivered. */
 export class DraftItem {
@@ -14,25 +26,27 @@ export class DraftItem {
   readonly place: number;
   /** The `output_index` of its events as they are delivered, which no other item has. */
   readonly index: number;
-  readonly #maxItems: number;
+  /** Where it stands in the output's list. */
+  position = 0;
+  readonly #owner: Owner;
   #fields: JsonObject;
   #parts: { [name in PartListName]?: IndexedList<DraftPart> } = {};
   #commands: IndexedList<unknown> | undefined;
   #results: IndexedList<unknown> | undefined;
   /** Kept until the next change, so that an item that did not change is the same object in every snapshot. */
-  #snapshot: JsonObject | undefined;
+  #leaf: ItemLeaf | undefined;
 
   constructor(
     { place, index }: Pick<DraftItem, 'place' | 'index'>,
     fields: JsonObject,
     stage: DraftItem['stage'],
-    maxItems: number,
+    owner: Owner,
   ) {
     this.place = place;
     this.index = index;
     this.#fields = { ...fields };
     this.stage = stage;
-    this.#maxItems = maxItems;
+    this.#owner = owner;
   }
 
   get fields(): Readonly<JsonObject> {
@@ -45,12 +59,13 @@ export class DraftItem {
   }
 
   set(name: string, value: unknown): void {
-    this.#snapshot = undefined;
+    this.#change();
     this.#fields[name] = value;
   }
 
   replace(fields: JsonObject, stage: DraftItem['stage']): void {
-    this.#snapshot = this.#commands = this.#results = undefined;
+    this.#change();
+    this.#commands = this.#results = undefined;
     this.#parts = {};
     this.#fields = { ...fields };
     this.stage = stage;
@@ -58,37 +73,53 @@ export class DraftItem {
 
   /** The parts under `name`, for changing. */
   parts(name: PartListName): IndexedList<DraftPart> {
-    this.#snapshot = undefined;
+    this.#change();
     this.#parts[name] ??= new IndexedList(
       asList(this.#fields[name])
         .filter(isObject)
         .map((part, index) => new DraftPart(index, part, this.stage === 'closed' ? 'closed' : 'implied')),
-      this.#maxItems,
+      this.#owner.maxItems,
     );
     return this.#parts[name];
   }
 
   /** A shell call's commands, for changing. */
   commands(): IndexedList<unknown> {
-    this.#snapshot = undefined;
-    this.#commands ??= new IndexedList(asList(asObject(this.#fields.action).commands), this.#maxItems);
+    this.#change();
+    this.#commands ??= new IndexedList(asList(asObject(this.#fields.action).commands), this.#owner.maxItems);
     return this.#commands;
   }
 
   /** A shell result's entries, one for each command, for changing. */
   results(): IndexedList<unknown> {
-    this.#snapshot = undefined;
-    this.#results ??= new IndexedList(asList(this.#fields.output), this.#maxItems);
+    this.#change();
+    this.#results ??= new IndexedList(asList(this.#fields.output), this.#owner.maxItems);
     return this.#results;
   }
 
   snapshot(): JsonObject {
-    if (this.#snapshot) return this.#snapshot;
-    const item = { ...this.#fields };
-    for (const [name, parts] of Object.entries(this.#parts)) item[name] = parts.values.map((part) => part.snapshot());
-    if (this.#commands) item.action = { ...asObject(item.action), commands: [...this.#commands.values] };
-    if (this.#results) item.output = [...this.#results.values];
-    this.#snapshot = item;
-    return item;
+    return this.leaf().value;
+  }
+
+  /** The snapshot, with what it adds to `output_text`. */
+  leaf(): ItemLeaf {
+    if (this.#leaf) return this.#leaf;
+    const value = { ...this.#fields };
+    let text: string | undefined;
+    for (const [name, parts] of Object.entries(this.#parts)) {
+      const list = parts.snapshot((part) => ({ value: part.snapshot(), text: outputTextOfPart(part.fields) }));
+      withList(value, name, list);
+      if (name === 'content') text = value.type === 'message' ? list.text : '';
+    }
+    if (this.#commands) value.action = withList({ ...asObject(value.action) }, 'commands', this.#commands.snapshot());
+    if (this.#results) withList(value, 'output', this.#results.snapshot());
+    // `outputText` takes no field on trust.
+    this.#leaf = { value, text: text ?? outputText([value as unknown as OutputItem]) };
+    return this.#leaf;
+  }
+
+  #change(): void {
+    if (this.#leaf) this.#owner.noteChange(this);
+    this.#leaf = undefined;
   }
 }

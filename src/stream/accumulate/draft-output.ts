@@ -4,6 +4,7 @@ import { limitError } from '../../core/limits.ts';
 import { DraftItem } from './draft-item.ts';
 import { finalOutput } from './final-output.ts';
 import { isOtherCall, streamedFields, withOmitted } from './item-fields.ts';
+import { readLists, SnapshotList, type TextListSnapshot } from './snapshot-list.ts';
 
 /** How many calls are searched for the one that a done event means. */
 const MAX_PARALLEL_CALLS = 128;
@@ -19,6 +20,7 @@ const BLANK_ITEMS: Record<string, JsonObject> = {
 export class DraftOutput {
   readonly maxItems: number;
   readonly #items: DraftItem[] = [];
+  readonly #snapshots = new SnapshotList(this.#items, (item) => item.leaf());
   readonly #byPlace = new Map<number, DraftItem>();
   readonly #indexes = new Set<number>();
   readonly #byId = new Map<unknown, DraftItem>();
@@ -26,6 +28,7 @@ export class DraftOutput {
   readonly #openByType = new Map<unknown, DraftItem[]>();
   #nextIndex = 0;
   #lastPlace = -1;
+  #isSorted = true;
 
   constructor(maxItems: number) {
     this.maxItems = maxItems;
@@ -123,26 +126,42 @@ export class DraftOutput {
 
   /** The whole output, given the items that the terminal event lists. */
   finish(listed: JsonObject[]): JsonObject[] {
-    return listed.length === 0 ? this.snapshot() : finalOutput(listed, this.#sorted());
+    const items = this.#sorted();
+    const output = listed.length === 0 ? items.map((item) => item.snapshot()) : finalOutput(listed, items);
+    readLists(output);
+    return output;
   }
 
-  snapshot(): JsonObject[] {
-    return this.#sorted().map((item) => item.snapshot());
+  /** The items so far, and their `output_text`. */
+  snapshot(): TextListSnapshot {
+    this.#sorted();
+    return this.#snapshots.take();
+  }
+
+  noteChange(item: DraftItem): void {
+    this.#snapshots.noteChange(item.position);
   }
 
   #sorted(): DraftItem[] {
-    return this.#items.sort((a, b) => a.place - b.place);
+    if (this.#isSorted) return this.#items;
+    this.#isSorted = true;
+    for (const [position, item] of this.#items.sort((a, b) => a.place - b.place).entries()) {
+      if (item.position !== position) this.#snapshots.noteMove(position);
+      item.position = position;
+    }
+    return this.#items;
   }
 
   #add(outputIndex: unknown, fields: JsonObject, stage: DraftItem['stage']): DraftItem {
     if (this.#items.length >= this.maxItems) throw limitError('The number of output items', 'maxItems', this.maxItems);
     const place = asIndex(outputIndex) ?? this.#lastPlace + 1;
     const index = this.#indexes.has(place) ? this.#nextIndex : place;
-    const item = new DraftItem({ place, index }, fields, stage, this.maxItems);
+    const item = new DraftItem({ place, index }, fields, stage, this);
+    if (place < this.#lastPlace) this.#isSorted = false;
     this.#lastPlace = Math.max(this.#lastPlace, place);
     this.#nextIndex = Math.max(this.#nextIndex, index + 1);
     this.#indexes.add(index);
-    this.#items.push(item);
+    item.position = this.#items.push(item) - 1;
     this.#byPlace.set(place, item);
     const open = this.#openByType.get(fields.type);
     if (open) open.push(item);

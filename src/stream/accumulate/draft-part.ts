@@ -1,5 +1,6 @@
 import { asIndex, asList, type JsonObject } from '../../core/json.ts';
 import { IndexedList } from './indexed-list.ts';
+import { withList } from './snapshot-list.ts';
 
 /** A content or summary part that is still being built. It copies what it changes, so events stay as delivered. */
 export class DraftPart {
@@ -34,8 +35,12 @@ export class DraftPart {
 
   snapshot(): JsonObject {
     const part = { ...this.fields };
-    if (this.#logprobs) part.logprobs = [...this.#logprobs];
-    if (this.#annotations) part.annotations = [...this.#annotations.values];
-    return part;
+    const logprobs = this.#logprobs;
+    if (logprobs) {
+      // The array is only ever added to, so its length says what it held at this moment.
+      const { length } = logprobs;
+      withList(part, 'logprobs', { length, read: () => logprobs.slice(0, length) });
+    }
+    return this.#annotations ? withList(part, 'annotations', this.#annotations.snapshot()) : part;
   }
 }

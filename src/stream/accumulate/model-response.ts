@@ -11,11 +11,19 @@ import { failedError, readFailure } from '../../protocol/server-error.ts';
 import { notResponsesError } from '../decode/foreign-reply.ts';
 import { isResponse } from '../decode/json-body.ts';
 import { hasTextlessPart, withParts, writtenIn } from './item-fields.ts';
+import { type TextListSnapshot, withList } from './snapshot-list.ts';
 
 /** A response as users get it, from checked wire fields and items. */
 export function modelResponse(fields: JsonObject, items: unknown[]): ModelResponse {
   const output = items as OutputItem[];
   return { id: '', status: 'in_progress', ...fields, output, output_text: outputText(output) } as ModelResponse;
+}
+
+/** The same for a response that is still being built, whose text has been joined already. */
+export function runningResponse(fields: JsonObject, output: TextListSnapshot): ModelResponse {
+  const response = modelResponse(fields, []);
+  response.output_text = output.text;
+  return withList(response, 'output', output);
 }
 
 /** Checks a response that came as a JSON reply. Its status is not judged. */

@@ -89,7 +89,7 @@ function annotate(output: DraftOutput, event: RawEvent): RawEvent {
   // A citation is no output by itself. Some servers send one even for a link in the arguments of a call.
   if (other || !item) return passedOn(output, TEXT, event, other);
   // Citations can follow the text's done event, so the last part counts even when it is no longer open.
-  const last = asIndex(event.content_index) === undefined ? item.parts('content').values.at(-1) : undefined;
+  const last = asIndex(event.content_index) === undefined ? item.parts('content').last : undefined;
   const part = last && holds(last, TEXT) ? last : locatePart(item, TEXT, event);
   if (isObject(event.annotation)) part.setAnnotation(event.annotation_index, event.annotation, output.maxItems);
   return withIndexes(event, item, TEXT, part);
@@ -132,7 +132,7 @@ function put(stage: 'announced' | 'closed', fixedKind?: PartKind): Fold {
 /** A done event with its indexes, if it comes after its item has closed and only repeats a text of that item. */
 function asEcho(output: DraftOutput, kind: PartKind, event: RawEvent, text: unknown): RawEvent | undefined {
   const item = output.closedBefore(kind.item, event);
-  const part = item?.parts(kind.list).values.at(-1);
+  const part = item?.parts(kind.list).last;
   return item && part && part.fields[kind.field] === text ? withIndexes(event, item, kind, part) : undefined;
 }
 
@@ -156,7 +156,7 @@ function repeatedPart(
   awaitsEvent: (last: DraftPart) => boolean,
 ): DraftPart | undefined {
   const parts = item.parts(kind.list);
-  const last = parts.values.at(-1);
+  const last = parts.last;
   if (!text || !last || parts.get(asIndex(event[kind.indexName]) ?? -1)) return undefined;
   return (awaitsEvent(last) || item.stage === 'closed') && last.fields[kind.field] === text ? last : undefined;
 }
