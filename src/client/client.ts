@@ -1,5 +1,4 @@
 import { usageError } from '../errors.ts';
-import { compileHotSchemas } from '../protocol/compile.ts';
 import type { ResponseParams, WithExtras } from '../protocol/request.ts';
 import type {
   CompactedResponse,
@@ -61,7 +60,6 @@ export class ResponsesClient {
     this.files = new Files(settingsFor);
     this.vectorStores = new VectorStores(settingsFor);
     this.#responder = new Responder(this, this.#settings);
-    compileHotSchemas();
   }
 
   /**

@@ -10,13 +10,6 @@ import { responseShape } from './schemas/response.ts';
 
 type ShapeBuilder = () => z.core.$ZodShape;
 type ShapeTable = Record<string, ShapeBuilder>;
-type Compiler = (schema: z.ZodMiniObject) => z.ZodMiniObject;
-
-interface EventCheck {
-  schema: z.ZodMiniObject;
-  isDelta: boolean;
-  uses: number;
-}
 
 /** What every step of one check needs to know. */
 interface Scope {
@@ -27,39 +20,47 @@ interface Scope {
   onWarning: WarningHandler | undefined;
 }
 
-/** Compiling takes as long as several hundred checks, so a short stream is better off without. */
-const USES_BEFORE_COMPILING = 200;
 const UNFINISHED = /(^|\.)(added|created|queued|in_progress|failed|cancelled)$/;
 
-// Both hold known types only, so a server cannot make them grow.
+// It holds known types only, so a server cannot make it grow.
 const schemas = new Map<ShapeBuilder, z.ZodMiniObject>();
-const eventChecks = new Map<string, EventCheck>();
-let compiler: Compiler | undefined;
-
-/** Supplies the compiler for much-used schemas. It is passed in so that bundles which can do without it stay small. */
-export function setCompiler(compile: Compiler): void {
-  compiler = compile;
-}
 
 /**
  * Throws a `protocol` error if a part of the event that the answer is made of is malformed, and warns of any other
  * field of an unexpected type. Unknown events, items and fields pass. The event is never changed.
  */
 export function checkEvent(event: JsonObject & { type: string }, onWarning?: WarningHandler): void {
-  const check = eventChecks.get(event.type) ?? createEventCheck(event.type);
-  if (!check) return;
-  if (check.isDelta && compiler && ++check.uses === USES_BEFORE_COMPILING) check.schema = compiler(check.schema);
-
-  const valid = z.validate(check.schema, event);
-  if (valid && check.isDelta) return;
-
+  if (isPlainDelta(event)) return;
+  const schema = lookUp(eventShapes, event.type) ?? lookUp(unlistedEventShapes, event.type);
+  if (!schema) return;
   const scope = { subject: `a ${event.type} event`, unfinished: UNFINISHED.test(event.type), onWarning };
-  if (!valid) report(check.schema, event, '', scope);
-  const { shape } = check.schema;
+  checkFields(schema, event, '', scope);
+  const { shape } = schema;
   if (shape.response && isObject(event.response)) checkResponseAt(event.response, 'response.', scope);
   if (shape.item) checkItem(event.item, 'item.', scope);
   if (shape.part) checkPart(event.part, 'part.', scope);
   if (shape.annotation) checkByType(annotationShapes, event.annotation, 'annotation.', scope);
+}
+
+/**
+ * Whether an event is a delta of text that would pass the schema of its type. Nearly every event is one, and this test
+ * takes a fraction of a schema's time. A test tries it against every field of every schema.
+ */
+export function isPlainDelta(event: JsonObject & { type: string }): boolean {
+  const { type, logprobs } = event;
+  return (
+    typeof event.delta === 'string' &&
+    type.endsWith('.delta') &&
+    type !== 'response.shell_call_output_content.delta' &&
+    typeof (event.item_id ?? '') === 'string' &&
+    typeof (event.obfuscation ?? '') === 'string' &&
+    Number.isFinite(event.sequence_number ?? 0) &&
+    Number.isFinite(event.output_index ?? 0) &&
+    Number.isFinite(event.content_index ?? 0) &&
+    Number.isFinite(event.summary_index ?? 0) &&
+    Number.isFinite(event.command_index ?? 0) &&
+    (logprobs == null || (Array.isArray(logprobs) && logprobs.length === 0))
+  );
 }
 
 /** Does for a whole response what `checkEvent` does for an event. */
@@ -130,14 +131,6 @@ function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope:
         'It is kept as sent, so check it before you use it.',
     });
   }
-}
-
-function createEventCheck(type: string): EventCheck | undefined {
-  const schema = lookUp(eventShapes, type) ?? lookUp(unlistedEventShapes, type);
-  if (!schema) return undefined;
-  const check = { schema, isDelta: type.endsWith('.delta'), uses: 0 };
-  eventChecks.set(type, check);
-  return check;
 }
 
 function lookUp(table: ShapeTable, type: string): z.ZodMiniObject | undefined {
