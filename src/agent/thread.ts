@@ -16,6 +16,7 @@ import type { HistoryData, ResponseStep, SavedThread } from './history/steps.ts'
 import { restoreSecrets } from './history/tool-secrets.ts';
 import { addUsage } from './history/usage.ts';
 import type { AnswerOptions, ThreadClient, ThreadOptions, TurnOptions } from './options.ts';
+import { HistoryCache } from './sending/history-cache.ts';
 import { Planner, repairWarning } from './sending/planner.ts';
 import { MAX_EXTRA_REQUESTS } from './sending/recovery.ts';
 import { threadSettings, turnSettings } from './settings.ts';
@@ -238,7 +239,14 @@ export class Thread<App = unknown> {
     this.#latest = sequence;
     const tally = { usage: undefined, extraRequests: MAX_EXTRA_REQUESTS };
     return new Turn(
-      { thread: this.#state, settings, sequence, checkpoints: this.#checkpoints(options), tally },
+      {
+        thread: this.#state,
+        settings,
+        sequence,
+        checkpoints: this.#checkpoints(options),
+        tally,
+        cache: new HistoryCache(),
+      },
       { ...opening, queuedBefore: this.#state.history.queued.length, setup, prepare },
     );
   }

@@ -79,14 +79,15 @@ export function tryParseJson(text: string): unknown {
 const MAX_COPY_DEPTH = 256;
 
 /** Copies the arrays and plain objects in a value, and shares all else. Strings are shared too, so it is cheap. */
-export function copyData<T>(value: T, ancestors = new Set<unknown>()): T {
-  const isData = Array.isArray(value) || (isObject(value) && Object.getPrototypeOf(value) === Object.prototype);
+export function copyData<T>(value: T, ancestors: unknown[] = []): T {
+  if (typeof value !== 'object' || value === null) return value;
+  const isData = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
   // A value that holds itself, or would overflow the stack, is left for `JSON.stringify` to refuse.
-  if (!isData || ancestors.has(value) || ancestors.size >= MAX_COPY_DEPTH) return value;
-  ancestors.add(value);
+  if (!isData || ancestors.includes(value) || ancestors.length >= MAX_COPY_DEPTH) return value;
+  ancestors.push(value);
   const copy = Array.isArray(value) ? value.map((member) => copyData(member, ancestors)) : { ...(value as JsonObject) };
   if (isObject(copy)) for (const key of Object.keys(copy)) copy[key] = copyData(copy[key], ancestors);
-  ancestors.delete(value);
+  ancestors.pop();
   return copy as T;
 }
 
@@ -102,5 +103,7 @@ export function isSameJson(a: unknown, b: unknown): boolean {
   // Parsed JSON that is neither a scalar nor an array is a plain object.
   const [left, right] = [a as JsonObject, b as JsonObject];
   const keys = Object.keys(left);
-  return keys.length === Object.keys(right).length && keys.every((key) => isSameJson(left[key], right[key]));
+  return (
+    keys.length === Object.keys(right).length && keys.every((key) => key in right && isSameJson(left[key], right[key]))
+  );
 }

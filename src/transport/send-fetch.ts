@@ -9,7 +9,9 @@ export const globalFetch: Fetch = (url, init) => fetch(url, init);
 const STREAMED_BODY = { duplex: 'half', redirect: 'error', window: null };
 
 export function sendWithFetch(fetch: Fetch, dispatcher?: Dispatcher): Send {
-  return async ({ method, origin, path, headers, body, decoder, onStart }, attempt) => {
+  return async ({ method, origin, path, headers, body: given, decoder, onStart }, attempt) => {
+    // A user's own `fetch`, a mock and a tracer all expect JSON to be a string.
+    const body = typeof given === 'object' && 'toBytes' in given ? given.toString() : given;
     // Cancelling the body is not enough for a `fetch` that has cloned it, as loggers and mocks do.
     const request = new AbortController();
     attempt.addEventListener('abort', () => request.abort(attempt.reason));

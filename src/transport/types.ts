@@ -9,6 +9,13 @@ export interface ChunkDecoder {
   decode(bytes: Uint8Array | undefined, options: { stream: true }): string;
 }
 
+/** A long text that need not be joined to be sent. */
+export interface TextInPieces {
+  toString(): string;
+  /** Its pieces as UTF-8. They are shared with later requests, and must not be changed. */
+  toBytes(): Uint8Array[];
+}
+
 export interface HttpRequest {
   method: HttpMethod;
   origin: string;
@@ -16,9 +23,11 @@ export interface HttpRequest {
   path: string;
   headers: Record<string, string>;
   /** Only a platform that `streamsUploads` is given a stream, and only another one a `Blob`. */
-  body?: string | ReadableStream<Uint8Array> | Blob;
+  body?: string | TextInPieces | ReadableStream<Uint8Array> | Blob;
   /** For a successful reply that is not UTF-8. A rejection is always read as text. */
   decoder?: ChunkDecoder;
+  /** Whether it must not be sent twice. It then gets a new connection, which no server can be closing for being idle. */
+  isUnrepeatable?: boolean;
   /** Called before the first byte can leave. A request that fails without this call never reached the server. */
   onStart?: () => void;
 }

@@ -1,3 +1,4 @@
+import { isSameJson } from '../../core/json.ts';
 import { isNamedCall } from '../../protocol/calls.ts';
 import type { InputItem, ReasoningItem } from '../../protocol/items.ts';
 import { withoutServerIds, withRequiredFields } from '../../protocol/replayable.ts';
@@ -30,17 +31,19 @@ export interface Place {
 /** The calls of a step that the application answers, each with its result. */
 type Results = Map<unknown, CallResult | undefined>;
 
-/** A step that another follows is finished, so it is worked out once for each way of sending it. */
-const finished = new WeakMap<Step, { way: string; items: readonly InputItem[] }>();
+/** How each step was last sent. One that another follows is `finished`, and is worked out once for each way of sending it. */
+const replays = new WeakMap<Step, { way: string; items: readonly InputItem[]; finished: boolean }>();
 
 /** The items that stand for a step in a request. The step itself never changes. */
 export function replayStep(step: Step, place: Place, options: ReplayOptions): readonly InputItem[] {
   const way = `${options.lookups} ${maxLengthOf(step, options)} ${options.omissionsOf(step)}`;
-  const known = finished.get(step);
-  if (!place.isLast && known?.way === way) return known.items;
+  const known = replays.get(step);
+  if (!place.isLast && known?.finished && known.way === way) return known.items;
   const replayed = step.type === 'input' ? replayInput(step, place, options) : replayResponse(step, place, options);
-  const items = leaveOut(replayed, step, place, options);
-  if (!place.isLast) finished.set(step, { way, items });
+  const fresh = leaveOut(replayed, step, place, options);
+  // `HistoryCache` knows an item by its identity, so equal items have to stay the same objects.
+  const items = known && isSameJson(fresh, known.items) ? known.items : fresh;
+  replays.set(step, { way, items, finished: !place.isLast });
   return items;
 }
 

@@ -96,7 +96,7 @@ export class ModelStep {
   }
 
   async #respond(): Promise<{ response: ModelResponse; plan: Plan }> {
-    const { thread, settings, sequence, checkpoints } = this.#turn;
+    const { thread, settings, sequence, checkpoints, cache } = this.#turn;
     const { planner, history } = thread;
     const { compaction } = settings;
     if (compaction && compaction.atTokens !== undefined) await this.#contextWindow().keepUnder(compaction.atTokens);
@@ -109,9 +109,10 @@ export class ModelStep {
       const plan = planner.plan(history, options);
       const paramsFor = ({ baseURL: server }: { baseURL: string }): ResponseParams =>
         planner.plan(history, { ...options, server, chainBy: undefined }).request;
+      const fromThread = cache.request(plan.request, paramsFor);
       const responder = followsServerError ? settings.responder.with({ maxRetries: 0 }) : settings.responder;
       try {
-        return { response: await responder.stream(plan.request, this.#stage(), paramsFor), plan };
+        return { response: await responder.stream(plan.request, this.#stage(), fromThread), plan };
       } catch (error) {
         if (!(error instanceof ResponsesError) || sequence.signal.aborted) throw error;
         countUsage(this.#turn, error.partial?.usage);

@@ -71,6 +71,7 @@ export async function runTurn(turn: TurnScope, start: TurnStart, work: TurnWork)
       signal,
     );
   } finally {
+    turn.cache.clear();
     await thread.claims.answered(CLAIM_GRACE_MS);
   }
   if (!steps) throw usageError('A turn middleware returned without calling next(). To refuse a turn, throw.');

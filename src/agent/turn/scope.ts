@@ -8,6 +8,7 @@ import type { ToolEvent } from '../events.ts';
 import type { History } from '../history/history.ts';
 import type { ResponseStep } from '../history/steps.ts';
 import { addUsage } from '../history/usage.ts';
+import type { HistoryCache } from '../sending/history-cache.ts';
 import type { Planner, PlanOptions } from '../sending/planner.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { CompactionOptions } from '../window/compactor.ts';
@@ -69,6 +70,7 @@ export interface TurnScope {
   readonly sequence: Sequence<TurnResult, ToolEvent>;
   readonly checkpoints: Checkpoints;
   readonly tally: Tally;
+  readonly cache: HistoryCache;
 }
 
 /** Counts the tokens of a request for its turn and its thread. */

@@ -1,7 +1,6 @@
 import { platform } from '#platform';
-import { wellFormedJson } from '../../core/json.ts';
 import { masked, redact, secretsIn, toolSecretsIn, withoutSecrets } from '../../core/secrets.ts';
-import { amendError, messageOf, ResponsesError, usageError } from '../../errors.ts';
+import { amendError, ResponsesError } from '../../errors.ts';
 import { attempt, type OffTheClock, type Reply } from '../../transport/attempt.ts';
 import { type ErrorReply, readErrorReply } from '../../transport/http-error.ts';
 import { backOff } from '../../transport/retry.ts';
@@ -14,6 +13,7 @@ import type { AttemptInfo } from '../settings/options.ts';
 import type { Settings } from '../settings/settings.ts';
 import { type LastingEffect, unlessRepeatable } from './lasting-effect.ts';
 import { remedyFor } from './remedies.ts';
+import { type JsonInPieces, type Serializer, serialize } from './request-json.ts';
 
 /** A request in the API's terms. */
 export interface ApiRequest {
@@ -25,6 +25,7 @@ export interface ApiRequest {
   /** Pairs that are added to the query as they are. */
   search?: [string, string][];
   body?: object;
+  serialize?: Serializer;
   /** Makes a body that is not JSON, for each attempt. It calls `keepAlive` whenever some of it has been sent. */
   upload?: (keepAlive: () => void) => HttpRequest['body'];
   decoder?: HttpRequest['decoder'];
@@ -45,7 +46,7 @@ export interface ApiRequest {
 export class HttpCall {
   readonly #settings: Settings;
   readonly #request: ApiRequest;
-  readonly #body: string | undefined;
+  readonly #body: string | JsonInPieces | undefined;
   readonly #query: [string, string][];
   readonly #pace: PacedCall | undefined;
   #headers: Record<string, string> = {};
@@ -57,7 +58,7 @@ export class HttpCall {
   constructor(settings: Settings, request: ApiRequest) {
     this.#settings = settings;
     this.#request = request;
-    this.#body = request.body && serialize(request.body);
+    this.#body = request.body && (request.serialize ?? serialize)(request.body);
     this.#query = queryPairs({ ...settings.query, ...request.query }).concat(request.search ?? []);
     const { pacer, maxRetryDelayMs } = settings;
     if (pacer && request.pacedAs !== undefined) {
@@ -93,7 +94,7 @@ export class HttpCall {
 
   /** The credentials that the latest attempt sent, its tools' included. */
   get secrets(): string[] {
-    this.#toolSecrets ??= toolSecretsIn(this.#body ?? '');
+    this.#toolSecrets ??= toolSecretsIn(this.#body?.toString() ?? '');
     return [...secretsIn(this.#headers), ...secretsIn(Object.fromEntries(this.#query)), ...this.#toolSecrets];
   }
 
@@ -127,7 +128,7 @@ export class HttpCall {
       }
       if (stop.aborted) throw stop.reason;
       hooks.onRequest?.(this.#describe());
-      const { method, upload, decoder } = this.#request;
+      const { method, upload, decoder, lastingEffect } = this.#request;
       return transport(
         {
           method,
@@ -136,6 +137,7 @@ export class HttpCall {
           headers: this.#headers,
           body: upload?.(keepAlive) ?? this.#body,
           decoder,
+          isUnrepeatable: lastingEffect !== undefined,
           onStart,
         },
         stop,
@@ -173,14 +175,6 @@ export class HttpCall {
 
 function transportFor({ fetch, dispatcher }: Settings): Send {
   return fetch ? sendWithFetch(fetch, dispatcher) : platform.createSend(dispatcher);
-}
-
-export function serialize(body: object): string {
-  try {
-    return wellFormedJson(body);
-  } catch (cause) {
-    throw usageError(`The parameters cannot be sent as JSON: ${messageOf(cause)}`, cause);
-  }
 }
 
 function queryPairs(query: NonNullable<ApiRequest['query']>): [string, string][] {

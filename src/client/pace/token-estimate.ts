@@ -4,7 +4,14 @@ const BASE64 = ';base64,';
 const TOKENS_PER_ATTACHMENT = 1000;
 
 /** What a request counts for against a limit on tokens: its output limit, or a guess from its size if that is more. */
-export function estimateTokens(body: object | undefined, json = ''): number {
+export function estimateTokens(body: object | undefined, json: string | { tokens: number } = ''): number {
+  const limit = body && 'max_output_tokens' in body ? Number(body.max_output_tokens) : 0;
+  const tokens = typeof json === 'string' ? tokensIn(json) : json.tokens;
+  return Math.ceil(Math.max(Number.isFinite(limit) ? limit : 0, tokens));
+}
+
+/** A guess at the tokens in JSON, or in any stretch of it that cuts no string. */
+export function tokensIn(json: string): number {
   let tokens = json.length / CHARACTERS_PER_TOKEN;
   let start = json.indexOf(BASE64);
   while (start !== -1) {
@@ -12,6 +19,5 @@ export function estimateTokens(body: object | undefined, json = ''): number {
     tokens -= Math.max((end - start) / CHARACTERS_PER_TOKEN - TOKENS_PER_ATTACHMENT, 0);
     start = json.indexOf(BASE64, end);
   }
-  const limit = body && 'max_output_tokens' in body ? Number(body.max_output_tokens) : 0;
-  return Math.ceil(Math.max(Number.isFinite(limit) ? limit : 0, tokens));
+  return tokens;
 }

@@ -9,7 +9,7 @@ import type { ServerTraits, Traits } from './server-traits.ts';
 import { withTrueStatus } from './token-limit.ts';
 import { droppedPartError } from './traits/dropped.ts';
 import { sendFormatBesideTools } from './traits/format-beside-tools.ts';
-import { inputCutError } from './traits/input-cut.ts';
+import { inputCutError, mayShowCut } from './traits/input-cut.ts';
 import { type Mended, mendRequest } from './traits/mend.ts';
 
 interface Destination {
@@ -26,7 +26,12 @@ const NEEDS_MENDING = 'request_needs_mending';
  * be sent are thrown at once, which is why nothing on the way to the first `send` is an async function.
  */
 export function respondInFull(params: ResponseParams, to: Destination, delivery: Delivery): Promise<ModelResponse> {
-  const mend = (): Mended => mendRequest(params, to.server.known, to);
+  let latest: { traits: Traits; mended: Mended } | undefined;
+  const mend = (): Mended => {
+    const traits = to.server.known;
+    if (latest?.traits !== traits) latest = { traits, mended: mendRequest(params, traits, to) };
+    return latest.mended;
+  };
   const first = mend();
   const resendIfItHelps = (error: unknown): Promise<ModelResponse> => {
     if (!(error instanceof ResponsesError) || delivery.hasShownOutput) throw error;
@@ -47,7 +52,7 @@ export function respondInFull(params: ResponseParams, to: Destination, delivery:
 function sendAndCheck(
   sent: Mended,
   mend: () => Mended,
-  { server, settings }: Destination,
+  { server, settings, fromThread }: Destination,
   delivery: Delivery,
 ): Promise<ModelResponse> {
   const { params, formatBesideTools: format } = sent;
@@ -60,8 +65,7 @@ function sendAndCheck(
     if (needed.changes !== '' && needed.changes !== sent.changes) throw needsMendingError(response, traits);
   };
   const sending = format ? sendFormatBesideTools(params, format, delivery, check) : delivery.send(params, check);
-  return sending.then(async (response) => {
-    const cut = await inputCutError({ params, response, traits, meter: server.meter, settings });
+  const judge = (response: ModelResponse, cut?: ResponsesError): ModelResponse => {
     if (cut) {
       delivery.amendEnding?.(undefined);
       throw cut;
@@ -69,6 +73,11 @@ function sendAndCheck(
     const judged = withTrueStatus(params, response);
     if (judged !== response) delivery.amendEnding?.(judged);
     return judged;
+  };
+  return sending.then((response) => {
+    if (!mayShowCut(params, response, traits)) return judge(response);
+    const evidence = { params, response, traits, meter: server.meter, settings, fromThread };
+    return inputCutError(evidence).then((cut) => judge(response, cut));
   });
 }
 

@@ -10,6 +10,7 @@ import { modelResponse, statusOf, withHttp } from '../../stream/accumulate/model
 import type { Stage } from '../../stream/sequence.ts';
 import type { StreamSource } from '../../stream/source.ts';
 import { checkParams } from '../call/mistakes.ts';
+import type { Serializer } from '../call/request-json.ts';
 import type { ResponsesClient } from '../client.ts';
 import { addLayers, type Layers, runLayers } from '../middleware/layers.ts';
 import type { ModelRequest } from '../middleware/types.ts';
@@ -23,10 +24,11 @@ import { respondInFull } from './respond-in-full.ts';
 import { traitsOf } from './server-traits.ts';
 import { StagedDelivery } from './staged-delivery.ts';
 import { createSource, finishedSource } from './stream-source.ts';
+import type { ThreadRequest } from './thread-request.ts';
 
 /** What a WebSocket does in its own way. */
 interface SocketRoute {
-  source(settings: Settings, params: ResponseParams): StreamSource;
+  source(settings: Settings, params: ResponseParams, serialize?: Serializer): StreamSource;
   checkOptions(options: CallOptions): void;
 }
 
@@ -99,7 +101,7 @@ export class Responder {
   }
 
   /** A response whose events are shown on `stage`. Parameters that cannot work are thrown at once, not rejected. */
-  stream(params: ResponseParams, stage: Stage, paramsFor?: ModelRequest['paramsFor']): Promise<ModelResponse> {
+  stream(params: ResponseParams, stage: Stage, thread?: ThreadRequest): Promise<ModelResponse> {
     // Asking a stage for its signal makes one, which only middleware has a use for.
     const signal = this.settings.layers.response.length > 0 ? stage.signal : undefined;
     const summaryRequested = isObject(params) && asksForSummary(params);
@@ -111,17 +113,17 @@ export class Responder {
         signal: signal && settings.signal,
         onOutput,
         summaryRequested,
-        source: (sent) => (socket ? socket.source(settings, sent) : createSource(settings, sent)),
+        source: (sent) => (socket?.source ?? createSource)(settings, sent, thread?.serialize),
       });
-      const destination = { server: traitsOf(client), settings, fromThread: paramsFor !== undefined };
+      const destination = { server: traitsOf(client), settings, fromThread: thread !== undefined };
       shown = false;
       return respondInFull(params, destination, delivery).then((response) => {
         shown = true;
         return response;
       });
     };
-    const caller = { operation: 'respond', stream: true, signal, paramsFor } as const;
-    return this.#around(params, caller, play).then(async (response) => {
+    const caller = { operation: 'respond', stream: true, signal, paramsFor: thread?.paramsFor } as const;
+    return this.#around(params, caller, play, thread).then(async (response) => {
       if (!shown)
         await stage.play({ ...finishedSource(response), summaryRequested }, accumulatorOptions(this.settings));
       return stage.conclude(response);
@@ -131,26 +133,26 @@ export class Responder {
   /** A shorter history. Middleware sees it in the shape of a response. */
   async compact(params: CompactParams): Promise<CompactedResponse> {
     const caller = { operation: 'compact', stream: false, signal: this.settings.signal } as const;
-    const sent = new Map<ModelResponse, CompactedResponse>();
+    let latest: Awaited<ReturnType<typeof compact>> | undefined;
     // The two kinds of parameters differ only in that these may be null where those may be absent.
     const response = await this.#around(params as ResponseParams, caller, async (request) => {
-      const { compacted, response } = await compact(request.settings, request.params as CompactParams);
-      sent.set(response, compacted);
-      return response;
+      latest = await compact(request.settings, request.params as CompactParams);
+      return latest.response;
     });
-    return sent.get(response) ?? (response as CompactedResponse);
+    return response === latest?.response ? latest.compacted : (response as CompactedResponse);
   }
 
-  #around(given: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {
+  #around(given: ResponseParams, caller: Caller, send: Send, thread?: ThreadRequest): Promise<ModelResponse> {
     const { settings } = this;
     checkParams(given);
-    const hasMiddleware = settings.layers.response.length > 0;
     // The parameters are read again later, and the caller is free to change its own objects meanwhile. A thread never
     // changes what it has sent, so its long history is copied only to keep it from middleware.
-    const params = caller.paramsFor && !hasMiddleware ? given : copyData(given);
-    return hasMiddleware
-      ? this.#throughMiddleware(params, caller, send)
-      : send({ params, settings, client: this.#client });
+    if (settings.layers.response.length === 0)
+      return send({ params: thread ? given : copyData(given), settings, client: this.#client });
+    if (!thread) return this.#throughMiddleware(copyData(given), caller, send);
+    return this.#throughMiddleware(thread.lend(given), caller, (passed) =>
+      send({ ...passed, params: thread.reclaim(passed.params) }),
+    );
   }
 
   async #throughMiddleware(params: ResponseParams, caller: Caller, send: Send): Promise<ModelResponse> {

@@ -7,12 +7,13 @@ import type { Connection, Progress, StreamSource } from '../../stream/source.ts'
 import { bodyOf } from '../../transport/body/from-chunks.ts';
 import { Resumer } from '../background/resumer.ts';
 import { HttpCall } from '../call/http-call.ts';
+import type { Serializer } from '../call/request-json.ts';
 import type { Settings } from '../settings/settings.ts';
 import { responseRequest } from './response-request.ts';
 
 /** `POST /responses` as a stream. A break after its first event is final, unless it is a background job's. */
-export function createSource(settings: Settings, params: ResponseParams): StreamSource {
-  const call = new HttpCall(settings, responseRequest(params, { stream: true }));
+export function createSource(settings: Settings, params: ResponseParams, serialize?: Serializer): StreamSource {
+  const call = new HttpCall(settings, { ...responseRequest(params, { stream: true }), serialize });
   let resumer: Resumer | undefined;
   return {
     open: (signal): Promise<Connection> => call.run((reply) => reply, signal),

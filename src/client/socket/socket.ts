@@ -9,8 +9,9 @@ import { ResponseStream } from '../../stream/response-stream.ts';
 import type { Connection, StreamSource } from '../../stream/source.ts';
 import { attempt } from '../../transport/attempt.ts';
 import type { RawReply } from '../../transport/types.ts';
-import { HttpCall, serialize } from '../call/http-call.ts';
+import { HttpCall } from '../call/http-call.ts';
 import { checkParams } from '../call/mistakes.ts';
+import { type Serializer, serialize } from '../call/request-json.ts';
 import type { ResponsesClient } from '../client.ts';
 import { Responder } from '../respond/responder.ts';
 import { requestBody } from '../respond/response-request.ts';
@@ -107,9 +108,9 @@ export class ResponsesSocket {
     return this.#responder;
   }
 
-  #source(settings: Settings, params: SocketParams): StreamSource {
+  #source(settings: Settings, params: SocketParams, serializer: Serializer = serialize): StreamSource {
     const parentId = params.previous_response_id ?? undefined;
-    const request = new SocketRequest(frameOf(params), parentId, settings);
+    const request = new SocketRequest(frameOf(params, serializer), parentId, settings);
     return {
       open: (stop) => this.#open(request, { ...settings, signal: stop }),
       explain: (error) =>
@@ -152,10 +153,10 @@ function checkSocketParams(params: SocketParams & { stream_id?: unknown }): void
     throw usageError('Leave stream_id out: the socket chooses a lane for each request.');
 }
 
-function frameOf(params: SocketParams): string {
+function frameOf(params: SocketParams, serializer: Serializer): string {
   checkSocketParams(params);
   const httpOnly = { stream: undefined, stream_options: undefined, background: undefined };
-  return serialize({ ...requestBody(params), ...httpOnly, type: 'response.create' });
+  return serializer({ ...requestBody(params), ...httpOnly, type: 'response.create' }).toString();
 }
 
 /** A refusal carries the status that it would have had over HTTP. */

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import type { buildConnector, Client, Dispatcher, Pool } from 'undici';
 import { NO_HANDSHAKE } from '../connection-error.ts';
+import { KEEP_ALIVE, reportingReuse } from './keep-alive.ts';
 import { loadPool } from './undici.cjs';
 
 /**
@@ -8,7 +9,7 @@ import { loadPool } from './undici.cjs';
  * lets a request be aborted only once it has a connection, and the socket would keep the process alive until then.
  */
 export function abortablePool(origin: string | URL, options: Pool.Options): Pool {
-  return new (loadPool().Pool)(origin, { ...options, factory: abortableClient });
+  return new (loadPool().Pool)(origin, { ...options, ...KEEP_ALIVE, factory: abortableClient });
 }
 
 /** A pool with no cap gives each of its clients one request at a time, so a client connects for its latest request. */
@@ -42,7 +43,7 @@ function abortableClient(origin: URL, options: Client.Options): Dispatcher {
     latest = 'signal' in request && request.signal ? new WeakRef(request.signal as AbortSignal) : undefined;
     return dispatch(request, handler);
   };
-  return client;
+  return reportingReuse(client);
 }
 
 function isConnectTimeout(error: Error | null): boolean {

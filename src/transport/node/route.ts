@@ -1,6 +1,7 @@
 import type { Dispatcher as UndiciDispatcher } from 'undici';
 import type { Dispatcher } from '../types.ts';
 import { abortablePool } from './abortable-pool.ts';
+import type { Reuse } from './keep-alive.ts';
 import { areSocketsMocked, socketOpener } from './mocks.ts';
 import { proxyFor } from './proxy.ts';
 import { loadPool, loadUndici } from './undici.cjs';
@@ -10,6 +11,7 @@ export interface Route {
   dispatch: UndiciDispatcher['dispatch'];
   /** The variable that named a proxy, if the request goes through one of those. */
   proxyVariable: string | undefined;
+  reuse: Reuse;
 }
 
 interface Trip {
@@ -20,6 +22,8 @@ interface Trip {
   signal: AbortSignal;
   /** A proxy cannot forward a WebSocket as it does a plain request. */
   needsTunnel?: boolean;
+  /** Whether to open a connection for this request alone. A user's dispatcher decides that for itself. */
+  isFresh?: boolean;
 }
 
 /** Our deadlines replace undici's, which give up at 300 s. */
@@ -28,26 +32,29 @@ const NO_DEADLINES = { headersTimeout: 0, bodyTimeout: 0 };
 /** Clients share these, so a client for each request still keeps its connections alive. */
 const agentsByOpener = new WeakMap<object, Map<string, UndiciDispatcher>>();
 
-export function routeFor({ origin, custom, signal, needsTunnel = false }: Trip): Route {
+export function routeFor({ origin, custom, signal, needsTunnel = false, isFresh = false }: Trip): Route {
   const asked = custom ? undefined : proxyFor(origin, process.env);
   // A mock cannot see into a tunnel, and would let the request through to the real server.
   const proxy = asked && !areSocketsMocked() ? asked : undefined;
-  const added = custom ? NO_DEADLINES : { ...NO_DEADLINES, signal };
+  const reuse: Reuse = {};
+  const added = custom ? NO_DEADLINES : { ...NO_DEADLINES, signal, reuse, reset: isFresh || undefined };
   return {
     dispatch(options, handler) {
       // The public type is loose so that it fits undici 7 and 8, whose handlers are alike.
-      const dispatcher = (custom ?? agentFor(proxy?.uri, needsTunnel)) as UndiciDispatcher;
+      const dispatcher = (custom ?? agentFor(proxy?.uri, needsTunnel, isFresh)) as UndiciDispatcher;
       return dispatcher.dispatch({ ...options, ...added }, handler);
     },
     proxyVariable: proxy?.variable,
+    reuse,
   };
 }
 
-function agentFor(uri: string | undefined, proxyTunnel: boolean): UndiciDispatcher {
+/** Fresh requests have agents of their own, in which `reset` closes each connection after its one request. */
+function agentFor(uri: string | undefined, proxyTunnel: boolean, isFresh: boolean): UndiciDispatcher {
   const opener = socketOpener();
   const agents = agentsByOpener.get(opener) ?? new Map<string, UndiciDispatcher>();
   agentsByOpener.set(opener, agents);
-  const key = uri ? `${uri} ${proxyTunnel}` : '';
+  const key = (uri ? `${uri} ${proxyTunnel}` : '') + (isFresh ? ' fresh' : '');
   let agent = agents.get(key);
   if (!agent) {
     // Without `proxyTunnel`, only https:// is tunnelled. Many proxies refuse a tunnel to any port but 443.

@@ -33,7 +33,7 @@ export class UndiciSocket implements Socket {
   async open({ origin, path, headers }: HttpRequest, signal: AbortSignal): Promise<RawReply> {
     const { Dispatcher, WebSocket } = loadUndici();
     const custom = this.#options.dispatcher ?? globalMockDispatcher();
-    const route = routeFor({ origin, custom: custom && http1Only(custom), signal, needsTunnel: true });
+    const route = routeFor({ origin, custom: custom && http1Only(custom), signal, needsTunnel: true, isFresh: true });
     const maxPayloadSize = Math.max(this.#options.maxEventSize * MAX_BYTES_PER_CHARACTER, MIN_PAYLOAD_CAP);
     // Composing on a dispatcher of our own undici lets the user's be of a later version.
     const adapter = Object.assign(new Dispatcher(), {

@@ -18,31 +18,28 @@ interface Evidence {
   traits: Traits;
   meter: InputMeter;
   settings: Settings;
+  fromThread: boolean;
 }
 
-/** The error for a finished response whose usage shows that the server silently left out a part of the input. */
-export async function inputCutError({
-  params,
-  response,
-  traits,
-  meter,
-  settings,
-}: Evidence): Promise<ResponsesError | undefined> {
-  const { windowsPath } = traits;
-  const read = asIndex(response.usage?.input_tokens);
-  if (!read || params.truncation === 'auto' || showsNoTraits(response)) return undefined;
-  if (!windowsPath && params.context_management?.length) return undefined;
-  // Some gateways leave cached tokens out of `input_tokens`.
-  const details = response.usage?.input_tokens_details;
-  const cached = (asIndex(details?.cached_tokens) ?? 0) + (asIndex(details?.cache_write_tokens) ?? 0);
-  if (!windowsPath && (cached > 0 || read < LEAST_CUT_INPUT)) return undefined;
+/** Whether a response's usage could show a cut at all. Most cannot, and need no `inputCutError`. */
+export function mayShowCut(params: ResponseParams, response: ModelResponse, { windowsPath }: Traits): boolean {
+  const { read, cached } = tokensOf(response);
+  if (!read || params.truncation === 'auto' || showsNoTraits(response)) return false;
+  return windowsPath !== undefined || (!params.context_management?.length && cached === 0 && read >= LEAST_CUT_INPUT);
+}
 
-  const { least, leastKept, isPlain, accept } = meter.measure(params, response.model, windowsPath !== undefined);
+/** The error for a response that `mayShowCut`, if its usage shows that the server silently left out a part of the input. */
+export async function inputCutError(evidence: Evidence): Promise<ResponsesError | undefined> {
+  const { params, response, traits, meter, settings, fromThread } = evidence;
+  const { windowsPath } = traits;
+  const { read, cached } = tokensOf(response);
+  const situation = { model: response.model, isOneServer: windowsPath !== undefined, fromThread };
+  const { least, leastKept, isPlain, accept } = meter.measure(params, situation);
   const isShort = read + cached < least;
   let isCut = isShort && read >= LEAST_CUT_INPUT;
   // Usage alone cannot tell in two cases. One long message is cut to exactly the window, which can be a small loss.
   // And when a long message is dropped whole, what is left can be as little as a stub would report.
-  const isInDoubt = isShort ? read >= leastKept : isPlain && isRound(read);
+  const isInDoubt = isShort ? read >= leastKept() : isPlain && isRound(read);
   if (!isCut && isInDoubt && windowsPath && sizeOf(params) > LEAST_CUT_INPUT) {
     const window = await windowOf(response.model, windowsPath, settings);
     isCut = window !== undefined && (isShort || read === window);
@@ -61,6 +58,13 @@ export async function inputCutError({
       http: response.http,
     },
   );
+}
+
+/** Some gateways leave cached tokens out of `input_tokens`. */
+function tokensOf({ usage }: ModelResponse): { read: number; cached: number } {
+  const details = usage?.input_tokens_details;
+  const cached = (asIndex(details?.cached_tokens) ?? 0) + (asIndex(details?.cache_write_tokens) ?? 0);
+  return { read: asIndex(usage?.input_tokens) ?? 0, cached };
 }
 
 /** Whether someone might have chosen this number for a window. */
