@@ -14,7 +14,7 @@ const publicEntries: Record<string, string> = {
 
 /** Entries that are only ever loaded beside the root entry. */
 const besideRoot = [
-  ...subpaths.filter((name) => name !== 'stream' && name !== 'cards').map((name) => publicEntries[name]),
+  ...subpaths.filter((name) => !['stream', 'cards', 'page'].includes(name)).map((name) => publicEntries[name]),
   'src/cli/main.ts',
   'src/client/parse/parse-attempt.ts',
 ].map((path) => resolve(path));

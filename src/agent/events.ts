@@ -69,3 +69,18 @@ const TOOL_EVENTS = new Set<unknown>(['tool.arguments', 'tool.call', 'tool.progr
 export function isToolEvent(event: TurnEvent): event is ToolEvent {
   return TOOL_EVENTS.has(event.type);
 }
+
+/** Goes before the events of each request. A turn's own loops never see it: it tells a relay where they belong. */
+export class RequestStart {
+  /** The key of the step that the response will become. A request that is made again has the same one. */
+  readonly stepKey: string;
+  /** The place of that step in the history. */
+  readonly position: number;
+  readonly summaryRequested: boolean;
+
+  constructor(stepKey: string, position: number, summaryRequested: boolean) {
+    this.stepKey = stepKey;
+    this.position = position;
+    this.summaryRequested = summaryRequested;
+  }
+}

@@ -1,4 +1,15 @@
 export { ToolError } from '../core/tool-error.ts';
+export type {
+  Attachment,
+  EntryCitation,
+  MessageEntry,
+  ReasoningEntry,
+  ToolEntry,
+  ToolState,
+  TranscriptEntry,
+} from '../transcript/entries.ts';
+export type { TranscriptOptions } from '../transcript/options.ts';
+export type { TurnStatus } from '../transcript/updates.ts';
 export type { Decision } from './approvals/decision.ts';
 export { applyDiff } from './diff/apply-diff.ts';
 export type {
@@ -27,5 +38,5 @@ export { type DefinedTool, defineTool } from './tools/define-tool.ts';
 export type { ToolContext } from './tools/handler.ts';
 export type { CustomToolOptions, FunctionToolOptions } from './tools/tool-options.ts';
 export { Turn } from './turn/turn.ts';
-export type { ParsedTurnResult, TurnResult, TurnStatus } from './turn/turn-result.ts';
+export type { ParsedTurnResult, TurnResult } from './turn/turn-result.ts';
 export type { CompactionOptions } from './window/compactor.ts';

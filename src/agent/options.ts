@@ -98,6 +98,11 @@ export interface ThreadOptions<App = unknown> extends TurnDefaults<App> {
 export interface TurnOptions<App = unknown> extends TurnDefaults<App> {
   /** Stops the turn, with an `aborted` error. */
   signal?: AbortSignal | undefined;
+  /**
+   * For `send()`: the key of the user's message in the transcript, such as the id under which a page already shows it.
+   * It has up to 200 characters, and no other entry may have it. Default: a random one.
+   */
+  messageKey?: string | undefined;
 }
 
 /** The options of a turn that ends in a value of a schema. */

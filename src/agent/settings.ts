@@ -26,7 +26,7 @@ const WHOLE_TURN = [
   ...CALLBACKS,
 ];
 const THREAD_ONLY = ['chain', 'history', 'claim'];
-const TURN_ONLY = ['signal', 'schema', 'mode', 'strict'];
+const TURN_ONLY = ['signal', 'messageKey', 'schema', 'mode', 'strict'];
 const OWN_NAMES = ['tools', ...WHOLE_TURN, ...THREAD_ONLY, ...TURN_ONLY, ...CALL_OPTIONS];
 
 /** Request fields that are the thread's own business, and other names that can have no effect on one. */

@@ -1,16 +1,19 @@
+import { checkOptionNames } from '../core/option-checks.ts';
 import { excerpt, usageError } from '../errors.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { WithExtras } from '../protocol/request.ts';
 import type { Usage } from '../protocol/response.ts';
 import type { InferInput, InferOutput, Schema } from '../schema/types.ts';
 import { Sequence } from '../stream/sequence.ts';
+import type { TranscriptEntry } from '../transcript/entries.ts';
+import { resultNames, type TranscriptOptions } from '../transcript/options.ts';
 import { Claims, claimNeededError } from './approvals/claims.ts';
 import type { Decision } from './approvals/decision.ts';
 import { displacingVerdicts, verdictsOf } from './approvals/decision.ts';
 import type { PendingCall, ThreadCard } from './events.ts';
 import { History } from './history/history.ts';
 import type { ThreadInput } from './history/import-items.ts';
-import { importItems, itemsOfInput } from './history/import-items.ts';
+import { importItems, itemsOfInput, withMessageKey } from './history/import-items.ts';
 import { readSave, writeSave } from './history/save.ts';
 import type { HistoryData, ResponseStep, SavedThread } from './history/steps.ts';
 import { restoreSecrets } from './history/tool-secrets.ts';
@@ -23,6 +26,8 @@ import { threadSettings, turnSettings } from './settings.ts';
 import { preparedStep, stepSetup } from './step-setup.ts';
 import type { Host } from './tools/handler.ts';
 import type { Toolbox } from './tools/toolbox.ts';
+import { TurnSpan } from './transcript/span.ts';
+import { stepEntries } from './transcript/step-entries.ts';
 import { pendingCalls, stepCards } from './turn/cards.ts';
 import { CheckpointQueue, Checkpoints } from './turn/checkpoints.ts';
 import type { Opening } from './turn/open-calls.ts';
@@ -44,6 +49,8 @@ export class Thread<App = unknown> {
   readonly #callbacks: Pick<ThreadOptions<App>, 'prepareStep' | 'onCheckpoint'>;
   /** The latest turn or compaction. */
   #latest: { running: boolean } | undefined;
+  /** What the latest turn has added to the history. */
+  #span: TurnSpan | undefined;
 
   /** Throws a `usage` error for an option that cannot work. */
   constructor(client: ThreadClient, options: WithExtras<ThreadOptions<App>> = {}) {
@@ -131,6 +138,34 @@ export class Thread<App = unknown> {
     return steps.flatMap((step) => (step.type === 'response' ? stepCards(step, this.#toolboxOf(step)) : []));
   }
 
+  /**
+   * What a page may see of the conversation: messages, summaries of reasoning and calls, in order. It never holds
+   * instructions or raw reasoning, and holds a tool's result only as your presenter drew it, unless `results` names the tool.
+   */
+  transcript(options: TranscriptOptions = {}): TranscriptEntry[] {
+    checkOptionNames(options, { owner: 'transcript()', known: ['results'] });
+    const audience = { results: resultNames(options), isLive: this.#latest?.running ?? false };
+    const { steps, queued } = this.#state.history;
+    return [...steps, ...queued].flatMap((step) => stepEntries(step, this.#toolboxOf, audience));
+  }
+
+  /**
+   * Drops a message of the user's, named by its key in `transcript()`, and all after it. It returns that message. What
+   * the tools have done is not undone.
+   *
+   * @example
+   * const turn = thread.send(thread.rewind(key)); // Try again.
+   */
+  rewind(key: string): InputItem {
+    this.#assertIdle();
+    this.#span?.close();
+    const message = this.#state.history.rewind(key);
+    if (message) return message;
+    throw usageError(
+      `The thread has no message of the user's with the key "${excerpt(String(key), 70)}". Take one from transcript().`,
+    );
+  }
+
   /** As `send()` without a schema, but a `completed` turn also has the answer as `output_parsed`. */
   send<S extends Schema>(
     input: ThreadInput | undefined,
@@ -146,7 +181,8 @@ export class Thread<App = unknown> {
     const { history, warn } = this.#state;
     const { steps } = history;
     const items = given === undefined ? [] : itemsOfInput(given);
-    const input = importItems(items, steps.length, (repair) => warn(repairWarning(repair)));
+    const imported = importItems(items, steps.length, (repair) => warn(repairWarning(repair)));
+    const input = withMessageKey(imported, options?.messageKey, (key) => history.holdsKey(key));
     const hasNothingNew = input.length === 0 && history.queued.length === 0;
     if (hasNothingNew && history.data.takenBack) {
       throw usageError(
@@ -213,9 +249,7 @@ export class Thread<App = unknown> {
     );
   }
 
-  #toolboxOf(step: ResponseStep): Toolbox {
-    return this.#state.toolsOffered.get(step) ?? this.#settings.toolbox;
-  }
+  readonly #toolboxOf = (step: ResponseStep): Toolbox => this.#state.toolsOffered.get(step) ?? this.#settings.toolbox;
 
   #checkpoints(options: TurnOptions<App> | undefined): Checkpoints {
     const { onCheckpoint = this.#callbacks.onCheckpoint } = options ?? {};
@@ -237,6 +271,10 @@ export class Thread<App = unknown> {
     const prepare = prepareStep && ((position: StepPosition) => preparedStep(() => ask(position), setup, typing));
     const sequence: TurnScope['sequence'] = new Sequence();
     this.#latest = sequence;
+    this.#span?.close();
+    this.#span = new TurnSpan(this.#state.history);
+    // A restored thread does not know which tools its waiting calls were offered, and this turn's are the ones to run them.
+    const toolsOf = (step: ResponseStep): Toolbox => this.#state.toolsOffered.get(step) ?? settings.toolbox;
     const tally = { usage: undefined, extraRequests: MAX_EXTRA_REQUESTS };
     return new Turn(
       {
@@ -248,6 +286,7 @@ export class Thread<App = unknown> {
         cache: new HistoryCache(),
       },
       { ...opening, queuedBefore: this.#state.history.queued.length, setup, prepare },
+      { thread: this, span: this.#span, toolsOf },
     );
   }
 }

@@ -3,6 +3,10 @@ export class Queue<T> {
   #values: T[] = [];
   #position = 0;
 
+  get size(): number {
+    return this.#values.length - this.#position;
+  }
+
   push(value: T): void {
     this.#values.push(value);
   }

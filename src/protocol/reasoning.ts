@@ -6,3 +6,12 @@ export function asksForSummary({ reasoning }: { reasoning?: unknown }): boolean 
   const level = summary ?? olderName;
   return Boolean(level) && level !== 'none';
 }
+
+/** Whether an event shows that the item at its `output_index` is reasoning. */
+export function tellsOfReasoning({ type, item, part }: { type: string; item?: unknown; part?: unknown }): boolean {
+  if (type.startsWith('response.reasoning')) return true;
+  return (
+    (item !== undefined && asObject(item).type === 'reasoning') ||
+    (part !== undefined && asObject(part).type === 'reasoning_text')
+  );
+}

@@ -1,14 +1,13 @@
 import { sseFrame } from '../emit/sse.ts';
-import { messageOf, ResponsesError } from '../errors.ts';
 import { ERROR_EVENTS, TERMINAL } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import { asksForSummary } from '../protocol/reasoning.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { RELAY_ERROR, RELAYED_MESSAGES } from '../stream/accumulate/relayed-failure.ts';
-import { ERROR_CODES } from './allowed.ts';
+import { RELAY_ERROR } from '../stream/accumulate/relayed-failure.ts';
 import { Filter } from './filter.ts';
 import { lateDeltaTest } from './late-deltas.ts';
 import type { RelayOptions, RelaySource } from './options.ts';
+import { asResponsesError, outlineOf } from './outline.ts';
 
 /** The frames that a browser gets. `events` is the stream's loop, which the caller has already claimed. */
 export async function* framesOf<Result extends ModelResponse>(
@@ -37,7 +36,7 @@ export async function* framesOf<Result extends ModelResponse>(
     yield last;
   } catch (thrown) {
     const error = asResponsesError(thrown, stream.snapshot);
-    const outline = outlineOf(error);
+    const outline = { type: 'error', error: { type: RELAY_ERROR, ...outlineOf(error) } };
     try {
       await onError?.(error);
     } finally {
@@ -47,28 +46,4 @@ export async function* framesOf<Result extends ModelResponse>(
       yield sseFrame(outline) + frame({ type: 'response.failed', response });
     }
   }
-}
-
-function asResponsesError(thrown: unknown, partial: ModelResponse): ResponsesError {
-  if (thrown instanceof ResponsesError) return thrown;
-  return new ResponsesError(`The response could not be relayed: ${messageOf(thrown)}`, {
-    kind: 'failed',
-    cause: thrown,
-    partial,
-  });
-}
-
-/** The status stays behind too: a page would take the model server's 401 for the end of its own session. */
-function outlineOf({ kind, retryable, code = '', retryAfterMs }: ResponsesError): { type: 'error'; error: object } {
-  return {
-    type: 'error',
-    error: {
-      type: RELAY_ERROR,
-      message: RELAYED_MESSAGES[kind],
-      code: ERROR_CODES.has(code) ? code : undefined,
-      kind,
-      retryable,
-      retry_after_ms: retryAfterMs,
-    },
-  };
 }

@@ -1,4 +1,7 @@
 export type { NodeResponse } from '../serve/write-response.ts';
 export { relayTo } from './node.ts';
 export type { RelayOptions, RelaySource } from './options.ts';
+export { pipeResponse } from './pipe.ts';
+export type { RelayTurnOptions, TurnEnd } from './turn/options.ts';
+export { relayTurn } from './turn/relay-turn.ts';
 export { relay } from './web.ts';

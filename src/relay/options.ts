@@ -3,6 +3,8 @@ import { type ResponsesError, usageError } from '../errors.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import type { ResponseStream } from '../stream/response-stream.ts';
 
+export const KEEP_ALIVE_MS = 15_000;
+
 /** The stream of one response, as `stream()`, `parseStream()`, `resume()` and `readStream()` give it. */
 export interface RelaySource<Result extends ModelResponse = ModelResponse>
   extends Pick<ResponseStream, typeof Symbol.asyncIterator | 'snapshot' | 'abort'> {
@@ -30,7 +32,9 @@ export interface RelayOptions<Result extends ModelResponse = ModelResponse> {
 export function checkArguments(stream: RelaySource, options: Pick<RelayOptions, 'include' | 'keepAliveMs'>): void {
   // An agent's turn is iterable too, but holds several responses, and a reader would stop after the first.
   if (typeof stream?.abort !== 'function' || !('snapshot' in stream)) {
-    throw usageError('A relay takes the stream of one response, as client.stream() gives it. Await a promise first.');
+    throw usageError(
+      'A relay takes the stream of one response, as client.stream() gives it. Await a promise first. For a turn, use relayTurn().',
+    );
   }
   try {
     checkOptions(options);

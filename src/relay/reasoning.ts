@@ -1,4 +1,5 @@
-import { asObject, type JsonObject } from '../core/json.ts';
+import type { JsonObject } from '../core/json.ts';
+import { tellsOfReasoning } from '../protocol/reasoning.ts';
 
 /** The field of a reasoning item that an event builds. */
 type ReasoningField = 'summary' | 'content';
@@ -29,11 +30,12 @@ export class ReasoningGate {
     return !field || this.opens(field) || this.#included.has(event.type);
   }
 
-  #fieldOf({ type, item, part, output_index: index }: JsonObject & { type: string }): ReasoningField | undefined {
+  #fieldOf(event: JsonObject & { type: string }): ReasoningField | undefined {
+    const { type, part, output_index: index } = event;
     if (type === 'response.created') this.#indexes.clear();
-    const buildsReasoning = type.startsWith('response.reasoning');
-    if (buildsReasoning || (item && asObject(item).type === 'reasoning')) this.#indexes.add(index);
-    if (buildsReasoning) return type.startsWith('response.reasoning_summary') ? 'summary' : 'content';
-    return part && (this.#indexes.has(index) || asObject(part).type === 'reasoning_text') ? 'content' : undefined;
+    if (tellsOfReasoning(event)) this.#indexes.add(index);
+    if (type.startsWith('response.reasoning'))
+      return type.startsWith('response.reasoning_summary') ? 'summary' : 'content';
+    return part && this.#indexes.has(index) ? 'content' : undefined;
   }
 }

@@ -2,7 +2,7 @@ import { SSE_HEADERS } from '../emit/sse.ts';
 import type { ModelResponse } from '../protocol/response.ts';
 import { type FrameSource, sseBody } from '../serve/sse-body.ts';
 import { framesOf } from './frames.ts';
-import { checkArguments, type RelayOptions, type RelaySource } from './options.ts';
+import { checkArguments, KEEP_ALIVE_MS, type RelayOptions, type RelaySource } from './options.ts';
 
 /**
  * Turns a stream into a web `Response` that a browser reads with `readStream()`. It carries what the model wrote, and
@@ -16,7 +16,7 @@ export function relay<Result extends ModelResponse>(
   options: RelayOptions<Result> = {},
 ): Response {
   checkArguments(stream, options);
-  const { keepAliveMs = 15_000 } = options;
+  const { keepAliveMs = KEEP_ALIVE_MS } = options;
   const frames = framesOf(stream, stream[Symbol.asyncIterator](), options);
   const source: FrameSource = {
     async next() {

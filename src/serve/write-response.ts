@@ -8,6 +8,7 @@ export interface NodeResponse {
   flushHeaders?: (() => void) | undefined;
   write(chunk: Uint8Array): boolean;
   end(): unknown;
+  destroy?: (() => unknown) | undefined;
   on(event: 'close' | 'drain', listener: () => void): unknown;
 }
 

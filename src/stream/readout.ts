@@ -53,9 +53,14 @@ export class Readout<Result, Extra = never> {
 
   /**
    * The one loop. Written by hand, because an async generator costs several promises for each event. `checkEnd` runs
-   * once the work has succeeded, and what it throws fails the loop but not `final()`.
+   * once the work has succeeded, and what it throws fails the loop but not `final()`. `gathered` serves a loop that
+   * yields in batches: it is asked for a value whenever the next entry would have to be waited for.
    */
-  iterate<T>(select: Select<Extra, T>, checkEnd?: () => void): AsyncIterableIterator<T> {
+  iterate<T>(
+    select: Select<Extra, T>,
+    checkEnd?: () => void,
+    gathered?: () => T | undefined,
+  ): AsyncIterableIterator<T> {
     if (this.#serveLoop || this.#entriesSkipped) throw usageError(this.#readTwice);
     const sequence = this.#sequence;
     const waiters: Waiter<IteratorResult<T>>[] = [];
@@ -68,6 +73,8 @@ export class Readout<Result, Extra = never> {
           const value = select(entry);
           if (value !== undefined) return { done: false, value };
         }
+        const batch = gathered?.();
+        if (batch !== undefined) return { done: false, value: batch };
         if (!sequence.outcome) return undefined;
         if (sequence.outcome instanceof ResponsesError) throw sequence.outcome;
         checkEnd?.();

@@ -12,6 +12,7 @@ import {
   type ResponseStep,
   type Step,
   type SubAgent,
+  userMessages,
   type Writable,
 } from './steps.ts';
 import { addUsage } from './usage.ts';
@@ -24,6 +25,8 @@ export class History {
   constructor(data: HistoryData) {
     this.#data = data;
     this.#steps = data.steps;
+    // A save of version 1 has no keys, and has to get the same ones each time that it is opened.
+    for (const [position, step] of data.steps.entries()) writable(step).key ??= `${data.id}:m${position}`;
   }
 
   /** All that a save holds. */
@@ -69,7 +72,7 @@ export class History {
     const last = this.#steps.at(-1);
     this.#data.takenBack = undefined;
     // The same message again, after a turn that got nowhere, is another try and not a second message.
-    if (last?.type === 'input' && isSameJson([{ type: 'input', items: last.items }], input)) return;
+    if (repeats(last, input)) return;
     this.sendQueued(queuedBefore);
     this.#data.unansweredFrom = undefined;
     this.#addUnanswered(input);
@@ -77,7 +80,7 @@ export class History {
 
   /** Keeps messages for the next request. They wait apart, since a call may still lack the result that must precede them. */
   queue(input: readonly InputStep[]): void {
-    this.#setQueue([...this.queued, ...input]);
+    this.#setQueue([...this.queued, ...input.map(withKey)]);
   }
 
   unqueue(input: readonly InputStep[]): void {
@@ -99,7 +102,7 @@ export class History {
     if (input.length === 0) return;
     this.#data.unansweredFrom ??= this.#steps.length;
     this.#data.takenBack = undefined;
-    for (const step of input) this.#steps.push(step);
+    for (const step of input) this.#steps.push(withKey(step));
   }
 
   addResponse(step: ResponseStep): void {
@@ -134,6 +137,41 @@ export class History {
     this.#data.reshapedAt = reshapedAt && Math.min(reshapedAt, from);
     if (from === unansweredFrom) this.#data.unansweredFrom = undefined;
     return this.#steps.splice(from);
+  }
+
+  /** Whether an entry of the transcript has this key, or could come to have it. */
+  holdsKey(key: string): boolean {
+    return [...this.#steps, ...this.queued].some((step) => key === step.key || key.startsWith(`${step.key}:`));
+  }
+
+  /** Drops the user's message that has this key, and all after it. Returns that message, if there is one. */
+  rewind(key: string): InputItem | undefined {
+    const all = [...this.#steps, ...this.queued];
+    const messageIn = (step: Step | undefined) =>
+      step?.type === 'input' ? userMessages(step).find((message) => message.key === key) : undefined;
+    const position = all.findIndex(messageIn);
+    const [step, message] = [all[position], messageIn(all[position])];
+    if (step?.type !== 'input' || !message) return undefined;
+    // What came before the message in its step stays, but not the step's summary, which tells of the message too.
+    const { summary: _, ...unsummarised } = step;
+    const before = {
+      ...unsummarised,
+      items: step.items.slice(0, message.index),
+      ...(key === step.key && { key: undefined }),
+    };
+    const rest = message.index > 0 ? [withKey(before)] : [];
+    if (position >= this.#steps.length) {
+      this.#setQueue([...this.queued.slice(0, position - this.#steps.length), ...rest]);
+      return message.item;
+    }
+    const { reshapedAt, unansweredFrom = position } = this.#data;
+    this.#steps.splice(position, Number.POSITIVE_INFINITY, ...rest);
+    this.#setQueue([]);
+    this.#data.reshapedAt = reshapedAt && Math.min(reshapedAt, position);
+    this.#data.unansweredFrom = unansweredFrom < position ? unansweredFrom : undefined;
+    this.#data.takenBack = undefined;
+    this.#renewClaim();
+    return message.item;
   }
 
   /** Notes that a server has answered these steps without reading what they say. */
@@ -221,6 +259,16 @@ export class History {
     if (!this.openStep?.calls.some(({ pending }) => pending)) this.#data.claims = [];
     else if (this.#data.claims.length === 0) this.#data.claims = [newClaimKey(this.id)];
   }
+}
+
+/** Whether `input` says again what `last` does. A message that the application has given a key of its own is a new one. */
+export function repeats(last: Step | undefined, input: readonly Step[]): boolean {
+  return last?.type === 'input' && isSameJson([{ type: 'input', items: last.items }], input);
+}
+
+function withKey<T extends Step>(step: T): T {
+  writable<Step>(step).key ??= crypto.randomUUID();
+  return step;
 }
 
 function writable<T extends Step | CallRecord>(value: T): Writable<T> {

@@ -7,7 +7,7 @@ import type { InputItem } from '../../protocol/items.ts';
 import { aliasOf, CANCELLED, callAt, errorResult, MAX_CALL_ID_LENGTH, partsOf, wellFormed } from './calls.ts';
 import { assertSavable } from './save-checks.ts';
 import type { InputStep, Writable } from './steps.ts';
-import { type CallRecord, jsonCopy, type ResponseStep, type Step } from './steps.ts';
+import { type CallRecord, jsonCopy, type ResponseStep, type Step, userMessages } from './steps.ts';
 
 /** What can be said to a thread: text, the parts of one message, or whole items. */
 export type ThreadInput = string | InputPart | InputItem | readonly (string | InputPart)[] | readonly InputItem[];
@@ -67,6 +67,24 @@ export function importItems(given: readonly unknown[], position: number, report:
     assertSavable(step);
   }
   return steps;
+}
+
+const MAX_KEY_LENGTH = 200;
+
+/** The same steps, in which the user's first message has the key that the application has chosen for it. */
+export function withMessageKey(steps: Step[], key: unknown, isTaken: (key: string) => boolean): Step[] {
+  if (key === undefined) return steps;
+  if (typeof key !== 'string' || key === '' || key.length > MAX_KEY_LENGTH) {
+    throw usageError(`The key of a message must be a string of 1 to ${MAX_KEY_LENGTH} characters.`);
+  }
+  const first = steps.find((step) => step.type === 'input' && userMessages(step).length > 0);
+  if (!first) throw usageError("messageKey names a message of the user's, and the input has none. Leave it out.");
+  if (isTaken(key)) {
+    throw usageError(
+      `The thread has an entry with the key "${excerpt(key, 70)}". Choose another, or rewind() to it first.`,
+    );
+  }
+  return steps.map((step) => (step === first ? { ...step, key } : step));
 }
 
 function closeCalls(step: ResponseStep, report: (repair: string) => void): void {

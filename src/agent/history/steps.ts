@@ -154,6 +154,12 @@ export function itemKey(stepKey: string, index: number): string {
   return `${stepKey}:${index}`;
 }
 
+/** The user's messages in a step, each with its key in the transcript and its place among the step's items. */
+export function userMessages({ key = '', items }: InputStep): { key: string; index: number; item: InputItem }[] {
+  const messages = [...items.entries()].filter(([, item]) => item.type === 'message' && item.role === 'user');
+  return messages.map(([index, item], nth) => ({ key: nth === 0 ? key : itemKey(key, index), index, item }));
+}
+
 export const EVERY_TARGET = '*';
 
 /** Where a request goes. One server can have models that take different things, such as pictures. */

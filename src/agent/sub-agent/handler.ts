@@ -2,6 +2,7 @@ import { asObject } from '../../core/json.ts';
 import { ToolError } from '../../core/tool-error.ts';
 import type { FunctionTool } from '../../protocol/tools.ts';
 import { isTextDelta } from '../../stream/growing-text.ts';
+import type { TurnStatus } from '../../transcript/updates.ts';
 import type { TurnEvent } from '../events.ts';
 import { isToolEvent } from '../events.ts';
 import { remainsOf } from '../history/inner-calls.ts';
@@ -12,7 +13,7 @@ import type { CallInput } from '../tools/call-input.ts';
 import type { Done, Handlers, Host, ToolContext, Waiting } from '../tools/handler.ts';
 import { type Behaviour, NamedToolHandler } from '../tools/named-tool.ts';
 import { toolOutput } from '../tools/tool-output.ts';
-import type { TurnResult, TurnStatus } from '../turn/turn-result.ts';
+import type { TurnResult } from '../turn/turn-result.ts';
 import type { SubAgentProgress } from './progress.ts';
 
 /** Runs each call in a thread of its own. */

@@ -15,6 +15,10 @@ export function threadCard(key: string, item: InputItem, card: ToolCard): Thread
   return { key, call_id: callIdOf(item), name: nameOf(item), item: jsonCopy(item), card };
 }
 
+export function hasFailedOnServer(item: InputItem): boolean {
+  return ('status' in item && item.status === 'failed') || ('error' in item && Boolean(item.error));
+}
+
 /** The card of a call that the application answers. */
 export function callCard(step: ResponseStep, record: CallRecord, toolbox: Handlers): ThreadCard {
   const call = callAt(step, record);

@@ -7,7 +7,7 @@ import type { OutputItem } from '../../protocol/items.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import type { Stage } from '../../stream/sequence.ts';
-import { isToolEvent } from '../events.ts';
+import { isToolEvent, RequestStart } from '../events.ts';
 import type { ResponseStep } from '../history/steps.ts';
 import { targetOf } from '../history/steps.ts';
 import type { Plan } from '../sending/planner.ts';
@@ -57,6 +57,7 @@ export class ModelStep {
       position: thread.history.steps.length,
       turnIndex: situation.index,
       toolbox: settings.toolbox,
+      summaryRequested: false,
     };
     this.#recovery = new Recovery(
       { ...thread, allowance: tally, askedFrom: situation.askedFrom },
@@ -183,11 +184,15 @@ export class ModelStep {
       play: (source, options) => {
         const watcher = new ToolWatcher(this.#place.key, this.#place.toolbox);
         this.#watcher = watcher;
-        return sequence.play(source, options, (event) => {
+        this.#place.summaryRequested = source.summaryRequested ?? false;
+        const played = sequence.play(source, options, (event) => {
           if ('response' in event && TERMINAL.has(event.type)) this.#stored = asObject(event.response).store === true;
           // These names are ours, and promise fields that a server's own event would lack.
           return isToolEvent(event) ? null : watcher.next(event);
         });
+        const { key, position, summaryRequested } = this.#place;
+        sequence.push([new RequestStart(key, position, summaryRequested)]);
+        return played;
       },
     };
   }

@@ -1,10 +1,10 @@
-import { isSameJson } from '../../core/json.ts';
 import { excerpt, usageError } from '../../errors.ts';
 import { callIdOf, nameOf } from '../../protocol/calls.ts';
 import { alreadyClaimedError } from '../approvals/claims.ts';
 import type { Verdict, Verdicts } from '../approvals/decision.ts';
 import type { ToolEvent } from '../events.ts';
 import { CANCELLED, callAt, NOT_STARTED } from '../history/calls.ts';
+import { repeats } from '../history/history.ts';
 import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
 import { waitingRecords } from '../history/steps.ts';
 import { repairWarning } from '../sending/planner.ts';
@@ -44,7 +44,7 @@ export async function settleOpenCalls(
   // The message waits in the queue meanwhile, so that it is kept if the turn ends before the claim is answered.
   const message = input.every((each) => each.type === 'input') ? input : [];
   const last = history.queued[queuedBefore - 1];
-  const repeated = last && isSameJson([last], message) ? [last] : [];
+  const repeated = last && repeats(last, message) ? [last] : [];
   history.unqueue(repeated);
   history.queue(message);
   // A new message runs nothing, so it may go on where there is no way to claim.

@@ -16,6 +16,8 @@ export interface StepPlace {
   /** Which step of its turn it is. */
   turnIndex: number;
   toolbox: Toolbox;
+  /** Whether its request asks for a summary of the reasoning. */
+  summaryRequested: boolean;
 }
 
 /** What only the request and its stream know of a response. */
@@ -51,6 +53,7 @@ export function recordResponse(
     model: typeof response.model === 'string' ? response.model : request.model,
     usage: addUsage(undefined, response.usage),
     turnIndex: place.turnIndex,
+    ...summaryMark(place),
   };
 }
 
@@ -79,7 +82,11 @@ export function recordInterruption(
   const end = kept.findLastIndex(({ type }) => type !== 'reasoning' && (keepText || type !== 'message')) + 1;
   if (end === 0) return undefined;
   const { items, calls } = findCalls(jsonCopy(kept.slice(0, end)), place);
-  return { type: 'response', key: place.key, status: 'interrupted', items, calls };
+  return { type: 'response', key: place.key, status: 'interrupted', items, calls, ...summaryMark(place) };
+}
+
+function summaryMark({ summaryRequested }: StepPlace): Pick<ResponseStep, 'summaryRequested'> {
+  return summaryRequested ? { summaryRequested } : {};
 }
 
 /** Picks out the calls that the application has to answer, and gives each a `call_id` of its own. */

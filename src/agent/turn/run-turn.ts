@@ -8,6 +8,7 @@ import { unlessAborted } from '../../core/abort.ts';
 import { messageOf, usageError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
+import type { TurnStatus } from '../../transcript/updates.ts';
 import { isHalfWritten } from '../history/calls.ts';
 import type { History } from '../history/history.ts';
 import type { CallRecord } from '../history/steps.ts';
@@ -19,7 +20,7 @@ import type { Opening } from './open-calls.ts';
 import { settleOpenCalls } from './open-calls.ts';
 import type { StepPosition, TurnScope, TurnSettings } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
-import type { TurnResult, TurnStatus } from './turn-result.ts';
+import type { TurnResult } from './turn-result.ts';
 import { turnResult } from './turn-result.ts';
 
 /** One step's settings, and the request that they make. */

@@ -4,7 +4,7 @@ import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
 import type { Sequence } from '../../stream/sequence.ts';
 import type { Claims } from '../approvals/claims.ts';
-import type { ToolEvent } from '../events.ts';
+import type { RequestStart, ToolEvent } from '../events.ts';
 import type { History } from '../history/history.ts';
 import type { ResponseStep } from '../history/steps.ts';
 import { addUsage } from '../history/usage.ts';
@@ -67,7 +67,7 @@ export interface Tally {
 export interface TurnScope {
   readonly thread: ThreadState;
   readonly settings: TurnSettings;
-  readonly sequence: Sequence<TurnResult, ToolEvent>;
+  readonly sequence: Sequence<TurnResult, ToolEvent | RequestStart>;
   readonly checkpoints: Checkpoints;
   readonly tally: Tally;
   readonly cache: HistoryCache;

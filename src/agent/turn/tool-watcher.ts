@@ -18,7 +18,7 @@ import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
 import type { ThreadCard, ToolArgumentsEvent, ToolEvent } from '../events.ts';
 import { itemKey, type ResponseStep } from '../history/steps.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-import { serverCards, threadCard } from './cards.ts';
+import { hasFailedOnServer, serverCards, threadCard } from './cards.ts';
 
 /** What is known of one item of the response. */
 interface Watched {
@@ -130,8 +130,7 @@ export class ToolWatcher {
     this.#shown.set(key, json);
     const call: ToolEvent = { type: 'tool.call', ...shown, card: { call: card.call } };
     if (!card.result) return [call];
-    const isError = ('status' in item && item.status === 'failed') || ('error' in item && Boolean(item.error));
-    const result: ToolEvent = { type: 'tool.result', ...shown, isError };
+    const result: ToolEvent = { type: 'tool.result', ...shown, isError: hasFailedOnServer(item) };
     return before === undefined ? [call, result] : [result];
   }
 }

@@ -9,15 +9,38 @@ import { Readout } from '../../stream/readout.ts';
 import type { Entry } from '../../stream/sequence.ts';
 import { ResponseEnd } from '../../stream/sequence.ts';
 import { textSelector } from '../../stream/text-selector.ts';
+import { resultNames, type TranscriptOptions } from '../../transcript/options.ts';
+import type { TurnUpdate } from '../../transcript/updates.ts';
 import type { ToolEvent, TurnEvent } from '../events.ts';
-import { isToolEvent } from '../events.ts';
+import { isToolEvent, RequestStart } from '../events.ts';
 import type { History } from '../history/history.ts';
 import type { ThreadInput } from '../history/import-items.ts';
 import { importItems, itemsOfInput } from '../history/import-items.ts';
+import { PartialFeed } from '../transcript/partial-feed.ts';
+import type { TurnSpan } from '../transcript/span.ts';
+import type { ToolsOf } from '../transcript/step-entries.ts';
+import { TurnFeed } from '../transcript/turn-feed.ts';
 import type { TurnStart, TurnWork } from './run-turn.ts';
 import { runTurn } from './run-turn.ts';
 import type { Tally, TurnScope } from './scope.ts';
 import type { TurnResult } from './turn-result.ts';
+
+/** What a relay needs of the thread that a turn belongs to. */
+interface Origin {
+  /** The `Thread`, whose type cannot be named here without a circle. */
+  thread: object;
+  span: TurnSpan;
+  toolsOf: ToolsOf;
+}
+
+/** @internal A turn as a page may see it. */
+export interface PageView {
+  thread: object;
+  /** The turn's one loop. Each value has the updates that could be made without waiting. */
+  updates: AsyncIterableIterator<TurnUpdate[]>;
+  /** The last changes to the entries. Call it when the loop is over and the turn has settled. */
+  finish(): TurnUpdate[];
+}
 
 const READ_TWICE = 'A turn can be read only once. Call final() for its result, or send() again.';
 
@@ -32,18 +55,21 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
    */
   readonly settled: Promise<void>;
   readonly #sequence: TurnScope['sequence'];
-  readonly #readout: Readout<TurnResult, ToolEvent>;
+  readonly #readout: Readout<TurnResult, ToolEvent | RequestStart>;
   readonly #tally: Tally;
   readonly #work: TurnWork = { open: true };
   readonly #answer: Pick<AnswerPlan, 'schema' | 'mode'> | undefined;
   /** Let go of when the turn has settled, so that keeping a turn does not keep its thread. */
   #history: History | undefined;
+  /** Kept only while a relay could still ask for it, for the same reason. */
+  #origin: Origin | undefined;
 
   /** @internal Starts the turn. */
-  constructor(scope: TurnScope, start: TurnStart) {
+  constructor(scope: TurnScope, start: TurnStart, origin: Origin) {
     const { sequence, settings } = scope;
     const { answer } = start.setup;
     this.#sequence = sequence;
+    this.#origin = origin;
     this.#tally = scope.tally;
     this.#history = scope.thread.history;
     this.#answer = answer && { schema: answer.schema, mode: answer.mode };
@@ -66,7 +92,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
   }
 
   [Symbol.asyncIterator](): AsyncIterableIterator<TurnEvent> {
-    return this.#readout.iterate((entry) => (entry instanceof ResponseEnd ? undefined : entry));
+    return this.#loop((entry) => (entry instanceof ResponseEnd ? undefined : entry));
   }
 
   /** The text of every response as it comes, commentary included, with a blank line between responses. */
@@ -79,10 +105,23 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
   partials(): AsyncIterableIterator<DeepPartial<Input>> {
     if (!this.#answer)
       throw usageError('Only a turn with a schema has partials: send(text, { schema }). For its text, use text().');
-    const { schema, mode } = this.#answer;
-    // `Input` comes from that same schema.
-    const newPartials = (): AnswerPartials<Input> => new AnswerPartials(schema as PreparedSchema<unknown, Input>, mode);
-    return this.#ofResponses(partialsSelector(newPartials, () => this.#sequence.snapshot));
+    return this.#ofResponses(this.#partialsSelector(this.#answer));
+  }
+
+  /** @internal Takes the turn's one loop, for a relay. */
+  forPage(options: TranscriptOptions): PageView {
+    const results = resultNames(options);
+    if (!this.#origin) throw usageError(READ_TWICE);
+    const { thread, span, toolsOf } = this.#origin;
+    const partials = this.#answer && new PartialFeed(this.#partialsSelector(this.#answer));
+    const feed = new TurnFeed(span, toolsOf, results, partials);
+    const updates = this.#readout.iterate<TurnUpdate[]>(
+      (entry) => void feed.read(entry),
+      undefined,
+      () => feed.take(),
+    );
+    this.#origin = undefined;
+    return { thread, updates, finish: () => feed.finish() };
   }
 
   /**
@@ -108,6 +147,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
    * and keeps the events for that loop.
    */
   final(): Promise<Result> {
+    this.settled.then(() => (this.#origin = undefined));
     // The turn adds `output_parsed` exactly when it was given the schema that `Result` comes from.
     return this.#readout.final() as Promise<Result>;
   }
@@ -117,8 +157,22 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
     this.#sequence.abort(reason);
   }
 
+  #partialsSelector({
+    schema,
+    mode,
+  }: Pick<AnswerPlan, 'schema' | 'mode'>): (entry: Entry) => DeepPartial<Input> | undefined {
+    // `Input` comes from that same schema.
+    const newPartials = (): AnswerPartials<Input> => new AnswerPartials(schema as PreparedSchema<unknown, Input>, mode);
+    return partialsSelector(newPartials, () => this.#sequence.snapshot);
+  }
+
+  #loop<T>(select: (entry: Entry<ToolEvent>) => T | undefined, checkEnd?: () => void): AsyncIterableIterator<T> {
+    this.#origin = undefined;
+    return this.#readout.iterate((entry) => (entry instanceof RequestStart ? undefined : select(entry)), checkEnd);
+  }
+
   #ofResponses<T>(select: (entry: Entry) => T | undefined, checkEnd?: () => void): AsyncIterableIterator<T> {
-    return this.#readout.iterate(
+    return this.#loop(
       (entry) => (entry instanceof ResponseEnd || !isToolEvent(entry) ? select(entry) : undefined),
       checkEnd,
     );

@@ -7,7 +7,7 @@ import { ResponseStream } from '../../stream/response-stream.ts';
 import type { History } from '../history/history.ts';
 import { assertSavable } from '../history/save-checks.ts';
 import type { Step } from '../history/steps.ts';
-import { jsonCopy } from '../history/steps.ts';
+import { jsonCopy, userMessages } from '../history/steps.ts';
 import { isPinned } from '../sending/item-text.ts';
 import type { Planner, PlanOptions } from '../sending/planner.ts';
 import { blameOf } from '../sending/rejections.ts';
@@ -166,5 +166,5 @@ export class Compactor {
 }
 
 function isUsersMessage(step: Step): boolean {
-  return step.type === 'input' && step.items.some((item) => item.type === 'message' && item.role === 'user');
+  return step.type === 'input' && userMessages(step).length > 0;
 }

@@ -1,0 +1,33 @@
+import type { History } from '../history/history.ts';
+import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
+
+/** The part of a history that one turn has added. */
+export class TurnSpan {
+  /** Where its first step is. */
+  readonly from: number;
+  /** The calls that an earlier turn left for this one to deal with. */
+  readonly inherited: { step: ResponseStep; records: CallRecord[] } | undefined;
+  readonly #history: History;
+  #ending: { steps: Step[]; queued: Step[] } | undefined;
+
+  constructor(history: History) {
+    const step = history.openStep;
+    this.#history = history;
+    this.from = history.steps.length;
+    this.inherited = step && { step, records: step.calls.filter(({ result }) => !result) };
+  }
+
+  get steps(): readonly Step[] {
+    return this.#ending?.steps ?? this.#history.steps.slice(this.from);
+  }
+
+  /** The messages from `steer()` that have not been sent. */
+  get queued(): readonly Step[] {
+    return this.#ending?.queued ?? this.#history.queued;
+  }
+
+  /** Call it before anything but the turn changes the history. */
+  close(): void {
+    this.#ending ??= { steps: [...this.steps], queued: [...this.queued] };
+  }
+}
