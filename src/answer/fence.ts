@@ -1,13 +1,14 @@
-// A model that no grammar holds to JSON often puts its answer in a Markdown code block.
+// A model that no grammar holds to JSON often puts its answer in a Markdown code block, and may think aloud first.
 import type { PartialReader } from '../schema/partial/partial-reader.ts';
+import { ThinkTags } from './think-tags.ts';
 
 const OPENING = /^(`{3,16}|~{3,16})[ \t]{0,16}(?:json[5c]?)?/i;
 /** Text that is an opening fence, or that may yet become one. */
 const OPENING_SO_FAR = /^(?:[`~]{1,16}[ \t]{0,16}(?:j(?:s(?:o(?:n[5c]?)?)?)?)?)?$/i;
 
-/** What is inside the text if it is one fenced block, and otherwise the text. The block may lack its end. */
+/** The text after any `<think>` block, or what is inside that if it is one fenced block. The block may lack its end. */
 export function withoutFence(text: string): string {
-  const block = text.trim();
+  const block = new ThinkTags().add(text).answer.trim();
   const [opening, fence] = OPENING.exec(block) ?? [];
   if (!opening || !fence) return block;
   let end = block.length;
@@ -15,8 +16,9 @@ export function withoutFence(text: string): string {
   return block.slice(opening.length, end);
 }
 
-/** A reader that skips an opening fence. The closing one needs no care, since a reader stops where its JSON ends. */
+/** A reader that skips a `<think>` block and an opening fence. It stops where its JSON ends, before any closing one. */
 export function skippingFence<T>(reader: PartialReader<T>): PartialReader<T> {
+  const tags = new ThinkTags();
   /** The start of the text, for as long as it could be a fence. */
   let held: string | undefined = '';
   return {
@@ -25,7 +27,7 @@ export function skippingFence<T>(reader: PartialReader<T>): PartialReader<T> {
     },
     push(delta) {
       if (held === undefined) return reader.push(delta);
-      const start = (held + delta).trimStart();
+      const start = (held + tags.add(delta).answer).trimStart();
       held = OPENING_SO_FAR.test(start) ? start : undefined;
       return held === undefined ? reader.push(start.replace(OPENING, '')) : undefined;
     },

@@ -34,16 +34,19 @@ export class FrameReader {
     this.#limits = limits;
     this.#maxUnframed = Math.max(limits.maxEventSize, DEFAULT_LIMITS.maxEventSize);
     const tooLarge = (): ResponsesError => limitError('An event', 'maxEventSize', limits.maxEventSize);
+    const onEvent = (frame: EventSourceMessage): void => {
+      if (frame.data.length > limits.maxEventSize) throw tooLarge();
+      this.#receivedAtLastFrame = this.#received;
+      onFrame(frame);
+    };
     this.#parser = createParser({
       maxBufferSize: limits.maxEventSize,
-      onEvent: (frame) => {
-        if (frame.data.length > limits.maxEventSize) throw tooLarge();
-        this.#receivedAtLastFrame = this.#received;
-        onFrame(frame);
-      },
+      onEvent,
       onError: (error) => {
         if (error.type === 'max-buffer-size-exceeded') throw tooLarge();
         this.#received += STRAY_LINE_WEIGHT;
+        // Older builds of llama.cpp report a failure in a field of this name, and then end as if all were well.
+        if (error.field === 'error' && error.value) onEvent({ event: 'error', data: error.value });
       },
     });
   }

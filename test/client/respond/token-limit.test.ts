@@ -10,6 +10,11 @@ const used = (output_tokens, reasoning_tokens = 0) => ({
 });
 const limited = { max_output_tokens: 16 };
 const asJson = { ...limited, text: { format: { type: 'json_object' } } };
+const withTool = (properties) => ({
+  ...limited,
+  tools: [{ type: 'function', name: 'f', parameters: { type: 'object', properties } }],
+});
+const emptyCall = (tokens) => ({ output: reply.functionCall('f', '{}'), usage: used(tokens) });
 
 test.each([
   ['text at the limit', limited, { output: 'The dose is 1', usage: used(16) }, 'incomplete'],
@@ -27,6 +32,9 @@ test.each([
   ['a number at the limit', asJson, { output: '1', usage: used(16) }, 'incomplete'],
   ['closed JSON at the limit', asJson, { output: '{"dose":1}', usage: used(16) }, 'completed'],
   ['a whole call at the limit', limited, { output: reply.functionCall('f'), usage: used(16) }, 'completed'],
+  ['{} at the limit for a tool that takes arguments', withTool({ only: {} }), emptyCall(16), 'incomplete'],
+  ['{} under the limit for such a tool', withTool({ only: {} }), emptyCall(15), 'completed'],
+  ['{} at the limit for a tool that takes none', withTool({}), emptyCall(16), 'completed'],
   ['text under the limit', limited, { output: 'Fine', usage: used(15) }, 'completed'],
   ['text over a limit that was not applied', limited, { output: 'Fine', usage: used(90) }, 'completed'],
   ['text at a limit that only the server names', {}, { output: 'Fine', usage: used(16), ...limited }, 'completed'],
