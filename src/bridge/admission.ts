@@ -1,14 +1,14 @@
 import { DEFAULT_BASE_URL } from '../client/settings/base-url.ts';
 import { isObject, type JsonObject, tryParseJson } from '../core/json.ts';
-import { ResponsesError } from '../errors.ts';
-import { bodyOf } from '../transport/body/from-chunks.ts';
 import { bridgeError } from './failures.ts';
 import type { BridgeSettings } from './options.ts';
+import { readBody } from './request-body.ts';
 
 const KEY_HEADERS = ['authorization', 'api-key'];
 
 /** Checks a request's token, route and body, and gives the body. */
-export async function admit(request: Request, { authorization, upstream }: BridgeSettings): Promise<JsonObject> {
+export async function admit(request: Request, settings: BridgeSettings, served: boolean): Promise<JsonObject> {
+  const { authorization } = settings;
   const given = request.headers.get('authorization')?.replace(/^bearer\s+/i, 'Bearer ') ?? '';
   if (authorization && !isSameSecret(given, authorization)) {
     throw bridgeError(
@@ -22,7 +22,7 @@ export async function admit(request: Request, { authorization, upstream }: Bridg
   if (encoding !== 'identity') {
     throw bridgeError(415, 'unsupported_encoding', 'The bridge does not read compressed requests. Send plain JSON.');
   }
-  const body = tryParseJson(await readText(request, upstream.limits.maxBodySize));
+  const body = tryParseJson(await readBody(request, settings, served));
   if (isObject(body)) return body;
   throw bridgeError(400, 'invalid_json', 'The request body must be a JSON object, such as {"model":"…","input":"Hi"}.');
 }
@@ -53,16 +53,6 @@ function checkRoute(method: string, path: string): void {
     throw bridgeError(400, 'unsupported_endpoint', message);
   } else {
     throw bridgeError(404, 'unknown_url', 'The bridge serves only POST /v1/responses.');
-  }
-}
-
-async function readText(request: Request, maxSize: number): Promise<string> {
-  try {
-    return await bodyOf(request.body ?? '').text(maxSize, 'maxBodySize');
-  } catch (error) {
-    throw error instanceof ResponsesError && error.kind === 'limit'
-      ? bridgeError(413, 'request_too_large', `The request body is over limits.maxBodySize (${maxSize}). Send less.`)
-      : bridgeError(400, 'invalid_json', 'The request body could not be read. Send it again.');
   }
 }
 

@@ -1,21 +1,23 @@
 import { onAbort } from '../core/abort.ts';
 import { SSE_HEADERS, sseFrame } from '../emit/sse.ts';
 import { ResponsesError } from '../errors.ts';
+import { isCall } from '../protocol/calls.ts';
 import type { HttpInfo } from '../protocol/http-info.ts';
 import type { ServerError, WireResponse } from '../protocol/response.ts';
-import { type FrameSource, sseBody } from '../serve/sse-body.ts';
+import { sseBody } from '../serve/sse-body.ts';
 import type { Reply } from '../transport/attempt.ts';
 import { admit, callersKey } from './admission.ts';
 import { statusOf, wireError } from './failures.ts';
 import type { BridgeSettings } from './options.ts';
+import { eventFrames } from './reply/event-frames.ts';
 import { ReplyConverter } from './reply/reply-converter.ts';
 import { ReplyReader } from './reply/reply-reader.ts';
 import { type Conversion, convertRequest } from './request/convert-request.ts';
+import { BUSY } from './request-body.ts';
 import { UpstreamCall } from './upstream-call.ts';
 
 const PASSED_HEADERS = /^(?:retry-after(?:-ms)?|x-should-retry|x-ratelimit-.*)$/;
 const MAX_WARNING_HEADER_LENGTH = 2000;
-const KEEP_ALIVE_MS = 1000;
 
 /** How a request ended. It has neither a response nor an error if its caller left. */
 export interface Outcome {
@@ -55,20 +57,36 @@ export class BridgedRequest {
 
   /** Every failure is answered with an error status. Like `fetch`, it rejects only when the caller aborts. */
   async respond(): Promise<Response> {
+    let conversion: Conversion | undefined;
     try {
-      const conversion = convertRequest(await admit(this.#caller.request, this.#settings));
+      conversion = convertRequest(await admit(this.#caller.request, this.#settings, this.#caller.served));
       const { chat, warnings } = conversion;
       if (typeof chat.model === 'string') this.#outcome.model = chat.model;
       for (const warning of warnings) this.#warn(warning);
-      const reply = await this.#upstream.send(chat, (warning) => this.#warn(warning));
+      const reply = await this.#upstream.send(conversion, (warning) => this.#warn(warning));
       return chat.stream ? this.#streamed(conversion, reply) : await this.#whole(conversion, reply);
     } catch (thrown) {
       const failure = this.#failure(thrown);
-      const status = statusOf(failure);
-      const error = wireError(failure, this.#upstream.secrets);
-      this.#end({ status, error });
-      return Response.json({ error }, { status, headers: this.#headers(failure.http) });
+      // The Codex CLI knows a full context only from a failed stream, and trims its history only then.
+      if (failure.contextOverflow && conversion?.chat.stream) return this.#failedStream(conversion, failure);
+      return this.#rejected(failure);
     }
+  }
+
+  #rejected(failure: ResponsesError): Response {
+    const status = statusOf(failure);
+    const error = wireError(failure, this.#upstream.secrets);
+    const wait = failure.code === BUSY && { 'retry-after': '1' };
+    this.#end({ status, error });
+    return Response.json({ error }, { status, headers: { ...wait, ...this.#headers(failure.http) } });
+  }
+
+  #failedStream(conversion: Conversion, failure: ResponsesError): Response {
+    const frames: string[] = [];
+    const converter = new ReplyConverter(conversion, 0, (event) => frames.push(sseFrame(event)));
+    const error = wireError(failure, this.#upstream.secrets);
+    this.#end({ status: 200, error, response: converter.fail(error) });
+    return new Response(frames.join(''), { headers: { ...this.#headers(failure.http), ...SSE_HEADERS } });
   }
 
   async #whole(conversion: Conversion, { body, http }: Reply): Promise<Response> {
@@ -86,33 +104,29 @@ export class BridgedRequest {
     const frames: string[] = [];
     const converter = new ReplyConverter(conversion, limits.maxItems, (event) => frames.push(sseFrame(event)));
     const reader = new ReplyReader(body, converter, limits);
-    const advance = async (): Promise<boolean> => {
+    const advance = async (): Promise<'more' | 'ended'> => {
       try {
         const response = await reader.advance();
-        if (!response) return false;
+        if (!response) return 'more';
         this.#checkChoice(conversion, response);
         this.#end({ response });
       } catch (thrown) {
         const error = wireError(this.#failure(thrown), this.#upstream.secrets);
         this.#end({ error, response: converter.fail(error) });
       }
-      return true;
+      return 'ended';
     };
-    let ended = false;
-    const source: FrameSource = {
-      async next() {
-        if (ended) return undefined;
-        if (frames.length === 0) ended = await advance();
-        return frames.splice(0).join('');
-      },
+    const source = eventFrames({
+      frames,
+      advance,
+      announceProgress: () => converter.announceProgress(),
       cancel: () => {
         body.drop();
         this.#end({});
       },
-    };
+    });
     this.#outcome.status = 200;
-    const events = sseBody(source, { afterMs: KEEP_ALIVE_MS, when: 'while-alive' });
-    return new Response(events, { headers: { ...this.#headers(http), ...SSE_HEADERS } });
+    return new Response(sseBody(source), { headers: { ...this.#headers(http), ...SSE_HEADERS } });
   }
 
   /** Rethrows what is no failure of the request: the caller's own abort, or a bug. */
@@ -125,7 +139,7 @@ export class BridgedRequest {
 
   /** Ollama does not make the model call. Its text is passed on, so that a caller such as `parse()` can ask again. */
   #checkChoice({ chat }: Conversion, { status, output }: WireResponse): void {
-    const hasCalls = output?.some(({ type }) => type === 'function_call' || type === 'custom_tool_call');
+    const hasCalls = output?.some(isCall);
     const demanded = chat.tool_choice === 'required' || typeof chat.tool_choice === 'object';
     if (demanded && !hasCalls && status === 'completed')
       this.#warn('The server ignored tool_choice: it demands a call, and the model made none.');
@@ -146,6 +160,8 @@ export class BridgedRequest {
   }
 
   #end(ending: Partial<Outcome>): void {
+    // Even after the end: the body of a caller that has left can still be arriving.
+    this.#settings.inFlight.release(this.#caller.request);
     if (this.#ended) return;
     this.#ended = true;
     this.#stopListening();

@@ -13,13 +13,21 @@ const CODES: Partial<Record<ErrorKind, string>> = {
   limit: 'upstream_reply_too_large',
 };
 
-/** A failure in the server's own words, with its payload as the cause. Without a `status`, it came under a 200. */
-export function reportedError(payload: unknown, status?: number, fallback?: string): ResponsesError {
-  const { message = fallback ?? 'The server gave no reason.', ...details } = readServerError(payload);
+/** What the client's own reading of an error status has found, which covers a body that is not JSON. */
+interface Rejection {
+  status: number;
+  reason: string;
+  contextOverflow: boolean | undefined;
+}
+
+/** A failure in the server's own words, with its payload as the cause. Without a `rejection`, it came under a 200. */
+export function reportedError(payload: unknown, rejection?: Rejection): ResponsesError {
+  const { message = rejection?.reason ?? 'The server gave no reason.', ...details } = readServerError(payload);
+  const { status, contextOverflow } = rejection ?? { ...details, status: undefined };
   // Gateways put the status that they would have sent in the code.
   const implied = /^[45]\d\d$/.test(details.code ?? '') ? Number(details.code) : undefined;
   const kind = status ? 'http' : 'failed';
-  return new ResponsesError(message, { ...details, kind, status: status ?? implied, cause: payload });
+  return new ResponsesError(message, { ...details, contextOverflow, kind, status: status ?? implied, cause: payload });
 }
 
 /** An upstream reply that makes no sense as Chat Completions. */
@@ -28,12 +36,16 @@ export function invalidReply(message: string): ResponsesError {
 }
 
 export function statusOf(error: ResponsesError): number {
+  // Clients retry a 5xx, and the same input would overflow again.
+  if (error.contextOverflow && (error.status ?? 500) >= 500) return 400;
   return error.status ?? (error.kind === 'timeout' ? 504 : 502);
 }
 
 /** The `error` object that a caller is sent. Servers quote a rejected key back, so `secrets` are masked. */
 export function wireError(error: ResponsesError, secrets: string[]): ServerError {
-  const { cause, code = CODES[error.kind], param, message } = error;
+  const { cause, param, message } = error;
+  // Each server has its own sign of a full context, and clients know only OpenAI's.
+  const code = error.contextOverflow ? 'context_length_exceeded' : (error.code ?? CODES[error.kind]);
   const reported = isObject(cause) && isObject(cause.error) ? cause.error.type : undefined;
   // Clients take a type for a code when there is none, so a rejection gets no type that the upstream did not give.
   const usual = error.kind === 'http' ? null : statusOf(error) < 500 ? 'invalid_request_error' : 'server_error';

@@ -4,9 +4,12 @@ const MAX_NAME_LENGTH = 64;
 export interface ToolIdentity {
   name: string;
   namespace?: string;
-  /** Whether it takes free text rather than JSON. */
-  custom?: boolean;
+  /** Absent for a function. A custom tool takes free text, and a search finds more tools. */
+  kind?: 'custom' | 'search';
 }
+
+/** The `tool_search` that the caller runs. It has no name of its own. */
+export const TOOL_SEARCH: ToolIdentity = { name: 'tool_search', kind: 'search' };
 
 /** Gives each tool a name that Chat servers accept, and finds the tool again from the name that a model calls. */
 export class ToolNames {
@@ -17,7 +20,7 @@ export class ToolNames {
 
   constructor(offered: readonly ToolIdentity[]) {
     // A tool whose own name will do keeps it, wherever it stands in the list.
-    const keepsName = (tool: ToolIdentity): boolean => flatName(tool) === tool.name;
+    const keepsName = (tool: ToolIdentity): boolean => flatName(tool) === tool.name && tool.kind !== 'search';
     for (const tool of [...offered.filter(keepsName), ...offered.filter((each) => !keepsName(each))]) {
       this.#register(tool);
       if (!tool.namespace) continue;
@@ -53,8 +56,8 @@ export class ToolNames {
   }
 }
 
-export function toolKey({ namespace = '', name }: ToolIdentity): string {
-  return JSON.stringify([namespace, name]);
+export function toolKey({ namespace = '', name, kind }: ToolIdentity): string {
+  return JSON.stringify(kind === 'search' ? [kind] : [namespace, name]);
 }
 
 function flatName(tool: ToolIdentity): string {

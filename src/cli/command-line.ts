@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { DEFAULT_MAX_BYTES_IN_FLIGHT } from '../bridge/options.ts';
 import { parseBaseUrl } from '../client/settings/base-url.ts';
 import { masked } from '../core/secrets.ts';
 import { excerpt, usageError } from '../errors.ts';
@@ -9,12 +10,13 @@ export const HELP = `Usage: responses-client bridge --upstream URL [options]
 Serves the Responses API (POST /v1/responses) from a Chat Completions server.
 
 Options:
-  --upstream URL     The Chat server's base URL, such as http://localhost:8080/v1
-  --port N           The port to listen on; 0 picks a free one (default 8787)
-  --host ADDRESS     The address to listen on (default 127.0.0.1)
-  --allow-host NAME  A host name that callers may use, besides localhost; can be repeated
-  --max-body-mb N    The largest request body, in MiB (default 32)
-  -h, --help         Show this help
+  --upstream URL        The Chat server's base URL, such as http://localhost:8080/v1
+  --port N              The port to listen on; 0 picks a free one (default 8787)
+  --host ADDRESS        The address to listen on (default 127.0.0.1)
+  --allow-host NAME     A host name that callers may use, besides localhost; can be repeated
+  --max-body-mb N       The largest request body, in MiB (default 32)
+  --max-in-flight-mb N  What the bodies of all open requests may come to, in MiB (default 64)
+  -h, --help            Show this help
 
 Environment:
   BRIDGE_UPSTREAM_KEY  The upstream's API key. Without it or a token, each caller's own key is passed on
@@ -27,6 +29,7 @@ const OPTIONS = {
   host: { type: 'string' },
   'allow-host': { type: 'string', multiple: true },
   'max-body-mb': { type: 'string' },
+  'max-in-flight-mb': { type: 'string' },
   help: { type: 'boolean', short: 'h' },
 } as const;
 
@@ -40,6 +43,7 @@ export interface BridgeCommand {
   port: number;
   allowedHosts: string[];
   maxBodyBytes: number;
+  maxBytesInFlight: number;
   apiKey?: string;
   token?: string;
 }
@@ -59,6 +63,8 @@ export function readCommandLine(args: string[], env: Record<string, string | und
   if (!/^\d+$/.test(port) || Number(port) > 65_535) throw usageError('--port must be a whole number up to 65535.');
   const megabytes = Number(values['max-body-mb'] ?? 32);
   if (!(megabytes > 0 && megabytes <= 256)) throw usageError('--max-body-mb must be a number above 0, up to 256.');
+  const inFlight = Number(values['max-in-flight-mb'] ?? DEFAULT_MAX_BYTES_IN_FLIGHT / 2 ** 20);
+  if (!(inFlight > 0)) throw usageError('--max-in-flight-mb must be a number above 0.');
 
   const apiKey = env.BRIDGE_UPSTREAM_KEY?.trim() || undefined;
   const token = env.BRIDGE_TOKEN?.trim() || undefined;
@@ -75,6 +81,7 @@ export function readCommandLine(args: string[], env: Record<string, string | und
     port: Number(port),
     allowedHosts: values['allow-host'] ?? [],
     maxBodyBytes: Math.ceil(megabytes * 2 ** 20),
+    maxBytesInFlight: Math.ceil(inFlight * 2 ** 20),
     apiKey,
     token,
   };

@@ -66,6 +66,12 @@ export class ResponseEmitter {
     writeWholeItem(item, (blank) => this.open(blank), split);
   }
 
+  /** Says that the response goes on. It holds the output so far, since the `openai` package replaces its own with it. */
+  announceProgress(): void {
+    const output = this.#writers.map((writer) => writer.itemSoFar);
+    this.#send('in_progress', { response: { ...unstarted(this.#head, 'in_progress'), output } });
+  }
+
   /** Announces a failure ahead of `finish`. The `openai` package throws on this event, but not on `response.failed`. */
   announceError(error: ServerError): void {
     this.#send('error', { type: 'error', ...errorFields({ ...error }) });

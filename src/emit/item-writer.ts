@@ -61,6 +61,16 @@ export class ItemWriter {
     return this.#item as unknown as OutputItem;
   }
 
+  /** The item with the text that is still open. */
+  get itemSoFar(): OutputItem {
+    if (!this.#open) return this.item;
+    const { kind, part, text, logprobs } = this.#open;
+    const place: TextPlace = TEXT_PLACES[kind];
+    const value = { [place.field]: text, ...(kind === 'output_text' && { logprobs: [...logprobs] }) };
+    const list = place.part?.list;
+    return { ...this.item, ...(list ? { [list]: [...asList(this.#item[list]), { ...part, ...value }] } : value) };
+  }
+
   /** Emits an event about this item. */
   send(name: string, payload?: JsonObject): void {
     const { id } = this.#item;
@@ -120,6 +130,14 @@ export class ItemWriter {
     this.#closed = true;
     this.#item = { ...this.#item, ...(this.#item.status === 'in_progress' && { status: 'completed' }), ...fields };
     this.#send('output_item.done', { output_index: this.#index, item: this.#item });
+  }
+
+  /** Ends a call that was cut, with no event: the Codex CLI runs every call that is `done`, whatever its status. */
+  abandon(fields?: JsonObject): void {
+    if (this.#closed) return;
+    this.#item = { ...this.itemSoFar, ...fields, status: 'incomplete' };
+    this.#open = undefined;
+    this.#closed = true;
   }
 
   #announcePart(list: 'content' | 'summary', part: unknown): JsonObject {

@@ -29,5 +29,5 @@ export function relay<Result extends ModelResponse>(
       while (!(await frames.next()).done);
     },
   };
-  return new Response(sseBody(source, { afterMs: keepAliveMs, when: 'always' }), { headers: SSE_HEADERS });
+  return new Response(sseBody(source, keepAliveMs), { headers: SSE_HEADERS });
 }

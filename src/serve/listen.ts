@@ -1,8 +1,15 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { finished } from 'node:stream/promises';
 import { messageOf, usageError } from '../errors.ts';
+import { Upload } from './upload.ts';
 import { writeResponse } from './write-response.ts';
+
+/** A load balancer keeps an idle connection for 60 s. If this side hung up first, it would race the next request. */
+const IDLE_MS = 75_000;
+/** How long a caller that was turned away may go on sending. Many read no reply until they have sent their body. */
+const LINGER_MS = 3000;
 
 /** Answers a request. `Response.error()` drops the connection, and so does a body that fails. */
 type RequestHandler = (request: Request) => Response | Promise<Response>;
@@ -14,8 +21,6 @@ interface ServeOptions {
   port?: number;
   /** A larger request body gets a 413. Default: 64 MiB. */
   maxBodyBytes?: number;
-  /** Words that rejection. It is given the request without its body. */
-  tooLarge?: RequestHandler;
 }
 
 export interface Listener {
@@ -26,13 +31,14 @@ export interface Listener {
 }
 
 /**
- * Serves a web-standard handler over HTTP. The request's signal aborts when its caller leaves. `@hono/node-server` does
- * not fit: it turns a body that fails early into a whole 500, so a scripted server could not cut a stream.
+ * Serves a web-standard handler over HTTP. The request's body arrives as the handler reads it, and its signal aborts
+ * when its caller leaves. `@hono/node-server` does not fit: it turns a body that fails early into a whole 500, so a
+ * scripted server could not cut a stream.
  */
 export async function serve(handler: RequestHandler, options: ServeOptions = {}): Promise<Listener> {
   const { host = '127.0.0.1', port = 0, maxBodyBytes = 64 * 2 ** 20 } = options;
-  const { tooLarge = () => errorReply(413, `The request body is over ${maxBodyBytes} bytes. Send less.`) } = options;
-  const server = createServer();
+  // A new connection that has sent nothing yet is idle too, and falls under the second limit.
+  const server = createServer({ keepAliveTimeout: IDLE_MS, headersTimeout: IDLE_MS });
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
@@ -49,12 +55,19 @@ export async function serve(handler: RequestHandler, options: ServeOptions = {})
       if (!server.listening) server.closeIdleConnections();
     });
     try {
-      const body = await readBody(incoming, maxBodyBytes);
-      const request = toRequest(incoming, url, body ?? Buffer.alloc(0), departure.signal);
+      const upload = new Upload(incoming, maxBodyBytes);
+      const request = toRequest(incoming, url, upload.body, departure.signal);
       // A Request follows its signal only until it is collected, so hold it until the reply has ended.
       outgoing.on('close', () => request);
-      const response = await answer(body ? handler : tooLarge, request);
+      const answered = upload.isTooLarge ? undefined : await answer(handler, request);
+      const response =
+        answered && !upload.isTooLarge
+          ? answered
+          : errorReply(413, `The request body is over ${maxBodyBytes} bytes. Send less.`);
+      upload.discardRest();
       if (response.type === 'error') outgoing.destroy();
+      else if (response.status === 413 || (!response.ok && !incoming.complete))
+        await hangUp(incoming, outgoing, response);
       else await writeResponse(outgoing, response);
     } catch {
       // What was written still goes out, but with no closing chunk, so that it cannot pass for a whole reply.
@@ -72,29 +85,24 @@ export async function serve(handler: RequestHandler, options: ServeOptions = {})
   };
 }
 
-/** Resolves to `undefined` as soon as the body is known to be too large. The rest is then discarded as it comes. */
-function readBody(incoming: IncomingMessage, maxBytes: number): Promise<Buffer<ArrayBuffer> | undefined> {
-  return new Promise((resolve, reject) => {
-    if (Number(incoming.headers['content-length']) > maxBytes) return resolve(undefined);
-    const chunks: Buffer[] = [];
-    let size = 0;
-    incoming.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= maxBytes) chunks.push(chunk);
-      else resolve(undefined);
-    });
-    incoming.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
-  });
+/** Sends a rejection and closes the connection. Closing it at once would reset it, and the caller could lose the reply. */
+async function hangUp(incoming: IncomingMessage, outgoing: ServerResponse, response: Response): Promise<void> {
+  const body = Buffer.from(await response.arrayBuffer());
+  outgoing.setHeaders(response.headers);
+  outgoing.writeHead(response.status, { connection: 'close', 'content-length': body.length }).write(body);
+  await finished(incoming, { signal: AbortSignal.timeout(LINGER_MS) }).catch(() => {});
+  outgoing.end();
 }
 
-function toRequest(incoming: IncomingMessage, origin: string, body: Buffer<ArrayBuffer>, signal: AbortSignal): Request {
+function toRequest(incoming: IncomingMessage, origin: string, body: ReadableStream, signal: AbortSignal): Request {
   const { method = 'GET', url = '/', headersDistinct } = incoming;
   const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) =>
     values.map((value): [string, string] => [name, value]),
   );
   // Joined, not resolved: a target such as `//elsewhere/` must not change the origin.
   const target = origin + (url.startsWith('/') ? url : `/${url}`);
-  return new Request(target, { method, headers, signal, body: method === 'GET' || method === 'HEAD' ? null : body });
+  const sent = method !== 'GET' && method !== 'HEAD' && { body, duplex: 'half' as const };
+  return new Request(target, { method, headers, signal, ...sent });
 }
 
 async function answer(handler: RequestHandler, request: Request): Promise<Response> {

@@ -276,7 +276,7 @@ describe('upstream failures', () => {
   test('rejections that contradict each other come to an end', async () => {
     const rejections = [...Array(20).keys()].map((at) => rejection(at % 2 ? DEMAND : 'No reasoning_content, please'));
     const { post, sent } = bridgeOver(rejections);
-    expect([(await post({ input: turns })).status, sent.length]).toEqual([400, 5]);
+    expect([(await post({ input: turns })).status, sent.length]).toEqual([400, 9]);
   });
 
   test('only a rejection is sent again, whatever another failure names', async () => {
@@ -353,7 +353,7 @@ describe('flow', () => {
       await tick();
       await vi.advanceTimersByTimeAsync(5000);
     }
-    expect(await text).toContain('\n: keep-alive\n');
+    expect(eventsIn(await text).filter(({ type }) => type === 'response.in_progress')).toHaveLength(2);
     expect(eventsIn(await text).at(-1).type).toBe('response.completed');
     expect(source.cancel).toHaveBeenCalled();
   });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { ResponsesError, readStream } from 'responses-client';
 import { expect } from 'vitest';
+import { fallbackFor } from '../../src/bridge/fallbacks/fallbacks.ts';
 import { convertRequest } from '../../src/bridge/request/convert-request.ts';
-import { fallbackFor } from '../../src/bridge/request/fallbacks.ts';
 import { fuzz } from '../support/fuzz.ts';
 import { bridgeOver, calls, chatFrames, chunk, completion, DONE, fn, says, stops, streamed } from './chat.ts';
 
@@ -54,6 +54,10 @@ const REQUEST = {
     { type: 'custom_tool_call', call_id: '2', name: 'c', namespace: 'n', input: 'x' },
     { type: 'function_call_output', call_id: '1', output: [{ type: 'input_text', text: 'x' }] },
     { type: 'custom_tool_call_output', call_id: '2', output: 'y' },
+    { type: 'tool_search_call', execution: 'client', call_id: '3', arguments: { query: 'a' } },
+    { type: 'custom_tool_call_output', call_id: '2', name: 'c', output: 'z' },
+    { type: 'tool_search_output', call_id: '3', tools: [fn('g')] },
+    { type: 'agent_message', author: 'a', content: [{ type: 'encrypted_content', encrypted_content: 'x' }] },
   ],
   tools: [fn('f', { strict: true }), { type: 'web_search' }],
   tool_choice: { type: 'allowed_tools', mode: 'auto', tools: [{ type: 'function', name: 'f' }] },
@@ -97,7 +101,10 @@ const fragment = fc.record({
 });
 /** Sound chunks in any order, which is what finds faults in joining calls and in opening and closing items. */
 const shuffledReply = fc.array(
-  fc.oneof({ arbitrary: fragment.map(calls), weight: 3 }, fc.constantFrom(...REPLY, says('a'), stops('length'))),
+  fc.oneof(
+    { arbitrary: fragment.map(calls), weight: 3 },
+    fc.constantFrom(...REPLY, says('a'), says('<thi'), says('nk>'), says('</think>'), stops('length')),
+  ),
 );
 
 /** Each event lies within an item, and a part, that was opened once and is closed once. */
@@ -107,11 +114,14 @@ function expectRegular(events) {
   expect(added.map((event) => event.output_index)).toEqual([...output.keys()]);
   for (const [index, item] of output.entries()) {
     const own = events.filter((event) => event.output_index === index);
+    const isCutCall = item.call_id && item.status === 'incomplete';
     expect(own.map(({ type }) => type.replace('response.', '')).join(' ')).toMatch(
-      /^output_item.added( content_part.added( \S+delta| \S+annotation.added)* \S+done content_part.done|( \S+delta)* \S+(arguments|input).done)* output_item.done$/,
+      isCutCall
+        ? /^output_item.added( \S+delta)*$/
+        : /^output_item.added( content_part.added( \S+delta| \S+annotation.added)* \S+done content_part.done|( \S+delta)* \S+(arguments|input).done)* output_item.done$/,
     );
     expect(new Set(own.map((event) => event.item_id ?? event.item.id))).toEqual(new Set([item.id]));
-    expect(own.at(-1).item).toEqual(item);
+    if (!isCutCall) expect(own.at(-1).item).toEqual(item);
   }
 }
 
@@ -157,7 +167,10 @@ fuzz(
         return;
       }
       const before = JSON.stringify(chat);
-      for (const { messages } of [chat, fallbackFor(chat, 'system message')?.chat ?? chat]) {
+      for (const { messages } of [
+        chat,
+        fallbackFor(chat, { status: 400, message: 'Roles must alternate' }, [])?.chat ?? chat,
+      ]) {
         for (const [at, { tool_calls = [] }] of messages.entries()) {
           const answers = messages.slice(at + 1, at + 1 + tool_calls.length);
           expect(answers.map((message) => message.tool_call_id)).toEqual(tool_calls.map(({ id }) => id));

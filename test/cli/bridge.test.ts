@@ -41,6 +41,7 @@ describe('the command line', () => {
     [['--port'], 'takes one value'],
     [['--host', ''], '--host is empty'],
     [['--max-body-mb', '0'], '--max-body-mb must be'],
+    [['--max-in-flight-mb', 'sk-secret'], '--max-in-flight-mb must be'],
     [['--api-key=sk-secret'], 'BRIDGE_UPSTREAM_KEY'],
     [['--upstream', 'sk-secret'], '--upstream has no scheme'],
     [['sk-secret'], 'and nothing else'],
@@ -106,6 +107,18 @@ describe('the server', () => {
       expect(lines).toEqual([expect.stringMatching(/ 413 error .*--max-body-mb/)]);
     },
   );
+
+  test('past the bytes in flight a request gets a logged 503, and the health check still passes', async () => {
+    const waiting = [];
+    const { post, url, lines } = await serving((response) => waiting.push(response), ['--max-in-flight-mb', '1']);
+    const large = { model: 'm', input: 'x'.repeat(600_000) };
+    const first = post(large);
+    await vi.waitUntil(() => waiting.length > 0, { timeout: 20_000 });
+    expect([await post(large), (await fetch(`${url}/health`)).status]).toEqual([503, 200]);
+    waiting[0].end(JSON.stringify(HELLO));
+    expect(await first).toBe(200);
+    expect(lines).toEqual([expect.stringContaining(' 503 error '), expect.stringContaining(' 200 completed ')]);
+  });
 
   test('a request gets one line, with its outcome and warnings', async () => {
     const { post, lines } = await serving(json(HELLO));

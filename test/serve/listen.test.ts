@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { serve } from '../../src/serve/listen.ts';
@@ -22,9 +23,37 @@ test.each([
   ['undeclared', () => new Blob(['x'.repeat(11)]).stream()],
 ])('a body past the limit gets a 413 (length %s)', async (_, body) => {
   const handler = vi.fn();
-  const { url } = await listen(handler, { maxBodyBytes: 10 });
+  const { url } = await listen(async (request) => handler(await request.text()), { maxBodyBytes: 10 });
   expect((await fetch(url, { method: 'POST', body: body(), duplex: 'half' })).status).toBe(413);
   expect(handler).not.toHaveBeenCalled();
+});
+
+test.each([
+  [413, 'too large', { maxBodyBytes: 10 }],
+  [401, 'turned away unread', { maxBodyBytes: Infinity }],
+])('a caller that goes on sending after a %i (%s) gets the reply, and is hung up on', async (status, _, options) => {
+  const { url } = await listen(() => new Response('No', { status: 401 }), options);
+  const wire = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
+  wire.write('POST / HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: 999999999\r\n\r\n');
+  const sending = setInterval(() => wire.write(Buffer.alloc(10_000)), 20);
+  onTestFinished(() => clearInterval(sending));
+  expect(String(await once(wire, 'data'))).toMatch(new RegExp(`^HTTP/1.1 ${status} .*connection: close`, 'is'));
+  await new Promise((resolve) => wire.on('close', resolve));
+});
+
+test('a caller that reads only after it has sent a large body still gets its 413', async () => {
+  const { url } = await listen((request) => request.text(), { maxBodyBytes: 100_000 });
+  const wire = connect(Number(new URL(url).port), '127.0.0.1').pause();
+  const size = 16 * 2 ** 20;
+  wire.write(`POST / HTTP/1.1\r\nhost: 127.0.0.1\r\ntransfer-encoding: chunked\r\n\r\n${size.toString(16)}\r\n`);
+  wire.write(Buffer.alloc(size));
+  expect(await new Promise((resolve) => wire.write('\r\n0\r\n\r\n', resolve))).toBeFalsy();
+  expect((await wire.toArray()).join('')).toMatch(/^HTTP\/1.1 413 /);
+});
+
+test("an idle connection is kept for longer than a load balancer's 60 s", async () => {
+  const response = await fetch((await listen(() => new Response('Hi'))).url);
+  expect(Number(/timeout=(\d+)/.exec(response.headers.get('keep-alive'))[1])).toBeGreaterThan(60);
 });
 
 test('a handler that throws gives a 500 without its detail', async () => {

@@ -4,9 +4,9 @@ import { sseBody } from '../../src/serve/sse-body.ts';
 const COMMENT = ': keep-alive\n\n';
 
 test.each([
-  ['always', [COMMENT, COMMENT, COMMENT]],
-  ['while-alive', []],
-])('with keep-alives %s, a silent source gives %j, and a sign of life gives a comment', async (when, inSilence) => {
+  [100, [COMMENT, COMMENT, COMMENT]],
+  [undefined, []],
+])('with keepAliveMs %s, a silent source gives %j', async (keepAliveMs, inSilence) => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   let give;
@@ -17,15 +17,15 @@ test.each([
   const source = { next, cancel() {} };
   const received = [];
   const reading = (async () => {
-    for await (const chunk of sseBody(source, { afterMs: 100, when })) received.push(Buffer.from(chunk).toString());
+    for await (const chunk of sseBody(source, keepAliveMs)) received.push(Buffer.from(chunk).toString());
   })();
   await vi.advanceTimersByTimeAsync(250);
   expect(received.splice(0)).toEqual(inSilence);
-  for (const text of ['', '', 'data: 1\n\n', undefined]) {
+  for (const text of ['data: 1\n\n', undefined]) {
     give(text);
     await vi.advanceTimersByTimeAsync(1);
   }
   await reading;
-  expect(received).toEqual([COMMENT, 'data: 1\n\n']);
+  expect(received).toEqual(['data: 1\n\n']);
   expect(vi.getTimerCount()).toBe(0);
 });

@@ -1,5 +1,4 @@
-import type { ItemWriter } from '../../emit/item-writer.ts';
-import type { CustomInput } from './custom-input.ts';
+import type { CallItem } from './call-item.ts';
 
 /** A tool call whose fragments are still arriving. */
 export class CallDraft {
@@ -8,8 +7,10 @@ export class CallDraft {
   name = '';
   index: number | undefined;
   extra: unknown;
-  /** Set once the call's item is open. Only a custom tool has `input`. */
-  item?: { writer: ItemWriter; input?: CustomInput };
+  /** Set once the call's item is open. */
+  item?: CallItem;
+  /** Whether the tool takes free text, so that no arguments mean an empty text rather than `{}`. */
+  takesText = false;
   closed = false;
   #arguments = '';
   #unsent = '';
@@ -26,6 +27,12 @@ export class CallDraft {
   /** Whether the arguments have come to their end. */
   get isWhole(): boolean {
     return this.#opened ? this.#depth === 0 : this.#arguments === 'null';
+  }
+
+  /** Whether the arguments began as JSON, and stop inside it. */
+  get isHalfWritten(): boolean {
+    const first = this.#arguments.trimStart()[0];
+    return (first === '{' && this.#depth > 0) || ((first === '{' || first === '"') && this.#inString);
   }
 
   /** Some gateways open every call with `{}`, and then send the real arguments. */
@@ -47,20 +54,16 @@ export class CallDraft {
   /** Emits the arguments that are new. */
   flush(): void {
     if (!this.item || (this.isPlaceholder && !this.closed)) return;
-    const { writer, input } = this.item;
-    if (input) writer.append('custom_tool_call_input', input.add(this.#unsent));
-    else writer.append('function_call_arguments', this.#unsent);
+    this.item.addArguments(this.#unsent);
     this.#unsent = '';
   }
 
   close(status: 'completed' | 'incomplete'): void {
     if (!this.item || this.closed) return;
     this.closed = true;
-    const { writer, input } = this.item;
-    if (!input && status === 'completed' && !this.#arguments.trim()) this.#unsent += '{}';
+    if (!this.takesText && status === 'completed' && !this.#arguments.trim()) this.#unsent += '{}';
     this.flush();
-    if (input) writer.append('custom_tool_call_input', input.end());
-    writer.close({ status });
+    this.item.end(status);
   }
 
   #follow(character: string): void {

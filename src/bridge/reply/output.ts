@@ -3,7 +3,9 @@ import { limitError } from '../../core/limits.ts';
 import type { ResponseEmitter } from '../../emit/emitter.ts';
 import type { ItemWriter } from '../../emit/item-writer.ts';
 import { packState, type ReasoningState } from '../reasoning-state.ts';
+import type { Conversion } from '../request/convert-request.ts';
 import type { ToolIdentity } from '../tool-names.ts';
+import { type CallItem, openCallItem } from './call-item.ts';
 import { citeSources } from './citations.ts';
 import { newId } from './new-id.ts';
 
@@ -19,14 +21,16 @@ export class Output {
   sources: unknown[] = [];
   readonly #emitter: ResponseEmitter;
   readonly #maxItems: number;
+  readonly #reasoningAs: Conversion['reasoningAs'];
   #itemCount = 0;
   #annotations: JsonObject[] = [];
   #message: OpenMessage | undefined;
   #reasoning: { writer: ItemWriter; state: ReasoningState } | undefined;
 
-  constructor(emitter: ResponseEmitter, maxItems: number) {
+  constructor(emitter: ResponseEmitter, maxItems: number, reasoningAs: Conversion['reasoningAs']) {
     this.#emitter = emitter;
     this.#maxItems = maxItems;
+    this.#reasoningAs = reasoningAs;
   }
 
   get isEmpty(): boolean {
@@ -52,8 +56,9 @@ export class Output {
 
   addReasoning(delta: string, field?: ReasoningState['field']): void {
     const { writer, state } = this.#openReasoning();
-    state.field ??= field;
-    writer.append('reasoning_text', delta);
+    if (!state.text) state.field = field;
+    state.text = (state.text ?? '') + delta;
+    writer.append(this.#reasoningAs, delta);
   }
 
   /** Details are streamed in pieces, and wanted back whole. */
@@ -74,12 +79,9 @@ export class Output {
     state.callExtras = { ...state.callExtras, [callId]: extra };
   }
 
-  openCall({ name, namespace, custom }: ToolIdentity, call_id: string): ItemWriter {
+  openCall(tool: ToolIdentity, callId: string): CallItem {
     this.endItem();
-    const call = { call_id, name, ...(namespace && { namespace }) };
-    return custom
-      ? this.#emitter.openCustomCall({ id: newId('ctc'), ...call })
-      : this.#emitter.openFunctionCall({ id: newId('fc'), ...call });
+    return openCallItem(this.#emitter, tool, callId);
   }
 
   /** Ends the open message or reasoning item. */

@@ -1,29 +1,26 @@
+import { usedEveryToken } from '../../client/respond/token-limit.ts';
 import { asObject, asObjects, isObject, type JsonObject } from '../../core/json.ts';
 import { ResponseEmitter } from '../../emit/emitter.ts';
-import { excerpt, ResponsesError } from '../../errors.ts';
+import { ResponsesError } from '../../errors.ts';
 import type { KnownEvent } from '../../protocol/events.ts';
 import type { ServerError, Usage, WireResponse } from '../../protocol/response.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import { invalidReply, reportedError } from '../failures.ts';
 import type { Conversion } from '../request/convert-request.ts';
-import { writeContent } from './delta-content.ts';
+import { DeltaContent } from './delta-content.ts';
+import { type Ending, endingOf, throwIfFailed } from './endings.ts';
 import { newId } from './new-id.ts';
 import { Output } from './output.ts';
 import { ToolCalls } from './tool-calls.ts';
 import { convertUsage } from './usage.ts';
 import { asString } from './values.ts';
 
-type Ending = 'completed' | 'max_output_tokens' | 'content_filter';
-
-const OUT_OF_TOKENS = /^(length|model_length|max_tokens|model_context_window_exceeded)$/i;
-const FILTERED = /^(content_filter|sensitive|safety|recitation|prohibited_content|refusal)/i;
-const BROKE_OFF = /error|abort|cancel|timeout|malformed|insufficient_system_resource/i;
-
 /** Turns Chat chunks, or one whole completion, into the events of a response. It does no I/O. */
 export class ReplyConverter {
   readonly #conversion: Conversion;
   readonly #emitter: ResponseEmitter;
   readonly #output: Output;
+  readonly #content: DeltaContent;
   readonly #calls: ToolCalls;
   #sawChoice = false;
   #ending: Ending | undefined;
@@ -44,7 +41,8 @@ export class ReplyConverter {
     };
     this.#conversion = conversion;
     this.#emitter = new ResponseEmitter(head, emit);
-    this.#output = new Output(this.#emitter, maxItems);
+    this.#output = new Output(this.#emitter, maxItems, conversion.reasoningAs);
+    this.#content = new DeltaContent(this.#output);
     this.#calls = new ToolCalls(this.#output, conversion.names, conversion.chat.tool_choice);
   }
 
@@ -63,25 +61,34 @@ export class ReplyConverter {
     const choices = asObjects(chunk.choices).filter(({ index }) => !index);
     const usage = chunk.usage ?? choices[0]?.usage ?? asObject(chunk.x_groq).usage;
     if (isObject(usage)) this.#usage = convertUsage(usage) ?? this.#usage;
-    if (chunk.error || chunk.object === 'error' || chunk.type === 'error') throw reportedError(chunk);
+    throwIfFailed(chunk);
     this.#model ||= asString(chunk.model);
     if (Array.isArray(chunk.citations)) this.#output.sources = chunk.citations;
     // Once deltas have come, a `message` only repeats them.
-    const mayBeWhole = this.#output.isEmpty;
+    const mayBeWhole = this.#output.isEmpty && !this.#content.hasBegun;
     for (const choice of choices) this.#addChoice(choice, mayBeWhole && saysNothing(choice.delta));
   }
 
   /** Ends the response. `endMarked` says that the reply is known to be whole: it said `[DONE]`, or was one JSON text. */
   finish(endMarked: boolean): WireResponse {
-    const ending = this.#ending ?? this.#inferEnding(endMarked);
+    this.#content.flush();
+    const ending = this.#trueEnding(endMarked);
+    if (ending === 'context_window' && this.#output.isEmpty) {
+      throw reportedError({
+        code: 'context_length_exceeded',
+        message: 'The input fills the context window. Send less.',
+      });
+    }
     const status = ending === 'completed' ? ending : 'incomplete';
-    this.#calls.finish(status === 'incomplete');
+    this.#calls.finish(status);
     this.#output.endItem(status);
-    return this.#end(
-      ending === 'completed'
-        ? { status, completed_at: unixTime() }
-        : { status, incomplete_details: { reason: ending } },
-    );
+    if (status === 'completed') return this.#end({ status, completed_at: unixTime() });
+    const reason = ending === 'content_filter' ? ending : 'max_output_tokens';
+    return this.#end({ status, incomplete_details: { reason } });
+  }
+
+  announceProgress(): void {
+    this.#emitter.announceProgress();
   }
 
   fail(error: ServerError): WireResponse {
@@ -100,37 +107,43 @@ export class ReplyConverter {
     const calls = asObjects(delta.tool_calls);
     if (calls.length === 0 && isObject(delta.function_call)) calls.push({ function: delta.function_call });
 
-    writeContent(this.#output, delta, choice.logprobs);
+    this.#content.add(delta, choice.logprobs);
+    if (asString(delta.content).trim()) this.#calls.noteText();
+    if (calls.length > 0) this.#content.flush();
     for (const call of calls) this.#calls.add(call, isWhole);
 
-    const reason = asString(choice.finish_reason);
+    // The worse of two endings stands.
+    if ((this.#ending ?? 'completed') !== 'completed') return;
     // A model that writes on had not stopped after all, and a cut from here on must still be noticed.
-    if (!reason && this.#ending === 'completed' && (delta.content || calls.length > 0)) this.#ending = undefined;
-    if (reason && (this.#ending ?? 'completed') === 'completed') this.#ending = endingOf(reason);
+    const writesOn = Boolean(delta.content) || calls.length > 0;
+    this.#ending = endingOf(choice) ?? (writesOn ? undefined : this.#ending);
   }
 
-  /** Some servers never send a finish_reason. */
-  #inferEnding(endMarked: boolean): Ending {
-    if (endMarked) {
-      if (!this.#sawChoice) throw invalidReply('The server ended its reply without an answer.');
-      const limit = this.#conversion.chat.max_tokens;
-      if (typeof limit === 'number' && (this.#usage?.output_tokens ?? 0) >= limit) return 'max_output_tokens';
-      if (!this.#calls.hasUnfinished) return 'completed';
-    }
-    throw new ResponsesError('The upstream reply ended before the model had finished.', { kind: 'truncated' });
+  /** Some servers send no finish_reason, and once a call has begun vLLM says `tool_calls` even at the token limit. */
+  #trueEnding(endMarked: boolean): Ending {
+    if (this.#ending && this.#ending !== 'completed') return this.#ending;
+    if (!this.#ending && !endMarked) throw truncatedReply();
+    if (!this.#sawChoice) throw invalidReply('The server ended its reply without an answer.');
+    const { max_tokens, max_completion_tokens } = this.#conversion.chat;
+    const limit = max_tokens ?? max_completion_tokens;
+    const usage = this.#usage;
+    // With no finish_reason to say that the model had finished, any count from the limit up stands for a cut.
+    const isAtLimit =
+      typeof limit === 'number' && (this.#ending ? usedEveryToken(limit, usage) : (usage?.output_tokens ?? 0) >= limit);
+    if (isAtLimit) return 'max_output_tokens';
+    if (!this.#calls.hasUnfinished) return 'completed';
+    if (this.#ending) return 'max_output_tokens';
+    throw truncatedReply();
   }
+}
+
+function truncatedReply(): ResponsesError {
+  return new ResponsesError('The upstream reply ended before the model had finished.', { kind: 'truncated' });
 }
 
 /** Perplexity puts a blank delta beside a whole message. */
 function saysNothing(delta: unknown): boolean {
   return Object.entries(asObject(delta)).every(([field, value]) => field === 'role' || ![value].flat().some(Boolean));
-}
-
-function endingOf(finishReason: string): Ending {
-  if (OUT_OF_TOKENS.test(finishReason)) return 'max_output_tokens';
-  if (FILTERED.test(finishReason)) return 'content_filter';
-  if (!BROKE_OFF.test(finishReason)) return 'completed';
-  throw reportedError({ message: `The model stopped with finish_reason "${excerpt(finishReason)}".` });
 }
 
 function unixTime(): number {

@@ -2,9 +2,8 @@ import type { JsonObject } from '../../core/json.ts';
 import { asObject } from '../../core/json.ts';
 import { bridgeError, invalidReply } from '../failures.ts';
 import { quoted } from '../request/fields.ts';
-import type { ToolNames } from '../tool-names.ts';
+import type { ToolIdentity, ToolNames } from '../tool-names.ts';
 import { CallDraft } from './call-draft.ts';
-import { CustomInput } from './custom-input.ts';
 import { newId } from './new-id.ts';
 import type { Output } from './output.ts';
 import { asString } from './values.ts';
@@ -30,6 +29,8 @@ export class ToolCalls {
   readonly #usedIds = new Set<string>();
   /** Calls that may only be the server repeating the name of the one before. */
   readonly #echoes = new Set<CallDraft>();
+  /** The call that the model wrote to last, unless it has written text since. */
+  #latest: CallDraft | undefined;
 
   constructor(output: Output, names: ToolNames, choice: unknown) {
     this.#output = output;
@@ -39,7 +40,7 @@ export class ToolCalls {
 
   /** Whether some call's arguments have begun and not ended. */
   get hasUnfinished(): boolean {
-    return this.#calls.some((call) => call.arguments.trimStart().startsWith('{') && !call.isWhole);
+    return this.#calls.some((call) => call.isHalfWritten);
   }
 
   /** Takes one entry of `tool_calls`. `isWhole` says that it is a call of its own, as in a reply that is not streamed. */
@@ -59,18 +60,28 @@ export class ToolCalls {
     }
     call.extra ??= entry.extra_content;
     if (!call.item) call.name = joinName(call.name, fragment.name);
+    if (fragment.arguments.trim() || call !== current) this.#latest = call;
     call.addArguments(fragment.arguments);
     if (!call.item && this.#isNamed(call)) this.#open(call);
     call.flush();
   }
 
-  /** Closes every call. When the reply was cut short, a call is complete only if its arguments are. */
-  finish(cutShort: boolean): void {
+  /** The model has gone on to text, so no cut can have fallen in a call whose arguments have ended. */
+  noteText(): void {
+    this.#latest = undefined;
+  }
+
+  /**
+   * Ends every call. In a reply that was cut, the one being written is `incomplete` even if it parses: vLLM writes `{}`
+   * for arguments that never came, and a script can be cut just after a closing brace.
+   */
+  finish(reply: 'completed' | 'incomplete'): void {
+    const cutShort = reply === 'incomplete';
     for (const call of this.#calls) {
       if (this.#isEcho(call) || (cutShort && !call.name)) continue;
       if (!call.name) throw invalidReply('The server sent a tool call with no name.');
       if (!call.item) this.#open(call);
-      call.close(cutShort && !call.isWhole ? 'incomplete' : 'completed');
+      call.close(cutShort && (!call.isWhole || call === this.#latest) ? 'incomplete' : 'completed');
     }
   }
 
@@ -128,8 +139,9 @@ export class ToolCalls {
     const callId = call.id && !this.#usedIds.has(call.id) ? call.id : newId('call');
     this.#usedIds.add(callId);
     if (call.extra != null) this.#output.addCallExtra(callId, call.extra);
-    const tool = this.#names.fromChat(call.name) ?? { name: call.name };
-    call.item = { writer: this.#output.openCall(tool, callId), input: tool.custom ? new CustomInput() : undefined };
+    const tool: ToolIdentity = this.#names.fromChat(call.name) ?? { name: call.name };
+    call.takesText = tool.kind === 'custom';
+    call.item = this.#output.openCall(tool, callId);
   }
 }
 

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, tryParseJson } from '../../core/json.ts';
-import { unpackState } from '../reasoning-state.ts';
+import { type ReasoningState, unpackState } from '../reasoning-state.ts';
 import type { ChatCall, ChatMessage, ChatPart } from './chat-request.ts';
 import { chatText, isText } from './content.ts';
 import { invalid, type LeaveOut, objectsIn, optional, quoted } from './fields.ts';
@@ -18,7 +18,7 @@ export class AssistantTurn {
   readonly texts: string[] = [];
   readonly calls: PastCall[] = [];
   #reasoning = '';
-  #reasoningField: 'reasoning' | 'reasoning_content' = 'reasoning_content';
+  #reasoningField: ReasoningState['field'];
   readonly #details: unknown[] = [];
   readonly #callExtras = new Map<string, unknown>();
 
@@ -27,9 +27,9 @@ export class AssistantTurn {
       objectsIn(item[list], `${path}.${list}`)
         .map(([part, partPath]) => optional('string', part.text, `${partPath}.text`))
         .join('');
-    const text = textIn('content') || textIn('summary');
     const encrypted = optional('string', item.encrypted_content, `${path}.encrypted_content`);
     const state = encrypted ? unpackState(encrypted) : {};
+    const text = textIn('content') || state?.text || textIn('summary');
     if (!state && !text) leaveOut('Encrypted reasoning', 'only the server that wrote it can read it.');
     this.#reasoning += text;
     if (state?.field) this.#reasoningField = state.field;
@@ -44,7 +44,7 @@ export class AssistantTurn {
     const message: ChatMessage = {
       role: 'assistant',
       content: content || null,
-      ...(this.#reasoning && { [this.#reasoningField]: this.#reasoning }),
+      ...this.#reasoningFields(content),
       ...(this.#details.length > 0 && { reasoning_details: this.#details }),
       ...(this.calls.length > 0 && { tool_calls: this.calls.map((call) => this.#toChatCall(call)) }),
     };
@@ -57,6 +57,13 @@ export class AssistantTurn {
       const media = result.filter((part) => !isText(part));
       return media.length > 0 ? [{ type: 'text', text: `Attached to the result of ${name} (${id}):` }, ...media] : [];
     });
+  }
+
+  /** Reasoning goes back where it came, since that is where the model's template looks for it. */
+  #reasoningFields(content: string): Partial<ChatMessage> {
+    if (!this.#reasoning) return {};
+    if (this.#reasoningField !== 'content') return { [this.#reasoningField ?? 'reasoning_content']: this.#reasoning };
+    return { content: `<think>\n${this.#reasoning.trimEnd()}\n</think>\n\n${content}` };
   }
 
   #toChatCall({ id, name, arguments: text }: PastCall): ChatCall {

@@ -1,12 +1,14 @@
 import type { JsonObject } from '../../core/json.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';
-import { invalid, objectsIn, optional, quoted, required, unsupported } from './fields.ts';
+import { invalid, type LeaveOut, objectsIn, optional, quoted, required, unsupported } from './fields.ts';
+
+const OPENAI_CIPHERTEXT = /^gAAAAA[\w-]{90}/;
 
 /** The content of a message or of a tool's result, as Chat parts. */
-export function toChatParts(content: unknown, param: string): ChatPart[] {
+export function toChatParts(content: unknown, param: string, leaveOut: LeaveOut): ChatPart[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
   if (!Array.isArray(content)) throw invalid(param, 'must be a string or an array of content parts.');
-  return objectsIn(content, param).map(([part, path]) => toChatPart(part, path));
+  return objectsIn(content, param).map(([part, path]) => toChatPart(part, path, leaveOut));
 }
 
 export function isText(part: ChatPart): part is Extract<ChatPart, { type: 'text' }> {
@@ -36,7 +38,7 @@ export function partsOf({ content }: ChatMessage): ChatPart[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
 }
 
-function toChatPart(part: JsonObject, path: string): ChatPart {
+function toChatPart(part: JsonObject, path: string, leaveOut: LeaveOut): ChatPart {
   const type = required('string', part.type, `${path}.type`);
   const field = (name: string): string => required('string', part[name], `${path}.${name}`);
   if (part.file_id != null) {
@@ -47,6 +49,8 @@ function toChatPart(part: JsonObject, path: string): ChatPart {
     case 'output_text':
     case 'text':
       return { type: 'text', text: field('text') };
+    case 'encrypted_content':
+      return { type: 'text', text: readable(field('encrypted_content'), leaveOut) };
     case 'refusal':
       return { type: 'text', text: field('refusal') };
     case 'input_image': {
@@ -65,6 +69,13 @@ function toChatPart(part: JsonObject, path: string): ChatPart {
     default:
       throw unsupported(path, `Chat has no ${quoted(type)} content. Send text, an image, a file or audio.`);
   }
+}
+
+/** The Codex CLI leaves it to the server to encrypt what agents tell each other, so behind the bridge it is plain text. */
+function readable(text: string, leaveOut: LeaveOut): string {
+  if (!OPENAI_CIPHERTEXT.test(text)) return text;
+  leaveOut('Encrypted content', 'only the server that wrote it can read it.');
+  return '[Encrypted text was left out here. Ask for it again if you need it.]';
 }
 
 function toAudio(url: string, param: string): ChatPart {

@@ -1,9 +1,9 @@
-import { isObject, type JsonObject } from '../../core/json.ts';
+import { asObject, isObject, type JsonObject } from '../../core/json.ts';
 import { echoedSettings } from '../../emit/echo.ts';
 import { excerpt } from '../../errors.ts';
 import { MAX_JSON_DEPTH, nestsDeeperThan } from '../../schema/json-value.ts';
 import type { ToolNames } from '../tool-names.ts';
-import type { ChatRequest } from './chat-request.ts';
+import type { ChatPart, ChatRequest } from './chat-request.ts';
 import { invalid, type LeaveOut, objectsIn, optional } from './fields.ts';
 import { MessageList } from './messages.ts';
 import { convertSettings, extraFields, refuseWhatChatLacks } from './settings.ts';
@@ -15,6 +15,10 @@ const MAX_WARNINGS = 20;
 export interface Conversion {
   chat: ChatRequest;
   names: ToolNames;
+  /** The parts of the user's message that awaits its answer. Without them the answer would be to another question. */
+  question: readonly ChatPart[];
+  /** The kind of text in which the caller wants the model's reasoning. */
+  reasoningAs: 'reasoning_text' | 'reasoning_summary_text';
   /** The settings that a response repeats. */
   echo: JsonObject;
   /** What was left out, and why. */
@@ -45,7 +49,13 @@ export function convertRequest(request: JsonObject): Conversion {
     ...Object.fromEntries(converted.filter(([, value]) => value !== undefined)),
     messages,
   };
-  return { chat, names, echo: echoOf(request), warnings: [...warnings] };
+  const reasoningAs = asksForSummary(request) ? 'reasoning_summary_text' : 'reasoning_text';
+  return { chat, names, question: list.question, reasoningAs, echo: echoOf(request), warnings: [...warnings] };
+}
+
+function asksForSummary({ reasoning }: JsonObject): boolean {
+  const { summary, generate_summary } = asObject(reasoning);
+  return (summary ?? generate_summary ?? 'none') !== 'none';
 }
 
 function inputItems(input: unknown): [JsonObject, string][] {

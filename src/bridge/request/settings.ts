@@ -93,7 +93,7 @@ function convertFormat(format: JsonObject): JsonObject | undefined {
 }
 
 function convertReasoning(reasoning: JsonObject, leaveOut: LeaveOut): JsonObject {
-  // No summary is needed: whatever reasoning the server shows is passed on whole.
+  // The server is not asked for a summary: whatever reasoning it shows is passed on whole as one.
   const { effort, summary: _summary, generate_summary: _olderSummary, context, mode, ...rest } = reasoning;
   leaveOutAll(
     { ...rest, context: context === 'current_turn' ? context : null, mode: mode === 'standard' ? null : mode },

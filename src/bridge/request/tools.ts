@@ -1,14 +1,17 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { customToolParameters } from '../../protocol/custom-as-function.ts';
-import { type ToolIdentity, ToolNames, toolKey } from '../tool-names.ts';
+import { TOOL_SEARCH, type ToolIdentity, ToolNames, toolKey } from '../tool-names.ts';
 import type { ChatTool } from './chat-request.ts';
 import { invalid, type LeaveOut, objectsIn, optional, quoted, required, unsupported } from './fields.ts';
 
 /** Items that add to the tools on offer. */
 export const TOOL_LIST_ITEMS = ['additional_tools', 'tool_search_output'];
 
-/** The Codex CLI offers these whether or not its user wants them, so refusing them would refuse all of its requests. */
-export const OFFERED_UNASKED = ['web_search', 'tool_search'];
+/**
+ * The server's own tools that are left out rather than refused. The Codex CLI offers a web search whether or not its
+ * user wants one, and a server's tool search has nothing to find, since every tool is on offer from the start.
+ */
+export const DISPENSABLE = ['web_search', 'tool_search'];
 
 interface OfferedTool extends ToolIdentity {
   definition: Omit<ChatTool['function'], 'name'>;
@@ -21,7 +24,11 @@ interface Namespace {
 
 /** Whether Chat has a counterpart for this entry of `tools`. */
 export function isBridged(tool: JsonObject): boolean {
-  return tool.type === 'function' || tool.type === 'custom' || tool.type === 'namespace';
+  return tool.type === 'function' || tool.type === 'custom' || tool.type === 'namespace' || isCallersSearch(tool);
+}
+
+function isCallersSearch({ type, execution }: JsonObject): boolean {
+  return type === 'tool_search' && execution === 'client';
 }
 
 /** The Chat fields for a request's tools, and the names that lead back to them. */
@@ -51,6 +58,11 @@ export function convertTools(
   return { fields: {}, names };
 }
 
+/** The Chat names of the tools that a search found. They are on offer too, so the model needs no more of them. */
+export function namesFound(item: JsonObject, path: string, names: ToolNames, leaveOut: LeaveOut): string[] {
+  return readTools(item.tools, `${path}.tools`, leaveOut).map((tool) => names.toChat(tool));
+}
+
 /** The tool that a definition, a call or a choice names. */
 export function identityOf(fields: JsonObject, path: string): ToolIdentity {
   if (fields.name === undefined && isObject(fields.function)) {
@@ -65,22 +77,26 @@ function readTools(list: unknown, param: string, leaveOut: LeaveOut, within?: Na
   return objectsIn(list, param).flatMap(([tool, path]): OfferedTool[] => {
     const type = required('string', tool.type, `${path}.type`);
     if (!isBridged(tool)) {
-      if (!OFFERED_UNASKED.includes(type)) {
+      if (!DISPENSABLE.includes(type)) {
         const remedy = 'Offer it as a function tool that you run yourself, or leave it out.';
         throw unsupported(path, `the model would answer without the ${quoted(type)} tool. ${remedy}`);
       }
       leaveOut(`The ${quoted(type)} tool`, 'Chat Completions has only functions. Offer it as a function tool.');
       return [];
     }
-    const { name } = identityOf(tool, path);
     const description = paragraphs(within?.description, optional('string', tool.description, `${path}.description`));
+    if (isCallersSearch(tool))
+      return [{ ...TOOL_SEARCH, definition: { description, ...functionSignature(tool, path) } }];
+    const { name } = identityOf(tool, path);
     if (type === 'namespace') {
       if (within) throw invalid(path, 'is a namespace inside a namespace. Move it to the top level.');
       return readTools(tool.tools, `${path}.tools`, leaveOut, { name, description });
     }
     const custom = type === 'custom';
     const signature = custom ? customSignature(tool, path, leaveOut) : functionSignature(tool, path);
-    return [{ name, namespace: within?.name, custom, definition: { description, ...signature } }];
+    return [
+      { name, namespace: within?.name, kind: custom ? type : undefined, definition: { description, ...signature } },
+    ];
   });
 }
 
@@ -112,7 +128,7 @@ function convertChoice(
   if (!isObject(choice)) throw invalid('tool_choice', 'must be "auto", "none", "required" or an object.');
   const onOffer = new Set(offered.map((tool) => tool.function.name));
   const chosenName = (entry: JsonObject, path: string): string => {
-    const tool = identityOf(entry, path);
+    const tool = entry.type === 'tool_search' ? TOOL_SEARCH : identityOf(entry, path);
     const name = names.toChat(tool);
     if (onOffer.has(name)) return name;
     throw invalid(path, `names ${quoted(tool.name)}, which is not among the tools.`);
@@ -127,7 +143,8 @@ function convertChoice(
   // Few servers know `allowed_tools`, and offering only those tools allows the same calls.
   const allowed = new Set(
     objectsIn(choice.tools, 'tool_choice.tools').flatMap(([entry, path]) => {
-      if (entry.type === 'function' || entry.type === 'custom') return [chosenName(entry, path)];
+      const isSearch = entry.type === 'tool_search' && onOffer.has(names.toChat(TOOL_SEARCH));
+      if (entry.type === 'function' || entry.type === 'custom' || isSearch) return [chosenName(entry, path)];
       leaveOut(path, 'only function and custom tools can be allowed.');
       return [];
     }),

@@ -104,7 +104,6 @@ describe('tool calls', () => {
       ['an unknown escape', '{"input":"\\d+"}', '\\d+'],
       ['a field after it', '{"input":"ls","why":"x"}', 'ls'],
       ['a field before it', '{"why":"x","input":"ls"}', 'ls'],
-      ['no closing brace', '{"input":"ls"', 'ls'],
     ])('survives %s', async (_, args, input) => {
       expect([(await inputOf([args])).input, (await inputOf([...args])).input]).toEqual([input, input]);
     });

@@ -203,6 +203,10 @@ test.each([
   ['"tool_search" tool', { tools: [{ type: 'tool_search' }] }],
   ['"web_search_call" item', { input: [user('A'), { type: 'web_search_call' }, { type: 'web_search_call' }] }],
   ['Encrypted reasoning', { input: [user('A'), { type: 'reasoning', summary: [], encrypted_content: 'gAAA' }] }],
+  [
+    'Encrypted content',
+    { input: [user([{ type: 'encrypted_content', encrypted_content: `gAAAAA${'b'.repeat(100)}` }])] },
+  ],
   ['Grammar', { tools: [{ type: 'custom', name: 'c', format: { type: 'grammar', syntax: 'lark', definition: '' } }] }],
   ['truncation', { truncation: 'auto' }],
   ['context_management', { context_management: [{ type: 'compaction' }] }],
@@ -257,4 +261,76 @@ test.each([
   expect(error).toMatchObject({ param, message: expect.stringContaining(param) });
   expect(error.message).not.toContain('mcp-secret');
   expect(sent).toEqual([]);
+});
+
+test.each([{ type: 'item_reference', id: 'msg_1' }, { id: 'msg_1' }])(
+  'the refusal of %j names store: false',
+  (item) => {
+    expect(() => convert({ input: [user('A'), item] })).toThrow('store: false');
+  },
+);
+
+describe("the Codex CLI's items", () => {
+  const said = { role: 'assistant', content: 'B' };
+
+  test("a message between agents goes as the user's, with its sender and its payload", () => {
+    const content = [
+      { type: 'input_text', text: 'Payload:\n' },
+      { type: 'encrypted_content', encrypted_content: 'Count the files.' },
+    ];
+    expect(messagesOf(said, { type: 'agent_message', author: '/root', recipient: '/root/a', content }, said)).toEqual([
+      said,
+      user('Message from /root to /root/a:\nPayload:\nCount the files.'),
+      said,
+    ]);
+  });
+
+  test('a second output joins the first, unless the model has written since', () => {
+    const input = [call('1'), result('1', 'x'), result('1', 'y'), call('2'), result('1', 'z'), result('2', 'w')];
+    expect(messagesOf(...input).map(({ role, content }) => [role, content])).toEqual([
+      ['assistant', null],
+      ['tool', 'x\ny'],
+      ['assistant', null],
+      ['tool', 'w'],
+      ['user', 'More output from f (1):\n\nz'],
+    ]);
+  });
+
+  test.each([undefined, null, '', 'gone'])("a named result with the call_id %j goes as the user's", (id) => {
+    const output = { ...result(id, 'Water the plants.'), name: 'tick', namespace: 'app' };
+    expect(messagesOf(output)).toEqual([user('Output from app__tick:\n\nWater the plants.')]);
+  });
+
+  const search = { type: 'tool_search', execution: 'client', description: 'Finds.', parameters: { type: 'object' } };
+
+  test('a tool search that the caller runs is offered, called and answered', async () => {
+    const { post, sent, warnings } = bridgeOver([
+      completion({ tool_calls: [chatCall('1', '{"query":"a"}', 'tool_search')] }),
+    ]);
+    const { output } = await (await post({ tools: [search], tool_choice: 'required' })).json();
+    expect(sent[0].body.tools).toEqual([
+      { type: 'function', function: { name: 'tool_search', description: 'Finds.', parameters: { type: 'object' } } },
+    ]);
+    expect(output).toMatchObject([
+      { type: 'tool_search_call', execution: 'client', status: 'completed', call_id: '1', arguments: { query: 'a' } },
+    ]);
+    expect(warnings).toEqual([]);
+
+    const tools = [{ type: 'namespace', name: 'n', tools: [fn('g')] }];
+    const input = [...output, { type: 'tool_search_output', execution: 'client', call_id: '1', tools }];
+    expect(namesOf({ tools: [search], input })).toEqual(['tool_search', 'n__g']);
+    expect(chatOf({ tools: [search], input }).messages).toEqual([
+      { role: 'assistant', content: null, tool_calls: [chatCall('1', '{"query":"a"}', 'tool_search')] },
+      { role: 'tool', tool_call_id: '1', content: 'These tools can now be called: n__g' },
+    ]);
+  });
+
+  test('a function called tool_search keeps its name beside the search', () => {
+    const tools = [search, fn('tool_search')];
+    expect(namesOf({ tools })).toEqual([expect.stringMatching(/^tool_search_\w{8}$/), 'tool_search']);
+    expect(namesOf({ tools }).map((name) => convert({ tools }).names.fromChat(name).kind)).toEqual([
+      'search',
+      undefined,
+    ]);
+  });
 });

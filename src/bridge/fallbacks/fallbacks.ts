@@ -1,0 +1,43 @@
+import type { ResponsesError } from '../../errors.ts';
+import type { ChatPart, ChatRequest } from '../request/chat-request.ts';
+import type { Fallback } from './fallback.ts';
+import { formatFallback } from './format.ts';
+import { mediaFallback } from './media.ts';
+import { reasoningFallback } from './reasoning.ts';
+import { rolesFallback } from './roles.ts';
+
+/** These say that the request is at fault. */
+const INVALID = [400, 415, 422];
+/** These say so only by their words: llama.cpp gives a 500 when a template objects, and OpenRouter a 404 for an image. */
+const MAYBE_INVALID = [404, 500];
+
+/**
+ * Servers disagree on a few things: what one demands, another refuses. This is the request with the thing that a
+ * rejection names put right, or `undefined` if no other form would help. `question` is never left out.
+ */
+export function fallbackFor(
+  chat: ChatRequest,
+  rejection: Pick<ResponsesError, 'status' | 'param' | 'message' | 'contextOverflow'>,
+  question: readonly ChatPart[],
+): Fallback | undefined {
+  const { status = 0, param = '', message, contextOverflow } = rejection;
+  if (contextOverflow || ![...INVALID, ...MAYBE_INVALID].includes(status)) return undefined;
+  const words = `${param} ${message}`;
+  const mayBeMedia = INVALID.includes(status) && /^(?:$|messages)/.test(param);
+  return (
+    fieldFallback(chat, words) ??
+    formatFallback(chat, words) ??
+    rolesFallback(chat, words) ??
+    reasoningFallback(chat, words) ??
+    mediaFallback(chat, words, { question, unnamed: mayBeMedia ? 'try' : 'give-up' })
+  );
+}
+
+function fieldFallback(chat: ChatRequest, words: string): Fallback | undefined {
+  const { max_tokens, ...withoutLimit } = chat;
+  const { stream_options, ...withoutOptions } = chat;
+  if (max_tokens && words.includes('max_completion_tokens')) {
+    return { chat: { ...withoutLimit, max_completion_tokens: max_tokens } };
+  }
+  return stream_options && words.includes('stream_options') ? { chat: withoutOptions } : undefined;
+}

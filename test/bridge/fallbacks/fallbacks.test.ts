@@ -1,0 +1,140 @@
+import { ResponsesClient } from 'responses-client';
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { bridgeOver, completion, UPSTREAM } from '../chat.ts';
+
+const user = (content) => ({ role: 'user', content });
+const said = { role: 'assistant', content: 'A pear.' };
+const toolTurn = (output) => [
+  user('Look.'),
+  { type: 'function_call', call_id: 'c', name: 'look', arguments: '{}' },
+  { type: 'function_call_output', call_id: 'c', output },
+];
+const IMAGE = { type: 'input_image', image_url: 'data:image/png;base64,AA==' };
+const FILE = { type: 'input_file', file_data: 'data:application/pdf;base64,AA==' };
+
+/** A bridge over a server that rejects each request for which `complaint` has words. */
+function picky(complaint, status = 400) {
+  const sent = [];
+  const fetch = async (_, init) => {
+    sent.push(JSON.parse(init.body));
+    const message = complaint(sent.at(-1));
+    return message
+      ? Response.json({ error: { message } }, { status })
+      : Response.json(completion({ content: '{"n":1}' }));
+  };
+  return { ...bridgeOver([], { fetch }), sent };
+}
+
+const hasParts = ({ messages }) => messages.some(({ content }) => Array.isArray(content));
+const hasUserAfterTool = ({ messages }) => /tu/.test(messages.map(({ role }) => role[0]).join(''));
+
+describe.each([
+  [400, 'unknown variant `image_url`, expected `text`'],
+  [400, 'messages[0].content must be a string'],
+  [400, 'tiny is not a multimodal model'],
+  [404, 'No endpoints found that support image input'],
+  [500, 'image input is not supported'],
+])('a text-only model that answers %i, %s,', (status, words) => {
+  test.each([
+    ['an earlier message', [user([IMAGE]), said, user('Spell it.')]],
+    ['a message that was never answered', [user([IMAGE]), user('Never mind.')]],
+    ['the latest result', toolTurn([IMAGE])],
+    ['a result with no call', [{ type: 'function_call_output', name: 'tick', output: [IMAGE] }]],
+  ])('gets a note for a picture in %s', async (_, input) => {
+    const { post, sent, warnings } = picky((body) => hasParts(body) && words, status);
+    expect((await post({ input })).status).toBe(200);
+    expect(JSON.stringify(sent[1].messages)).toContain('[An image was left out here');
+    expect(warnings).toEqual([expect.stringContaining('Media in earlier messages')]);
+  });
+
+  test('is not asked about a picture that it cannot see', async () => {
+    const { post, warnings } = picky((body) => hasParts(body) && words, status);
+    const reply = await post({ input: [user([IMAGE]), said, user([IMAGE])] });
+    expect([reply.status, (await reply.json()).error.message]).toEqual([status, expect.stringContaining(words)]);
+    expect(warnings).toEqual([]);
+  });
+});
+
+test('a model that refuses only files keeps its pictures', async () => {
+  const { post, sent } = picky((body) => JSON.stringify(body).includes('file_data') && 'Unknown part type: file');
+  await post({ input: [user([IMAGE, FILE]), said, user('More.')] });
+  expect(sent[1].messages[0].content).toMatchObject([
+    { type: 'image_url' },
+    { text: expect.stringContaining('A file') },
+  ]);
+});
+
+test.each([
+  [500, 'Internal error'],
+  [429, 'Too many images per minute'],
+  [400, 'With its images, the prompt is too long'],
+])('a %i that says "%s" costs no picture', async (status, words) => {
+  const { post, sent } = picky(() => words, status);
+  expect([(await post({ input: toolTurn([IMAGE]) })).status, sent.length]).toEqual([status, 1]);
+});
+
+describe.each([
+  [400, "Unexpected role 'user' after role 'tool'"],
+  [500, 'Conversation roles must alternate user and assistant roles except for tool calls and results.'],
+])('a server that answers %i, %s,', (status, words) => {
+  test.each([
+    ['a message', [...toolTurn('No.'), user('Try again.')]],
+    ['a picture', toolTurn([IMAGE])],
+  ])('gets a reply between a result and %s', async (_, input) => {
+    const { post, sent } = picky((body) => hasUserAfterTool(body) && words, status);
+    expect((await post({ input })).status).toBe(200);
+    expect(sent[1].messages.slice(2)).toEqual([
+      sent[0].messages[2],
+      { role: 'assistant', content: 'I have the results.' },
+      sent[0].messages[3],
+    ]);
+  });
+});
+
+test('a server can need several fallbacks for one request', async () => {
+  const { post, sent } = picky(
+    (body) =>
+      (body.messages.some(({ role }) => role === 'system') && "Unexpected role 'system' after role 'tool'") ||
+      (hasParts(body) && 'No images') ||
+      (hasUserAfterTool(body) && "Unexpected role 'user' after role 'tool'"),
+  );
+  const input = [...toolTurn([IMAGE]), { role: 'developer', content: 'Be brief.' }];
+  expect([(await post({ input })).status, sent.length]).toEqual([200, 4]);
+});
+
+describe('a server that has only json_object', () => {
+  const parse = ({ bridge }, n = z.number()) =>
+    new ResponsesClient({ baseURL: UPSTREAM, fetch: bridge, onWarning() {} }).parse({
+      model: 'm',
+      instructions: 'Be brief.',
+      input: 'Count.',
+      schema: z.object({ n }),
+    });
+  const refusing = (words) => picky((body) => body.response_format.type === 'json_schema' && words);
+
+  test.each([
+    'This response_format type is unavailable now',
+    'This model does not support response format `json_schema`.',
+    'response_format type must be one of "text" or "json_object", but got: json_schema',
+  ])('serves parse() after saying: %s', async (words) => {
+    const server = refusing(words);
+    expect((await parse(server)).output_parsed).toEqual({ n: 1 });
+    expect(server.sent[1]).toMatchObject({
+      response_format: { type: 'json_object' },
+      messages: [{ role: 'system', content: expect.stringMatching(/^Be brief.*JSON.*"n":/s) }, user('Count.')],
+    });
+    expect(server.warnings).toEqual([expect.stringContaining('not held to it')]);
+  });
+
+  test('cannot pass off an answer that does not fit', async () => {
+    await expect(parse(refusing('json_schema is unsupported'), z.string())).rejects.toMatchObject({
+      kind: 'invalid_output',
+    });
+  });
+
+  test('is not mistaken for one that finds fault with the schema', async () => {
+    const server = refusing("Invalid schema for response_format 'a': 'oneOf' is not supported.");
+    await expect(parse(server)).rejects.toThrow('Invalid schema');
+  });
+});
