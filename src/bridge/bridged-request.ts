@@ -11,7 +11,7 @@ import { statusOf, wireError } from './failures.ts';
 import type { BridgeSettings } from './options.ts';
 import { eventFrames } from './reply/event-frames.ts';
 import { ReplyConverter } from './reply/reply-converter.ts';
-import { ReplyReader } from './reply/reply-reader.ts';
+import { ResendingReader } from './reply/resending-reader.ts';
 import { type Conversion, convertRequest } from './request/convert-request.ts';
 import { BUSY } from './request-body.ts';
 import { UpstreamCall } from './upstream-call.ts';
@@ -51,7 +51,7 @@ export class BridgedRequest {
     this.#settings = settings;
     this.#caller = caller;
     const key = callersKey(caller.request, settings, caller.served);
-    this.#upstream = new UpstreamCall(settings.upstream, key, caller.signal);
+    this.#upstream = new UpstreamCall(settings.upstream, key, caller.signal, (warning) => this.#warn(warning));
     this.#stopListening = onAbort(caller.signal, () => this.#end({}));
   }
 
@@ -63,7 +63,7 @@ export class BridgedRequest {
       const { chat, warnings } = conversion;
       if (typeof chat.model === 'string') this.#outcome.model = chat.model;
       for (const warning of warnings) this.#warn(warning);
-      const reply = await this.#upstream.send(conversion, (warning) => this.#warn(warning));
+      const reply = await this.#upstream.send(conversion);
       return chat.stream ? this.#streamed(conversion, reply) : await this.#whole(conversion, reply);
     } catch (thrown) {
       const failure = this.#failure(thrown);
@@ -91,7 +91,8 @@ export class BridgedRequest {
 
   async #whole(conversion: Conversion, { body, http }: Reply): Promise<Response> {
     const { limits } = this.#settings.upstream;
-    const reader = new ReplyReader(body, new ReplyConverter(conversion, limits.maxItems, () => {}), limits);
+    const converter = new ReplyConverter(conversion, limits.maxItems, () => {});
+    const reader = new ResendingReader(this.#upstream, body, converter, limits);
     let response: WireResponse | undefined;
     while (!response) response = await reader.advance();
     this.#checkChoice(conversion, response);
@@ -103,7 +104,7 @@ export class BridgedRequest {
     const { limits } = this.#settings.upstream;
     const frames: string[] = [];
     const converter = new ReplyConverter(conversion, limits.maxItems, (event) => frames.push(sseFrame(event)));
-    const reader = new ReplyReader(body, converter, limits);
+    const reader = new ResendingReader(this.#upstream, body, converter, limits);
     const advance = async (): Promise<'more' | 'ended'> => {
       try {
         const response = await reader.advance();
@@ -121,7 +122,7 @@ export class BridgedRequest {
       advance,
       announceProgress: () => converter.announceProgress(),
       cancel: () => {
-        body.drop();
+        reader.drop();
         this.#end({});
       },
     });

@@ -11,12 +11,23 @@ import type { Conversion } from './request/convert-request.ts';
 /** Bounds a server whose rejections contradict each other. */
 const MAX_RESENDS = 8;
 
+type Sendable = Pick<Conversion, 'chat' | 'question'>;
+
 /** One request to the Chat server. Failures are not retried: that is the caller's choice, and it sees their status. */
 export class UpstreamCall {
   readonly #settings: Settings;
+  readonly #warn: (message: string) => void;
   #call: HttpCall | undefined;
+  #sent: Sendable | undefined;
+  #resends = 0;
 
-  constructor(settings: Settings, callersKey: Record<string, string>, signal: AbortSignal) {
+  constructor(
+    settings: Settings,
+    callersKey: Record<string, string>,
+    signal: AbortSignal,
+    warn: (message: string) => void,
+  ) {
+    this.#warn = warn;
     this.#settings = { ...settings, headers: { ...callersKey, ...settings.headers }, maxRetries: 0, signal };
   }
 
@@ -26,11 +37,8 @@ export class UpstreamCall {
   }
 
   /** Resolves at the headers of a 2xx reply. */
-  async send(
-    { chat, question }: Pick<Conversion, 'chat' | 'question'>,
-    warn: (message: string) => void,
-    resends = 0,
-  ): Promise<Reply> {
+  async send({ chat, question }: Sendable): Promise<Reply> {
+    this.#sent = { chat, question };
     this.#call = new HttpCall(this.#settings, {
       method: 'POST',
       path: '/chat/completions',
@@ -43,14 +51,22 @@ export class UpstreamCall {
     } catch (error) {
       if (!(error instanceof ResponsesError)) throw error;
       if (error.status === 401 && !sendsCredentials(this.#settings)) {
-        warn('No key went to the upstream, which wants one. Give the bridge its key.');
+        this.#warn('No key went to the upstream, which wants one. Give the bridge its key.');
       }
-      const fallback = resends < MAX_RESENDS && fallbackFor(chat, error, question);
-      if (!fallback) throw error;
-      const accepted = await this.send({ chat: fallback.chat, question }, warn, resends + 1);
-      if (fallback.warning) warn(fallback.warning);
-      return accepted;
+      return this.resend(error);
     }
+  }
+
+  /** Sends the request in a form that may get past `rejection`, or throws that if there is none. */
+  async resend(rejection: ResponsesError): Promise<Reply> {
+    if (!this.#sent || this.#resends++ >= MAX_RESENDS) throw rejection;
+    const { chat, question } = this.#sent;
+    const isServers = rejection.kind === 'http' || rejection.kind === 'failed';
+    const fallback = isServers && fallbackFor(chat, rejection, question);
+    if (!fallback) throw rejection;
+    const accepted = await this.send({ chat: fallback.chat, question });
+    if (fallback.warning) this.#warn(fallback.warning);
+    return accepted;
   }
 }
 

@@ -43,6 +43,16 @@ describe.each(['llama.cpp', 'ollama'])('the Chat endpoint of %s', (server) => {
     });
   });
 
+  test('a picture in an earlier message does not end the conversation', async () => {
+    const dot = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==';
+    const input = [
+      { role: 'user', content: [{ type: 'input_image', image_url: `data:image/png;base64,${dot}` }] },
+      { role: 'assistant', content: 'A dot.' },
+      { role: 'user', content: 'Hi' },
+    ];
+    expect((await connect().stream({ model, input }).final()).output_text).toBe(GREETING);
+  });
+
   test('a Thread runs a tool', async () => {
     const execute = vi.fn(() => 'Sunny');
     const weather = defineTool({ name: 'get_weather', description: 'Weather for a city', parameters: schema, execute });
@@ -57,6 +67,13 @@ describe.each(['llama.cpp', 'ollama'])('the Chat endpoint of %s', (server) => {
       expect(output_parsed).toEqual({ city: expect.any(String) });
     }
   });
+});
+
+test("llama.cpp's full context fails the response with context_length_exceeded", async () => {
+  const baseURL = inject('llama.cpp');
+  const client = new ResponsesClient({ baseURL, fetch: createBridge({ baseURL }) });
+  const stream = client.stream({ model, input: 'word '.repeat(100_000) });
+  await expect(stream.final()).rejects.toMatchObject({ kind: 'failed', code: 'context_length_exceeded' });
 });
 
 test('a call that Ollama drops makes parse() fail', async () => {

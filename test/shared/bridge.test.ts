@@ -61,7 +61,8 @@ describe.each([...filesIn('corpus/chat'), ...captures.filter((file) => file.incl
     const { events, response } = await streamed(recording);
     expect(events.flatMap(eventSpecErrors)).toEqual([]);
     const steps = events.filter(({ type }) => type.includes('.output_item.')).map((event) => event.output_index);
-    expect(steps).toEqual(response.output.flatMap((_, index) => [index, index]));
+    const isCutCall = (item) => item.call_id && item.status === 'incomplete';
+    expect(steps).toEqual(response.output.flatMap((item, index) => (isCutCall(item) ? [index] : [index, index])));
   });
 });
 
@@ -100,7 +101,9 @@ test.each(requests)('%s converts, or is refused by name', async (file) => {
   const declared = [request, ...items.filter(({ type }) => type === 'additional_tools')]
     .flatMap((holder) => holder.tools ?? [])
     .flatMap((tool) => tool.tools ?? tool);
-  expect(tools).toHaveLength(declared.filter(({ type }) => type === 'function' || type === 'custom').length);
+  expect(tools).toHaveLength(
+    declared.filter(({ type, execution }) => type === 'function' || type === 'custom' || execution === 'client').length,
+  );
   const chatFields =
     /^(model|stream(_options)?|tool_choice|parallel_tool_calls|max_tokens|temperature|reasoning_effort|response_format|verbosity)$/;
   expect(Object.keys(settings).filter((field) => !chatFields.test(field))).toEqual([]);
@@ -114,5 +117,9 @@ test.each(filesIn('corpus/errors'))('%s means the same through the bridge as wit
       .create(params)
       .catch((error) => error);
   const [direct, bridged] = [await failure(async () => reply()), await failure(bridgeOver([reply()]).bridge)];
-  expect({ ...bridged, message: bridged.message }).toEqual({ ...direct, status, message: direct.message });
+  const renamed = direct.contextOverflow && {
+    code: 'context_length_exceeded',
+    message: expect.stringContaining(direct.message.replace(/^.*?: /, '')),
+  };
+  expect({ ...bridged, message: bridged.message }).toEqual({ ...direct, status, message: direct.message, ...renamed });
 });

@@ -10,6 +10,8 @@ import { rolesFallback } from './roles.ts';
 const INVALID = [400, 415, 422];
 /** These say so only by their words: llama.cpp gives a 500 when a template objects, and OpenRouter a 404 for an image. */
 const MAYBE_INVALID = [404, 500];
+/** Many text-only servers name no media, and say only that a message's content has the wrong form. */
+const ABOUT_CONTENT = /content(?![ _](?:policy|filter|management))|\b(?:messages|text|parts?|media|str)\b|modalit/i;
 
 /**
  * Servers disagree on a few things: what one demands, another refuses. This is the request with the thing that a
@@ -20,10 +22,11 @@ export function fallbackFor(
   rejection: Pick<ResponsesError, 'status' | 'param' | 'message' | 'contextOverflow'>,
   question: readonly ChatPart[],
 ): Fallback | undefined {
-  const { status = 0, param = '', message, contextOverflow } = rejection;
+  // A failure under a 200 may have no status, and is then judged by its words alone.
+  const { status = 500, param = '', message, contextOverflow } = rejection;
   if (contextOverflow || ![...INVALID, ...MAYBE_INVALID].includes(status)) return undefined;
   const words = `${param} ${message}`;
-  const mayBeMedia = INVALID.includes(status) && /^(?:$|messages)/.test(param);
+  const mayBeMedia = INVALID.includes(status) && ABOUT_CONTENT.test(words);
   return (
     fieldFallback(chat, words) ??
     formatFallback(chat, words) ??

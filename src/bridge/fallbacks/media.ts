@@ -12,8 +12,8 @@ const MEDIA: Record<MediaType, { noun: string; named: RegExp }> = {
 
 /**
  * Puts a note in the place of earlier media, which would otherwise fail every later request of its conversation. The
- * parts of `question` stay, since the user can take those back. Servers word this rejection in too many ways to list, so
- * when `words` name no kind of media, `unnamed` says whether to try without all of them.
+ * parts of `question` stay, since the user can take those back. When `words` name no kind of media,
+ * `unnamed` says whether to try without all of them.
  */
 export function mediaFallback(
   chat: ChatRequest,

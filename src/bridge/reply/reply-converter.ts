@@ -46,6 +46,11 @@ export class ReplyConverter {
     this.#calls = new ToolCalls(this.#output, conversion.names, conversion.chat.tool_choice);
   }
 
+  /** Whether the model has written anything, or stopped. */
+  get hasBegun(): boolean {
+    return !this.#output.isEmpty || this.#content.hasBegun || this.hasStopped;
+  }
+
   /** Whether the server has said why the model stopped. Only usage can follow that. */
   get hasStopped(): boolean {
     return this.#ending !== undefined;

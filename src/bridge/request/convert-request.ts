@@ -6,7 +6,7 @@ import type { ToolNames } from '../tool-names.ts';
 import type { ChatPart, ChatRequest } from './chat-request.ts';
 import { invalid, type LeaveOut, objectsIn, optional } from './fields.ts';
 import { MessageList } from './messages.ts';
-import { convertSettings, extraFields, refuseWhatChatLacks } from './settings.ts';
+import { convertSettings, extraFields, refuseWhatChatLacks, withUpdates } from './settings.ts';
 import { convertTools, isBridged } from './tools.ts';
 
 const MAX_WARNINGS = 20;
@@ -43,13 +43,14 @@ export function convertRequest(request: JsonObject): Conversion {
   const messages = list.messages();
   if (messages.length === 0) throw invalid('input', 'holds no message. Send at least one.');
 
-  const converted = Object.entries({ ...convertSettings(request, leaveOut), ...fields });
+  const updated = withUpdates(request, items);
+  const converted = Object.entries({ ...convertSettings(updated, leaveOut), ...fields });
   const chat = {
     ...extraFields(request),
     ...Object.fromEntries(converted.filter(([, value]) => value !== undefined)),
     messages,
   };
-  const reasoningAs = asksForSummary(request) ? 'reasoning_summary_text' : 'reasoning_text';
+  const reasoningAs = asksForSummary(updated) ? 'reasoning_summary_text' : 'reasoning_text';
   return { chat, names, question: list.question, reasoningAs, echo: echoOf(request), warnings: [...warnings] };
 }
 

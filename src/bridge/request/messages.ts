@@ -15,8 +15,10 @@ const UNSUPPORTED_ITEMS = new Map([
   ['item_reference', NO_REFERENCES],
   ['compaction', NO_COMPACTION],
   ['compaction_trigger', NO_COMPACTION],
-  ['configuration_update', 'Chat has no configuration_update. Set reasoning and text on the request.'],
 ]);
+
+/** Items that change the request's tools or settings, and say nothing to the model. */
+const SETTING_ITEMS = [...TOOL_LIST_ITEMS, 'configuration_update'];
 
 interface PromptTurn {
   role: 'system' | 'user';
@@ -58,7 +60,7 @@ export class MessageList {
     else if (DISPENSABLE.some((tool) => type === `${tool}_call`)) {
       // What such a search found is in the items that follow it.
       this.#leaveOut(`Each ${quoted(type)} item`, 'Chat Completions has no such item. Put what matters in a message.');
-    } else if (!TOOL_LIST_ITEMS.includes(type)) {
+    } else if (!SETTING_ITEMS.includes(type)) {
       throw unsupported(path, `the model would not see this ${quoted(type)} item. Put what matters in a message.`);
     }
   }

@@ -35,6 +35,19 @@ export function refuseWhatChatLacks(request: JsonObject): void {
   if (request.n != null && request.n !== 1) throw invalid('n', 'must be 1: a response holds one answer.');
 }
 
+/** The request with the settings that stand after its `configuration_update` items, since Chat has only one set. */
+export function withUpdates(request: JsonObject, items: [JsonObject, string][]): JsonObject {
+  const updates = items.filter(([item]) => item.type === 'configuration_update');
+  const latest = (field: 'reasoning' | 'text'): JsonObject => {
+    const given = updates.map(([item, path]) => optional('object', item[field], `${path}.${field}`));
+    const layers = [optional('object', request[field], field), ...given];
+    return Object.fromEntries(
+      layers.flatMap((layer) => Object.entries(layer ?? {})).filter(([, value]) => value != null),
+    );
+  };
+  return { ...request, reasoning: latest('reasoning'), text: latest('text') };
+}
+
 /** The Chat fields for everything but messages and tools. Those that the request does not set are `undefined`. */
 export function convertSettings(request: JsonObject, leaveOut: LeaveOut): JsonObject {
   for (const [field, reason] of Object.entries(LEFT_OUT)) if (request[field]) leaveOut(field, reason);

@@ -1,7 +1,7 @@
 import { ResponsesClient } from 'responses-client';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { bridgeOver, completion, UPSTREAM } from '../chat.ts';
+import { bridgeOver, chatFrames, completion, eventsIn, says, UPSTREAM } from '../chat.ts';
 
 const user = (content) => ({ role: 'user', content });
 const said = { role: 'assistant', content: 'A pear.' };
@@ -56,6 +56,17 @@ describe.each([
   });
 });
 
+test.each([
+  ['before any output is mended too', [], ['completed', 2]],
+  ['after some output is not', [says('Hel')], ['failed', 1]],
+])('a rejection under a 200 %s', async (_, before, expected) => {
+  const refusal = chatFrames(...before, { error: { message: 'The model does not support images.' } });
+  const { post, sent } = bridgeOver([refusal, completion({ content: 'Hello' })]);
+  const events = eventsIn(await (await post({ input: toolTurn([IMAGE]), stream: true })).text());
+  expect([events.at(-1).response.status, sent.length]).toEqual(expected);
+  expect(events.map((event) => event.sequence_number)).toEqual([...events.keys()]);
+});
+
 test('a model that refuses only files keeps its pictures', async () => {
   const { post, sent } = picky((body) => JSON.stringify(body).includes('file_data') && 'Unknown part type: file');
   await post({ input: [user([IMAGE, FILE]), said, user('More.')] });
@@ -67,6 +78,7 @@ test('a model that refuses only files keeps its pictures', async () => {
 
 test.each([
   [500, 'Internal error'],
+  [400, 'Failed to call a function.'],
   [429, 'Too many images per minute'],
   [400, 'With its images, the prompt is too long'],
 ])('a %i that says "%s" costs no picture', async (status, words) => {

@@ -301,6 +301,17 @@ describe("the Codex CLI's items", () => {
     expect(messagesOf(output)).toEqual([user('Output from app__tick:\n\nWater the plants.')]);
   });
 
+  test('the latest configuration_update gives the settings', () => {
+    const update = (effort) => ({ type: 'configuration_update', reasoning: { effort } });
+    const params = { reasoning: { effort: 'low' }, text: { verbosity: 'low' } };
+    expect(chatOf({ ...params, input: [update('medium'), user('A'), update('high'), update(null)] })).toEqual({
+      model: 'm',
+      messages: [user('A')],
+      reasoning_effort: 'high',
+      verbosity: 'low',
+    });
+  });
+
   const search = { type: 'tool_search', execution: 'client', description: 'Finds.', parameters: { type: 'object' } };
 
   test('a tool search that the caller runs is offered, called and answered', async () => {
