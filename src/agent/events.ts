@@ -8,8 +8,10 @@ interface CallIdentity {
   key: string;
   /** The server's id for the call, which some servers use again in every response. */
   call_id: string;
-  /** The tool's name, or the type of the item for a built-in tool. */
+  /** The tool's name, such as `shell` in either form, or the type of the item for a tool that you did not define. */
   name: string;
+  /** The namespace that the tool is in, if any. */
+  namespace?: string | undefined;
 }
 
 /** One call of a thread, and how to draw it. */

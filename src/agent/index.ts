@@ -11,6 +11,7 @@ export type {
 export type { TranscriptOptions } from '../transcript/options.ts';
 export type { TurnStatus } from '../transcript/updates.ts';
 export type { Decision } from './approvals/decision.ts';
+export type { PatchToolOptions, ShellToolOptions, ToolSearchOptions } from './built-in/options.ts';
 export { applyDiff } from './diff/apply-diff.ts';
 export type {
   PendingCall,
@@ -36,6 +37,7 @@ export { type ThreadToolOptions, threadTool } from './sub-agent/thread-tool.ts';
 export { Thread } from './thread.ts';
 export { type DefinedTool, defineTool } from './tools/define-tool.ts';
 export type { ToolContext } from './tools/handler.ts';
+export type { ToolNamespace } from './tools/namespace.ts';
 export type { CustomToolOptions, FunctionToolOptions } from './tools/tool-options.ts';
 export { Turn } from './turn/turn.ts';
 export type { ParsedTurnResult, TurnResult } from './turn/turn-result.ts';

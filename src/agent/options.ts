@@ -1,3 +1,4 @@
+import type { ToolNamespace } from './tools/namespace.ts';
 // A thread takes callbacks that are given the thread, so these types cannot help forming a circle.
 
 import type { ResponsesClient } from '../client/client.ts';
@@ -20,7 +21,7 @@ interface StepOptions<App>
   extends Omit<ResponseParams, 'input' | 'tools' | 'previous_response_id' | 'conversation'>,
     SharedOptions {
   /** Tools from `defineTool()`, and hosted ones such as `{ type: 'web_search' }`. */
-  tools?: readonly (DefinedTool<App> | Tool)[] | undefined;
+  tools?: readonly (DefinedTool<App> | ToolNamespace<App> | Tool)[] | undefined;
 }
 
 /** What `prepareStep` is told. */

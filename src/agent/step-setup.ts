@@ -2,6 +2,7 @@ import { planAnswer } from '../answer/plan.ts';
 import { callbackError } from '../errors.ts';
 import type { AnswerOptions, StepChanges } from './options.ts';
 import { stepSettings } from './settings.ts';
+import { inDeclaredForms } from './tools/tool-choice.ts';
 import type { StepSetup } from './turn/run-turn.ts';
 import type { TurnSettings } from './turn/scope.ts';
 
@@ -10,7 +11,9 @@ type Typing = Partial<Pick<AnswerOptions, 'schema' | 'mode' | 'strict'>>;
 /** The request that these settings make, with the tools and any request for a typed answer. */
 export function stepSetup(settings: TurnSettings, { schema, mode, strict }: Typing): StepSetup {
   const { definitions: tools } = settings.toolbox;
-  const params = tools.length > 0 ? { ...settings.params, tools } : settings.params;
+  const { tool_choice: choice } = settings.params;
+  const chosen = choice && { tool_choice: inDeclaredForms(choice, settings.toolbox) };
+  const params = tools.length > 0 ? { ...settings.params, ...chosen, tools } : settings.params;
   const answer = schema === undefined ? undefined : planAnswer(params, { schema, mode, strict });
   return { settings, params: answer?.params ?? params, answer };
 }

@@ -2,7 +2,7 @@ import type { ApplyPatchCall, ApplyPatchCallOutput } from '../protocol/items.ts'
 import { errorView, textView } from './present.ts';
 import type { FileDiff, ToolCallView, ToolResultView } from './types.ts';
 
-export function patchCallView({ operation }: ApplyPatchCall): ToolCallView {
+export function patchCallView({ operation }: Pick<ApplyPatchCall, 'operation'>): ToolCallView {
   const { path } = operation;
   const locations = [{ path }];
   if (operation.type === 'delete_file') return { card: 'generic', kind: 'delete', title: `Delete ${path}`, locations };
@@ -12,8 +12,11 @@ export function patchCallView({ operation }: ApplyPatchCall): ToolCallView {
   return { card: 'diff', title: `Write ${path}`, diffs: [{ path, oldText: null, newText }], locations };
 }
 
-export function patchResultView(call: ToolCallView, { status, output }: ApplyPatchCallOutput): ToolResultView {
-  if (status !== 'completed') return errorView(output || 'The patch was not applied.');
+export function patchResultView(
+  call: ToolCallView,
+  { status, output }: Pick<ApplyPatchCallOutput, 'status' | 'output'>,
+): ToolResultView {
+  if (status !== 'completed') return errorView(output?.replace(/^Error: /, '') || 'The patch was not applied.');
   return call.card === 'diff' ? { card: 'diff', diffs: call.diffs } : textView(output);
 }
 
@@ -26,7 +29,7 @@ function hunksOf(path: string, patch: string): FileDiff[] {
     if (oldText || newText) hunks.push({ path, oldText, newText });
     oldText = newText = '';
   };
-  for (const line of patch === '' ? [] : patch.replace(/\n$/, '').split('\n')) {
+  for (const line of patch === '' ? [] : patch.replace(/\r?\n$/, '').split(/\r?\n/)) {
     if (line.startsWith('@@') || line.startsWith('*** ')) {
       close();
       continue;

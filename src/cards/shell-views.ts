@@ -1,7 +1,7 @@
 import type { LocalShellCall, ShellCall, ShellCallOutput } from '../protocol/items.ts';
 import type { TerminalCallView, TerminalResultView } from './types.ts';
 
-export function shellCallView({ action }: ShellCall): TerminalCallView {
+export function shellCallView({ action }: Pick<ShellCall, 'action'>): TerminalCallView {
   return { card: 'terminal', title: action.commands.join('\n') };
 }
 
@@ -17,7 +17,7 @@ export function localShellCallView({ action }: LocalShellCall): TerminalCallView
 }
 
 /** One card for all of a call's commands. Its exit code is the first that is not 0, so that no failure is hidden. */
-export function shellResultView({ output: runs }: ShellCallOutput): TerminalResultView | undefined {
+export function shellResultView({ output: runs }: Pick<ShellCallOutput, 'output'>): TerminalResultView | undefined {
   // The item is announced as `completed`, and empty, before its output streams in.
   if (runs.length === 0) return undefined;
   const pieces = runs

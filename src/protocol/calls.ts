@@ -99,8 +99,11 @@ function resultTypeOf(item: InputItem): string | undefined {
   return /_call$|^program$/.test(String(item.type)) ? `${item.type}_output` : undefined;
 }
 
-/** A call's input as the model wrote it, or `''` for a call that has no text. */
+/** A call's input as the model wrote it, or `''` for a call that has none. That of a built-in tool is given as JSON. */
 export function argumentsOf(call: Call): string {
+  if (call.type === 'shell_call') return JSON.stringify(call.action) ?? '';
+  if (call.type === 'apply_patch_call') return JSON.stringify(call.operation) ?? '';
+  if (call.type === 'tool_search_call') return JSON.stringify(call.arguments) ?? '';
   const text = call.type === 'custom_tool_call' ? call.input : 'arguments' in call && call.arguments;
   return typeof text === 'string' ? text : '';
 }

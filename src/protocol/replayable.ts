@@ -27,6 +27,8 @@ export function withRequiredFields(item: InputItem, report?: (repair: string) =>
   }
   if (item.type === 'reasoning') Object.assign(changes, { status: undefined, summary: item.summary ?? [] });
   if (isCall(item) && item.status === 'incomplete') changes.status = undefined;
+  // A patch has to have a status, and only these two will do.
+  if (item.type === 'apply_patch_call' && item.status !== 'in_progress') changes.status = 'completed';
   if (item.type === 'shell_call_output' && Array.isArray(item.output)) {
     changes.output = item.output.map((entry) => ({ ...entry, created_by: undefined }));
   }

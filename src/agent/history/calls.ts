@@ -60,7 +60,8 @@ function errorItem(call: Call, text: string): InputItem {
   }
 }
 
-function pairing(call: NamedCall | ShellCall | ApplyPatchCall): Pick<NamedCall, 'call_id' | 'caller'> {
+/** The fields that tie a result to its call. */
+export function pairing(call: NamedCall | ShellCall | ApplyPatchCall): Pick<NamedCall, 'call_id' | 'caller'> {
   return { call_id: callIdOf(call), ...(call.caller && { caller: call.caller }) };
 }
 

@@ -93,7 +93,7 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
     previous = index;
     const call = items[index];
     need(call !== undefined && isCall(call), `${at}.index`, 'the place of a call');
-    const canWait = result === undefined && (isNamedCall(call) || call.type === 'mcp_approval_request');
+    const canWait = result === undefined && call.type !== 'computer_call' && call.type !== 'local_shell_call';
     need(isFlag(pending) && (canWait || !pending), `${at}.pending`, 'a boolean, on a call that can wait');
     need(isFlag(unstarted), `${at}.unstarted`, 'a boolean');
     need(isFlag(held), `${at}.held`, 'a boolean');

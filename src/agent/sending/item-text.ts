@@ -1,6 +1,8 @@
 import { asObjects } from '../../core/json.ts';
+import { inFunctionForm } from '../../protocol/built-ins-as-functions.ts';
 import { argumentsOf, callIdOf, isNamedCall, isNamedResult, nameOf } from '../../protocol/calls.ts';
-import type { InputItem } from '../../protocol/items.ts';
+import type { InputItem, ShellOutput } from '../../protocol/items.ts';
+import { dottedName, namespaceOf } from '../../protocol/namespaces.ts';
 import { resultText, wellFormed } from '../history/calls.ts';
 
 /** Whether an item sets the rules of the conversation, so that no summary or note may stand in for it. */
@@ -10,10 +12,14 @@ export function isPinned(item: InputItem): boolean {
 }
 
 /** An item as a line that a model can read, or `''` for one that tells it nothing. */
-export function describeItem(item: InputItem): string {
+export function describeItem(given: InputItem): string {
+  const item = inFunctionForm(given);
   if (item.type === 'message')
     return `${item.role === 'assistant' ? 'Assistant' : 'User'}: ${resultText(item.content)}`;
-  if (isNamedCall(item)) return `Called ${nameOf(item)} (${callIdOf(item)}) with: ${argumentsOf(item)}`;
+  if (isNamedCall(item)) {
+    const name = dottedName({ name: nameOf(item), namespace: namespaceOf(item) });
+    return `Called ${name} (${callIdOf(item)}) with: ${argumentsOf(item)}`;
+  }
   if (isNamedResult(item)) return `Result of ${callIdOf(item)}: ${resultText(item.output)}`;
   if (item.type === 'reasoning' || item.type === 'compaction') return '';
   // An image that a tool has made is megabytes of base64.
@@ -32,7 +38,10 @@ export function keepEnds(text: string, maxLength: number): string {
 /** A result whose text is at most `maxLength` long. Its text parts share that in proportion to their lengths. */
 export function withShortResult(item: InputItem, maxLength: number): InputItem {
   const length = resultLength(item);
-  if (length <= maxLength || !isNamedResult(item)) return item;
+  if (length <= maxLength) return item;
+  if (item.type === 'shell_call_output') return { ...item, output: withShortRuns(item.output, maxLength) };
+  if (item.type === 'apply_patch_call_output') return { ...item, output: keepEnds(item.output ?? '', maxLength) };
+  if (!isNamedResult(item)) return item;
   const share = (text: string): string => keepEnds(text, Math.max(1, Math.floor((maxLength * text.length) / length)));
   if (typeof item.output === 'string') return { ...item, output: share(item.output) };
   return {
@@ -43,9 +52,37 @@ export function withShortResult(item: InputItem, maxLength: number): InputItem {
   };
 }
 
+/** What commands printed, in at most `maxLength` characters. The longest texts lose most, so a short error stays whole. */
+export function withShortRuns<Run extends ShellOutput>(runs: readonly Run[], maxLength: number): Run[] {
+  const lengths = printedLengths(runs).sort((a, b) => a - b);
+  let left = maxLength;
+  let cap = Number.POSITIVE_INFINITY;
+  for (const [index, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - index));
+    if (length > share) {
+      cap = Math.max(1, share);
+      break;
+    }
+    left -= length;
+  }
+  // A saved or imported entry can hold anything.
+  const cut = (text: string): string => (typeof text === 'string' ? keepEnds(text, cap) : text);
+  return runs.map((run) => ({ ...run, stdout: cut(run?.stdout), stderr: cut(run?.stderr) }));
+}
+
+function printedLengths(runs: unknown): number[] {
+  return asObjects(runs).flatMap(({ stdout, stderr }) => [lengthOf(stdout), lengthOf(stderr)]);
+}
+
+function lengthOf(text: unknown): number {
+  return typeof text === 'string' ? text.length : 0;
+}
+
 /** The length of the text of a result, and 0 for any other item. */
 export function resultLength(item: InputItem): number {
+  if (item.type === 'shell_call_output') return printedLengths(item.output).reduce((sum, length) => sum + length, 0);
+  if (item.type === 'apply_patch_call_output') return lengthOf(item.output);
   if (!isNamedResult(item)) return 0;
   if (typeof item.output === 'string') return item.output.length;
-  return asObjects(item.output).reduce((sum, { text }) => sum + (typeof text === 'string' ? text.length : 0), 0);
+  return asObjects(item.output).reduce((sum, { text }) => sum + lengthOf(text), 0);
 }

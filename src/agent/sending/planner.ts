@@ -1,5 +1,6 @@
 import type { Warning, WarningHandler } from '../../core/warning.ts';
 import { withoutRepeats } from '../../core/warning.ts';
+import { offeredAsFunctions } from '../../protocol/built-ins-as-functions.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { History } from '../history/history.ts';
 import type { Omission, ResponseStep, Step } from '../history/steps.ts';
@@ -85,6 +86,7 @@ export class Planner {
         ...omissionsFor(step, target),
         ...tried.filter(({ steps }) => steps.has(step)).map(({ omission }) => omission),
       ],
+      asFunctions: offeredAsFunctions(params.tools),
       maxResultLength,
       report: this.#report,
     };

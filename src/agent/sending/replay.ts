@@ -1,4 +1,5 @@
 import { isSameJson } from '../../core/json.ts';
+import { inFunctionForm, type TwoFormType, twoFormTypeOf } from '../../protocol/built-ins-as-functions.ts';
 import { isNamedCall } from '../../protocol/calls.ts';
 import type { InputItem, ReasoningItem } from '../../protocol/items.ts';
 import { withoutServerIds, withRequiredFields } from '../../protocol/replayable.ts';
@@ -17,6 +18,8 @@ export interface ReplayOptions {
   /** Whether the request lets the server look items up by id. */
   lookups: boolean;
   omissionsOf(step: Step): readonly Omission[];
+  /** The built-in tools that the request offers only as functions. Their native items are sent in that form too. */
+  asFunctions: readonly TwoFormType[];
   /** The application's cap on the length of every result. */
   maxResultLength: number;
   report(step: Step, repair: string): void;
@@ -36,7 +39,7 @@ const replays = new WeakMap<Step, { way: string; items: readonly InputItem[]; fi
 
 /** The items that stand for a step in a request. The step itself never changes. */
 export function replayStep(step: Step, place: Place, options: ReplayOptions): readonly InputItem[] {
-  const way = `${options.lookups} ${maxLengthOf(step, options)} ${options.omissionsOf(step)}`;
+  const way = `${options.lookups} ${maxLengthOf(step, options)} ${options.omissionsOf(step)} ${options.asFunctions}`;
   const known = replays.get(step);
   if (!place.isLast && known?.finished && known.way === way) return known.items;
   const replayed = step.type === 'input' ? replayInput(step, place, options) : replayResponse(step, place, options);
@@ -79,13 +82,21 @@ function replayResponse(step: ResponseStep, { isLast }: Place, options: ReplayOp
   const report = (repair: string): void => options.report(step, repair);
   const results: Results = new Map(step.calls.map(({ index, result }) => [step.items[index], result]));
 
+  // A server that has rejected the items of built-in tools can still be told of our commands and patches.
+  const changesForm = (item: InputItem): boolean => {
+    const type = results.has(item) ? twoFormTypeOf(item) : undefined;
+    return type !== undefined && (omit.has('hosted') || options.asFunctions.includes(type));
+  };
+  // Reasoning is tied to the id of the call that it led to, which the function form lacks.
+  const keepsReasoning = !omit.has('reasoning') && !step.items.some(changesForm);
+
   const isWanted = (item: InputItem): boolean => {
-    if (item.type === 'reasoning') return !omit.has('reasoning');
+    if (item.type === 'reasoning') return keepsReasoning;
     // An imported compaction is all that is left of what it stands for, so only the plainest history goes without it.
     if (item.type === 'compaction') return !omit.has(step.status === 'imported' ? 'calls' : 'reasoning');
     if (item.type === 'additional_tools' && item.role !== 'developer') return false;
     if (item.type === 'computer_call' && results.get(item)?.isError) return false;
-    const isHosted = item.type !== 'message' && !(results.has(item) && isNamedCall(item));
+    const isHosted = item.type !== 'message' && !(results.has(item) && isNamedCall(item)) && !changesForm(item);
     if (!isHosted || !omit.has('hosted')) return true;
     // An approval without the call that it led to would have the server make that call again.
     return item.type === 'mcp_approval_request' && isLast;
@@ -95,8 +106,13 @@ function replayResponse(step: ResponseStep, { isLast }: Place, options: ReplayOp
   // An id ties an item to the reasoning before it, so ids go when that reasoning does.
   const withoutIds = omit.has('reasoning') || mayLackReasoning(items, step);
 
-  const said = items.map((item) => withRequiredFields(withoutIds ? withoutServerIds(item) : item, report));
-  const answers = items.flatMap((item) => results.get(item)?.item ?? []);
+  const said = items
+    .map((item) => (changesForm(item) ? inFunctionForm(item) : item))
+    .map((item) => withRequiredFields(withoutIds ? withoutServerIds(item) : item, report));
+  const answers = items.flatMap((item) => {
+    const answer = results.get(item)?.item;
+    return answer && changesForm(item) ? inFunctionForm(answer) : (answer ?? []);
+  });
   return said.concat(
     answers.map((item) => withRequiredFields(omit.has('reasoning') ? withoutServerIds(item) : item, report)),
   );

@@ -1,9 +1,18 @@
 import { checkToolName, describeFunction } from '../../answer/function-tool.ts';
 import { isObject } from '../../core/json.ts';
 import { checkOptionNames } from '../../core/option-checks.ts';
-import { usageError } from '../../errors.ts';
-import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
+import { excerpt, usageError } from '../../errors.ts';
+import type {
+  ApplyPatchTool,
+  CustomTool,
+  FunctionTool,
+  ShellTool,
+  Tool,
+  ToolSearchTool,
+} from '../../protocol/tools.ts';
 import type { Schema } from '../../schema/types.ts';
+import { type AnyBuiltInOptions, defineBuiltIn, isBuiltInType } from '../built-in/define.ts';
+import type { PatchToolOptions, ShellToolOptions, ToolSearchOptions } from '../built-in/options.ts';
 import { schemaInput, textInput } from './call-input.ts';
 import type { ToolHandler } from './handler.ts';
 import { NamedToolHandler } from './named-tool.ts';
@@ -12,11 +21,25 @@ import type { CustomToolOptions, FunctionToolOptions, ToolOptions } from './tool
 /** A tool that a `Thread` can run. `App` is the `context` that it needs. */
 export interface DefinedTool<App = unknown> {
   /** What the server is sent. */
-  readonly definition: FunctionTool | CustomTool;
+  readonly definition:
+    | FunctionTool
+    | CustomTool
+    | ((ShellTool | ApplyPatchTool | ToolSearchTool) & { name?: undefined });
   /** Never set. It lets the compiler check a thread's `context` against its tools. */
   readonly '~context'?: (context: App) => void;
   /** @internal */
   readonly handler: ToolHandler;
+  /** @internal Whether it is a shell, a patch tool or a tool search, in either form. */
+  readonly builtIn?: true;
+  /** @internal The handler of a tool that has to know the others, as a search does. */
+  readonly handlerAmong?: (offered: readonly Tool[]) => ToolHandler;
+}
+
+/** A tool whose definition is known to have a name. */
+type Named<App> = DefinedTool<App> & { readonly definition: FunctionTool | CustomTool };
+
+export function isDefined(tool: unknown): tool is DefinedTool {
+  return isObject(tool) && isObject(tool.definition) && isObject(tool.handler);
 }
 
 /**
@@ -31,11 +54,31 @@ export interface DefinedTool<App = unknown> {
  */
 export function defineTool<S extends Schema, Value, App = unknown>(
   options: FunctionToolOptions<S, Value, App>,
-): DefinedTool<App>;
+): Named<App>;
 /** Makes a tool that takes free text. */
-export function defineTool<Value, App = unknown>(options: CustomToolOptions<Value, App>): DefinedTool<App>;
-export function defineTool(options: FunctionToolOptions | CustomToolOptions): DefinedTool {
-  check(options);
+export function defineTool<Value, App = unknown>(options: CustomToolOptions<Value, App>): Named<App>;
+/**
+ * Makes a tool that lets the model ask for shell commands. Your `execute` runs them, by default after an approval.
+ *
+ * @example
+ * defineTool({ type: 'shell', execute: ({ commands }, { signal }) => sandbox.run(commands, signal) });
+ */
+export function defineTool<App = unknown>(options: ShellToolOptions<App>): DefinedTool<App>;
+/** Makes a tool that lets the model ask for changes to files. Your `execute` makes them, by default after an approval. */
+export function defineTool<Value, App = unknown>(options: PatchToolOptions<Value, App>): DefinedTool<App>;
+/** Makes a search, which you run, among the thread's tools that have `defer_loading`. */
+export function defineTool<S extends Schema = never, App = unknown>(
+  options: ToolSearchOptions<S, App>,
+): DefinedTool<App>;
+export function defineTool(options: FunctionToolOptions | CustomToolOptions | AnyBuiltInOptions): DefinedTool {
+  if (!isObject(options as unknown))
+    throw usageError('defineTool() takes an object, such as { name, parameters, execute }.');
+  if (isBuiltIn(options)) {
+    const tool = defineBuiltIn(options, COMMON_OPTIONS);
+    checkFunctions(options.type, options);
+    return tool;
+  }
+  checkNamed(options);
   // Its functions only ever get what its own schema, or the lack of one, has produced.
   const behaviour = options as ToolOptions<unknown, unknown>;
   if (options.type === 'custom') {
@@ -47,17 +90,35 @@ export function defineTool(options: FunctionToolOptions | CustomToolOptions): De
   return { definition, handler: new NamedToolHandler(definition, behaviour, schemaInput(schema)) };
 }
 
-const SHARED_OPTIONS = [
-  ...['type', 'name', 'description', 'execute', 'needsApproval', 'output', 'presentCall', 'presentResult'],
-  ...['privateProgress', 'defer_loading', 'allowed_callers'],
+const COMMON_OPTIONS = [
+  ...['type', 'description', 'execute', 'needsApproval', 'privateProgress'],
+  ...['output', 'presentCall', 'presentResult'],
 ];
 
-function check(options: unknown): void {
-  if (!isObject(options)) throw usageError('defineTool() takes an object, such as { name, parameters, execute }.');
-  const { name, type, execute, needsApproval = false } = options;
+function isBuiltIn(options: { type?: unknown }): options is AnyBuiltInOptions {
+  return isBuiltInType(options.type);
+}
+
+function checkNamed(options: FunctionToolOptions | CustomToolOptions): void {
+  const { name, type = 'function' } = options;
+  if (type !== 'function' && type !== 'custom') {
+    throw usageError(
+      `defineTool() makes no tool of the type ${excerpt(String(type), 40)}. Use function, custom, shell, apply_patch or tool_search. A hosted tool goes in \`tools\` as it is.`,
+    );
+  }
   checkToolName(name);
-  const known = [...SHARED_OPTIONS, ...(type === 'custom' ? ['format'] : ['parameters', 'strict'])];
-  checkOptionNames(options, { owner: `The tool ${name}`, known });
+  const own = [
+    'name',
+    'defer_loading',
+    'allowed_callers',
+    ...(type === 'custom' ? ['format'] : ['parameters', 'strict']),
+  ];
+  checkOptionNames(options, { owner: `The tool ${name}`, known: [...COMMON_OPTIONS, ...own] });
+  checkFunctions(name, options);
+}
+
+function checkFunctions(name: string, options: { execute: unknown; needsApproval?: unknown }): void {
+  const { execute, needsApproval = false } = options;
   if (typeof execute !== 'function') throw usageError(`The tool ${name} cannot run. Give it an execute function.`);
   if (typeof needsApproval !== 'boolean' && typeof needsApproval !== 'function') {
     throw usageError(`needsApproval of the tool ${name} must be a boolean, or a function that returns one.`);

@@ -5,6 +5,7 @@ import type { Warning } from '../../core/warning.ts';
 import { messageOf } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
+import type { ToolName } from '../../protocol/namespaces.ts';
 import type { Tool } from '../../protocol/tools.ts';
 import type { PartialReader } from '../../schema/partial/partial-reader.ts';
 import type { Decision } from '../approvals/decision.ts';
@@ -107,6 +108,7 @@ export interface ToolHandler<Own extends Call = Call> {
 /** Finds the handler of a call. */
 export interface Handlers {
   handlerFor(call: Call): ToolHandler;
+  nameFor(call: Call): ToolName;
 }
 
 /** The failure for what a user's function threw. Only a `ToolError` is meant for the model, which else hears `reason`. */

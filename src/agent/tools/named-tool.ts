@@ -3,6 +3,7 @@ import { callView, presentedResult, resultView } from '../../cards/present.ts';
 import type { ToolCard, ToolResult, ToolResultView } from '../../cards/types.ts';
 import type { Call, NamedCall } from '../../protocol/calls.ts';
 import { argumentsOf, isNamedCall, nameOf } from '../../protocol/calls.ts';
+import { dottedName, namespaceOf } from '../../protocol/namespaces.ts';
 import type { CustomTool, FunctionTool } from '../../protocol/tools.ts';
 import type { PartialReader } from '../../schema/partial/partial-reader.ts';
 import { outputItem, resultText } from '../history/calls.ts';
@@ -32,10 +33,7 @@ export class NamedToolHandler implements ToolHandler<NamedCall> {
     this.#input = input;
   }
 
-  /**
-   * Some servers call a custom tool as a function. A thread declares no namespaces, so the one that a tool search gives
-   * a call says nothing.
-   */
+  /** Some servers call a custom tool as a function. Namespaces are for the `Toolbox` to tell apart. */
   owns(call: Call): call is NamedCall {
     const [{ type, name }] = this.definitions;
     return isNamedCall(call) && call.name === name && (type === 'custom' || call.type === 'function_call');
@@ -98,7 +96,9 @@ export function namedCard(
   result: CallResult | undefined,
   tool?: Pick<PresentableCall, 'presenters' | 'decode'>,
 ): ToolCard {
-  const presentable = { name: nameOf(call), arguments: argumentsOf(call), ...tool };
+  // Whoever approves a call has to see which of two tools with one name it is for.
+  const name = dottedName({ name: nameOf(call), namespace: namespaceOf(call) });
+  const presentable = { name, arguments: argumentsOf(call), ...tool };
   return { call: callView(presentable), ...(result && { result: resultView(presentable, toolResult(result)) }) };
 }
 

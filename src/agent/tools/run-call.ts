@@ -7,7 +7,7 @@ import { asObjects } from '../../core/json.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
-import { argumentsOf, callIdOf, nameOf } from '../../protocol/calls.ts';
+import { argumentsOf, callIdOf } from '../../protocol/calls.ts';
 import { errorText, isHalfWritten, resultText } from '../history/calls.ts';
 import type { Done, Failure, Host, Ready, Settled, ToolContext, Waiting } from './handler.ts';
 import { failedCall, thrownBy } from './handler.ts';
@@ -54,7 +54,8 @@ export async function runCall(
     const reason = 'The arguments stop midway and are not valid JSON, so the call did not run. Send them whole.';
     return failedCall(call, reason, new ResponsesError(reason, { kind: 'incomplete' }));
   }
-  const name = nameOf(call);
+  const tool = toolbox.nameFor(call);
+  const { name } = tool;
   const identity = { signal, callId: callIdOf(call), key };
   const handler = toolbox.handlerFor(call);
   const progress = (value: unknown): void => {
@@ -92,11 +93,11 @@ export async function runCall(
   };
   signal.throwIfAborted();
   onStart();
-  const { description } = asObjects(handler.definitions).find((tool) => tool.name === name) ?? {};
+  const { description } = asObjects(handler.definitions).find((each) => each.name === name) ?? {};
   const info = {
     ...identity,
     threadId,
-    name,
+    ...tool,
     description: typeof description === 'string' ? description : undefined,
     arguments: argumentsOf(call),
   };

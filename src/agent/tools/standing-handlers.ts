@@ -4,6 +4,8 @@ import { excerpt, ResponsesError, usageError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
 import { isNamedCall, nameOf } from '../../protocol/calls.ts';
 import type { McpApprovalRequest } from '../../protocol/items.ts';
+import { dottedName, namespaceOf } from '../../protocol/namespaces.ts';
+import { isBuiltInType } from '../built-in/define.ts';
 import type { CallResult } from '../history/steps.ts';
 import type { ToolHandler } from './handler.ts';
 import { failedCall } from './handler.ts';
@@ -27,10 +29,16 @@ export function missingToolHandler(names: readonly string[]): ToolHandler {
     owns: (_): _ is Call => true,
     async prepare(call) {
       if (!isNamedCall(call)) {
-        const error = usageError(`A thread cannot run a ${call.type}. Offer the same power through defineTool().`);
+        const type = call.type.replace(/_call$/, '');
+        const error = usageError(
+          isBuiltInType(type)
+            ? `No tool of this thread can run a ${call.type}. Offer defineTool({ type: '${type}', execute }).`
+            : `A thread cannot run a ${call.type}. Offer the same power through defineTool().`,
+        );
         return failedCall(call, 'This tool is not available here.', error);
       }
-      const reason = `There is no tool named "${excerpt(nameOf(call), 80)}". The tools are: ${names.join(', ') || 'none'}.`;
+      const name = dottedName({ name: nameOf(call), namespace: namespaceOf(call) });
+      const reason = `There is no tool named "${excerpt(name, 80)}". The tools are: ${names.join(', ') || 'none'}.`;
       return failedCall(call, reason, new ResponsesError(reason, { kind: 'invalid_output', code: 'unknown_tool' }));
     },
     card: (call, result) => (isNamedCall(call) ? namedCard(call, result) : builtInCard(call, result)),

@@ -22,7 +22,8 @@ export function hasFailedOnServer(item: InputItem): boolean {
 /** The card of a call that the application answers. */
 export function callCard(step: ResponseStep, record: CallRecord, toolbox: Handlers): ThreadCard {
   const call = callAt(step, record);
-  return threadCard(itemKey(step.key, record.index), call, toolbox.handlerFor(call).card(call, record.result));
+  const card = toolbox.handlerFor(call).card(call, record.result);
+  return { ...threadCard(itemKey(step.key, record.index), call, card), ...toolbox.nameFor(call) };
 }
 
 /** The cards of the calls that the server ran itself, by their places in the step. */

@@ -2,7 +2,7 @@ import type { Judgement } from '../../answer/judge.ts';
 import { ANSWER_RECORDED, invalidArgumentsResult, isAnswerCall } from '../../answer/tool-mode.ts';
 import { onAbort } from '../../core/abort.ts';
 import { abortedError } from '../../errors.ts';
-import { callIdOf, isNamedResult, nameOf } from '../../protocol/calls.ts';
+import { callIdOf, isNamedResult } from '../../protocol/calls.ts';
 import type { ToolChoice } from '../../protocol/tools.ts';
 import type { Verdicts } from '../approvals/decision.ts';
 import type { ToolCallEvent, ToolEvent, ToolProgressEvent, ToolResultEvent } from '../events.ts';
@@ -106,7 +106,7 @@ export class ToolStep {
     for (const [position, record] of calls.entries()) {
       const call = callAt(this.#step, record);
       if (!judged || !isAnswerCall(call)) {
-        if (isAllowed(call, choice)) batch.push(record);
+        if (isAllowed(call, choice, this.#turn.settings.toolbox)) batch.push(record);
         else sequence.push([this.close(record, NOT_ALLOWED)]);
         continue;
       }
@@ -189,7 +189,7 @@ export class ToolStep {
             type: 'tool.progress',
             key,
             call_id: callIdOf(call),
-            name: nameOf(call),
+            ...settings.toolbox.nameFor(call),
             data,
           };
           if (isPrivate) privateProgress.add(event);

@@ -1,15 +1,6 @@
 import { hostedCard } from '../../cards/hosted.ts';
 import type { NamedCall } from '../../protocol/calls.ts';
-import {
-  argumentsOf,
-  callIdOf,
-  isCall,
-  isNamedCall,
-  isResult,
-  nameOf,
-  pairKey,
-  ranOnServer,
-} from '../../protocol/calls.ts';
+import { argumentsOf, callIdOf, isCall, isNamedCall, isResult, pairKey, ranOnServer } from '../../protocol/calls.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { OutputItem } from '../../protocol/items.ts';
 import { isBlankMessage } from '../../protocol/output.ts';
@@ -93,7 +84,7 @@ export class ToolWatcher {
       item.type === 'function_call' ? this.#parse(watched, item, delta) : delta ? watched.text.text : undefined;
     if (partial === undefined) return [];
     const key = itemKey(this.#stepKey, watched.index);
-    return [{ type: 'tool.arguments', key, call_id: callIdOf(item), name: nameOf(item), partial }];
+    return [{ type: 'tool.arguments', key, call_id: callIdOf(item), ...this.#toolbox.nameFor(item), partial }];
   }
 
   #parse(watched: Watched, call: NamedCall, delta: string): unknown {

@@ -70,6 +70,8 @@ export interface CallInfo {
   readonly callId: string;
   /** The tool's name. */
   readonly name: string;
+  /** The namespace that the tool is in, if any. Tools in different namespaces can have the same name. */
+  readonly namespace?: string | undefined;
   /** The tool's description, as the model was given it. */
   readonly description: string | undefined;
   /** As the model wrote them: JSON text, or a custom tool's free text. */

@@ -1,9 +1,8 @@
 import { asObject, isObject, type JsonObject } from '../../../core/json.ts';
-import { customToolParameters } from '../../../protocol/custom-as-function.ts';
 import type { InputItem } from '../../../protocol/items.ts';
 import type { JsonSchemaFormat, ResponseParams } from '../../../protocol/request.ts';
-import type { Tool, ToolChoice } from '../../../protocol/tools.ts';
 import type { Traits } from '../server-traits.ts';
+import { withOnlyFunctions } from './only-functions.ts';
 
 /** A request in a form that reaches the model whole. */
 export interface Mended {
@@ -18,7 +17,7 @@ const ANY_OBJECT: JsonSchemaFormat = { type: 'json_schema', name: 'answer', sche
 
 /**
  * The one step that changes a request to suit a server. With no traits, it gives `params` itself. Only a thread's
- * custom tools are changed, since only a thread can answer them when they are called as functions.
+ * tools are changed, since only a thread can answer them when they are called as functions.
  */
 export function mendRequest(given: ResponseParams, traits: Traits, { fromThread }: { fromThread: boolean }): Mended {
   let params = given;
@@ -30,7 +29,7 @@ export function mendRequest(given: ResponseParams, traits: Traits, { fromThread 
     changes += ` ${trait}`;
   };
   apply('dropsDeveloperMessages', withSystemMessages);
-  if (fromThread) apply('onlyFunctions', withCustomToolsAsFunctions);
+  if (fromThread) apply('onlyFunctions', withOnlyFunctions);
   apply('needsSchemaForJson', withSchemaForJson);
   apply('readsChatFormat', withChatFormat);
   const mayCall = Boolean(params.tools?.length) && params.tool_choice !== 'none';
@@ -51,46 +50,6 @@ function withSystemMessages(params: ResponseParams): ResponseParams | undefined 
     ...params,
     input: items.map((item) => (isDeveloperMessage(item) ? ({ ...item, role: 'system' } as InputItem) : item)),
   };
-}
-
-function withCustomToolsAsFunctions(params: ResponseParams): ResponseParams | undefined {
-  const { tools, tool_choice: choice } = params;
-  const items = itemsOf(params);
-  const hasCalls = items.some(({ type }) => type === 'custom_tool_call' || type === 'custom_tool_call_output');
-  if (!hasCalls && !tools?.some(({ type }) => type === 'custom')) return undefined;
-  return {
-    ...params,
-    tools: tools?.map(asFunctionTool),
-    tool_choice: choice && asFunctionChoice(choice),
-    input: hasCalls ? items.map(asFunctionItem) : params.input,
-  };
-}
-
-function asFunctionTool(tool: Tool): Tool {
-  if (tool.type !== 'custom') return tool;
-  const { name, description, format } = tool;
-  const parameters = customToolParameters(format?.type === 'grammar' ? format : undefined);
-  return { type: 'function', name, description, parameters, strict: true };
-}
-
-function asFunctionChoice(choice: ToolChoice): ToolChoice {
-  if (typeof choice === 'string') return choice;
-  if (choice.type === 'custom') return { type: 'function', name: choice.name };
-  if (!('tools' in choice)) return choice;
-  return {
-    ...choice,
-    tools: choice.tools.map((each) => (each.type === 'custom' ? { ...each, type: 'function' } : each)),
-  };
-}
-
-/** The item's own `id` stays behind, since its prefix names the other type. */
-function asFunctionItem(item: InputItem): InputItem {
-  if (item.type === 'custom_tool_call') {
-    const { call_id, name, input } = item;
-    return { type: 'function_call', call_id, name, arguments: JSON.stringify({ input }) };
-  }
-  if (item.type !== 'custom_tool_call_output') return item;
-  return { type: 'function_call_output', call_id: item.call_id, output: item.output };
 }
 
 function withSchemaForJson(params: ResponseParams): ResponseParams | undefined {
