@@ -144,7 +144,9 @@ describe('conversion', () => {
 
   test('recursion is kept, whether to the root or inside a wrapped one', async () => {
     const node = scope({ node: { 'children?': 'node[]' } }).export().node;
-    expect(sent(node).properties.children.anyOf[0].items).toEqual({ $ref: '#' });
+    const { $defs, ...root } = sent(node);
+    expect(root.properties.children.anyOf[0].items).toEqual({ $ref: `#/$defs/${Object.keys($defs)}` });
+    expect(Object.values($defs)).toEqual([root]);
     expect(await decode(node, { children: [{ children: null }] })).toStrictEqual({ value: { children: [{}] } });
 
     const nested = z.array(z.union([z.number(), z.lazy(() => nested)]));

@@ -13,7 +13,7 @@ export function strictViolations(root) {
     for (const key of keys) flag(!KEYWORDS.has(key), `has ${key}`);
     flag(!node.type && !node.anyOf && !node.$ref, 'has no type');
     flag(node.$ref && keys.length > 1, 'has keywords beside $ref');
-    flag(node.$ref && node.$ref !== '#' && !root.$defs?.[node.$ref.replace('#/$defs/', '')], 'refers to nothing');
+    flag(node.$ref && !root.$defs?.[node.$ref.replace('#/$defs/', '')], 'refers to nothing');
     flag(node.format && !FORMATS.includes(node.format), 'has an unknown format');
     flag(/\(\?<?[=!]/.test(node.pattern ?? ''), 'has a lookaround');
     flag(node.pattern && !/^\^.*\$$/.test(node.pattern), 'has a pattern that is not anchored');

@@ -10,7 +10,8 @@ export function closedObject(properties: JsonObject): JsonObject {
 
 /** The strict JSON Schema of a shape. `wrapped` puts the root under a key. */
 export function toStrictSchema(root: Definition & { shape: Shape }, wrapped: boolean): JsonObject {
-  const pointers = new Map<Definition, string>(wrapped ? [] : [[root, '#']]);
+  // llama.cpp rejects a reference to "#", so a root that refers to itself is written out again as a definition.
+  const pointers = new Map<Definition, string>();
   const definitions = new Map<string, JsonObject>();
 
   function pointerTo(definition: Definition): string {
