@@ -1,4 +1,5 @@
 export { ToolError } from '../core/tool-error.ts';
+export { type ForeignParameters, foreignParameters } from '../schema/foreign/parameters.ts';
 export type {
   Attachment,
   EntryCitation,

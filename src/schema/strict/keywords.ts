@@ -27,10 +27,10 @@ const MAX_ITEM_COUNT = 1000;
 /** OpenAI refuses these in a value of an enum. */
 const NOT_IN_AN_ENUM = /["\p{Cc}]/u;
 
-type Note = [keyword: string, value: unknown];
+export type Note = [keyword: string, value: unknown];
 
 /** The form in which a constraint can be sent to every server, or `undefined` if it has to be put in words. */
-function sendable([keyword, value]: Note, type: string, schema: JsonObject): unknown {
+export function sendable([keyword, value]: Note, type: string, schema: JsonObject): unknown {
   const hasFormat = STRICT_FORMATS.includes(String(schema.format));
   if (keyword === 'format') return hasFormat ? value : undefined;
   // Given both, llama.cpp and Ollama ignore the format.
@@ -51,7 +51,8 @@ function pick(schema: JsonObject, keywords: string[]): Note[] {
   return keywords.filter((keyword) => schema[keyword] !== undefined).map((keyword) => [keyword, schema[keyword]]);
 }
 
-function spell(notes: Note[], phrases: readonly unknown[] = []): string {
+/** Keywords as words for a description. */
+export function spell(notes: Note[], phrases: readonly unknown[] = []): string {
   const all = [...notes.map(([name, value]) => `${name}: ${JSON.stringify(value)}`), ...phrases];
   return all.length === 0 ? '' : `(${all.join(', ')})`;
 }
