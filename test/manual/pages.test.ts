@@ -1,33 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-
-const root = resolve(import.meta.dirname, '../..');
-const docs = readdirSync(join(root, 'docs')).filter((name) => name.endsWith('.md'));
-const pages = ['README.md', ...docs.map((name) => `docs/${name}`)];
-const read = (page) => readFileSync(join(root, page), 'utf8');
-const blocksOf = (page) => [...read(page).matchAll(/^ *```(\w*)\n(.*?)^ *```$/gms)];
-
-/** The compiler's complaints about `files` on disk and about `blocks`, which map a made-up path to its code. */
-function complaints(files, blocks) {
-  const { config } = ts.readConfigFile(join(root, 'tsconfig.json'), ts.sys.readFile);
-  const options = {
-    ...ts.parseJsonConfigFileContent(config, ts.sys, root).options,
-    moduleDetection: ts.ModuleDetectionKind.Force,
-  };
-  const host = ts.createCompilerHost(options);
-  const { readFile } = host;
-  host.readFile = (path) => blocks.get(path) ?? readFile(path);
-  const paths = [...files, ...blocks.keys()];
-  const program = ts.createProgram(paths, options, host);
-  return paths.flatMap((path) => {
-    const file = program.getSourceFile(path);
-    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(
-      ({ messageText }) => `${relative(root, path)}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`,
-    );
-  });
-}
+import { blocksOf, complaints, docs, needsInterop, pages, read, root } from '../support/manual.ts';
 
 test('every code block and every example compiles', { timeout: 180_000 }, () => {
   const blocks = new Map();
@@ -35,7 +10,7 @@ test('every code block and every example compiles', { timeout: 180_000 }, () => 
     for (const [index, [, language, code]] of blocksOf(page).entries()) {
       expect(['ts', 'json', 'sh', 'text', 'toml'], `the language of block ${index + 1} in ${page}`).toContain(language);
       if (language === 'json') JSON.parse(code);
-      if (language === 'ts') blocks.set(join(root, `${page}.block-${index + 1}.ts`), code);
+      if (language === 'ts' && !needsInterop(code)) blocks.set(join(root, `${page}.block-${index + 1}.ts`), code);
     }
   }
   // An example with packages of its own is compiled by the interop tests, which install them.

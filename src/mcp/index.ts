@@ -1,0 +1,3 @@
+export type { McpClient, McpTool } from './client.ts';
+export { mcpTools } from './mcp-tools.ts';
+export type { McpCallContext, McpToolsOptions } from './options.ts';
