@@ -17,6 +17,6 @@ export function turnResponse(
     const { done, value } = await updates.next();
     return done ? undefined : value.reduce((frames, update) => frames + encode(update), '');
   };
-  const body = sseBody({ next, cancel: onLeave }, { afterMs: keepAliveMs, when: 'always' });
+  const body = sseBody({ next, cancel: onLeave }, keepAliveMs);
   return new Response(body, { headers: { ...SSE_HEADERS, ...headers } });
 }
