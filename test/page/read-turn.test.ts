@@ -45,7 +45,7 @@ describe.each(['openai', 'llama.cpp', 'ollama'])('on %s', (dialect) => {
     ];
     const script = [
       [reply.reasoning('SECRET'), reply.functionCall('look'), reply.functionCall('fail')],
-      reply.error(400, { message: 'SECRET' }),
+      reply.httpError(400, { message: 'SECRET' }),
     ];
     const { thread } = setup(script, { tools, instructions: 'SECRET' }, { dialect });
     const body = await relayTurn(
@@ -152,7 +152,7 @@ describe('text that the turn takes back', () => {
   });
 
   test("includes the user's message, if the server rejected it", async () => {
-    const turn = shown(setup([reply.error(400)]).thread.send('Go'));
+    const turn = shown(setup([reply.httpError(400)]).thread.send('Go'));
     expect([(await failureOf(turn)).kind, turn.snapshot]).toEqual(['http', []]);
   });
 
@@ -188,7 +188,7 @@ describe('text that the turn takes back', () => {
 });
 
 test("a turn's snapshot has nothing of the next turn", async () => {
-  const { thread } = setup([reply.stall(), 'B']);
+  const { thread } = setup(() => 'B');
   const first = thread.send('1');
   const turn = shown(first);
   first.abort();

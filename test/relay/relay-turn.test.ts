@@ -13,7 +13,7 @@ describe('onEnd', () => {
     ['Hi', { result: { status: 'completed' }, error: undefined }],
     [reply.incomplete('H'), { result: { status: 'incomplete' } }],
     [reply.functionCall('pay'), { result: { status: 'awaiting_approval' } }],
-    [reply.error(401), { result: undefined, error: { status: 401 } }],
+    [reply.httpError(401), { result: undefined, error: { status: 401 } }],
   ])('runs after the last checkpoint and before the end frame', async (answer, expected) => {
     const log = [];
     const slowly = (name) => () => new Promise(setImmediate).then(() => log.push(name));
@@ -63,7 +63,7 @@ describe('onEnd', () => {
 test('the page gets an outline of a failure, and onError gets the whole, even if it throws', async () => {
   const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
   const onError = vi.fn(() => Promise.reject(new Error('The log is full')));
-  const { thread } = setup([reply.error(429, { message: 'SECRET' })]);
+  const { thread } = setup([reply.httpError(429, { message: 'SECRET' })]);
   const error = await failureOf(readTurn(relayTurn(thread.send('Go'), { onError })));
   expect({ ...error }).toEqual({ kind: 'http', code: 'rate_limit_exceeded', retryable: true });
   expect(onError.mock.calls).toMatchObject([[{ status: 429, message: expect.stringContaining('SECRET') }]]);

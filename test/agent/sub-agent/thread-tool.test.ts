@@ -62,7 +62,7 @@ describe('a sub-agent', () => {
   test("adds its tokens to the parent's, also when it fails", async () => {
     const { thread, parent } = family(
       [costing(delegate(), 1), costing('Done', 10)],
-      [costing(askWeather(), 100), reply.error(400)],
+      [costing(askWeather(), 100), reply.httpError(400)],
     );
     const result = await thread.send('Go').final();
     expect([result.usage.input_tokens, thread.usage.input_tokens]).toEqual([111, 111]);
@@ -205,7 +205,7 @@ describe('a call that pauses inside a sub-agent', () => {
   });
 
   test('is refused by a new message, and waits again if that message is rejected', async () => {
-    const { thread, paid, parent } = family([delegate(), reply.error(400), 'Fine'], [askPay(5)]);
+    const { thread, paid, parent } = family([delegate(), reply.httpError(400), 'Fine'], [askPay(5)]);
     const { pending } = await thread.send('Go').final();
     await failureOf(thread.send('Bad'));
     expect(thread.pending).toEqual(pending);

@@ -77,7 +77,7 @@ test("refuses a key that is not a user's message, and a thread that is at work",
 });
 
 test('messageKey names a message, and no two entries can share a key', async () => {
-  const { thread, restore } = setup([reply.error(500), 'A']);
+  const { thread, restore } = setup([reply.httpError(500), 'A']);
   await failureOf(thread.send('1', { messageKey: 'first' }));
   await thread.send('1', { messageKey: 'second' }).final();
   expect(restore().transcript()).toMatchObject([{ key: 'first' }, { key: 'second' }, { text: 'A' }]);

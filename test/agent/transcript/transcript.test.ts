@@ -74,7 +74,7 @@ test('holds nothing that is for the model alone', async () => {
   await thread
     .send([
       { role: 'developer', content: 'SECRET' },
-      { role: 'user', content: 'Hi', extra: 'SECRET' },
+      { role: 'user', content: 'Hi' },
     ])
     .final();
   await thread.send('More').final();
