@@ -40,6 +40,18 @@ test('the stream entry is at most 30 KB, minified and gzipped', async ({ annotat
   expect(bytes).toBeLessThanOrEqual(30_000);
 });
 
+test('the page entry is under 8 KB, minified and gzipped', async ({ annotate }) => {
+  const { code } = await bundle(['responses-client/page'], { platform: 'browser' });
+  const bytes = gzipSync(code).length;
+  await annotate(`${bytes} bytes`);
+  expect(bytes).toBeLessThan(8000);
+});
+
+test("the relay does not load the agent's code", async () => {
+  const { code } = await bundle(['responses-client/relay'], { platform: 'browser' });
+  expect(code).not.toContain('responses-client/thread');
+});
+
 test('the root entry loads neither the ready-made middleware nor OpenTelemetry', async () => {
   const { code, inputs } = await bundle(['responses-client'], { platform: 'browser', treeShaking: false });
   expect(code).not.toMatch(/over_budget|fell_back|gen_ai\./);
