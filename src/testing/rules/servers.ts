@@ -17,7 +17,8 @@ export function checkCodex({ body }: RecordedRequest): void {
 }
 
 /** Input items that neither llama.cpp nor Ollama knows. */
-const UNKNOWN_LOCALLY = /^(item_reference|compaction|custom_tool_call(_output)?)$/;
+const UNKNOWN_LOCALLY =
+  /^(item_reference|compaction|tool_search_(call|output)|(custom_tool|(local_)?shell|apply_patch)_call(_output)?)$/;
 
 export function checkLlamaCpp({ body }: RecordedRequest): void {
   if (body.previous_response_id) throw new Rejection("llama.cpp does not support 'previous_response_id'.");
