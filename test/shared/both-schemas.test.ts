@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { reply, scriptedServer } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
 import { bridgeOver, calls, chatFrames, chunk, completion, DONE, eventsIn, fn, says, stops } from '../bridge/chat.ts';
@@ -162,6 +163,21 @@ describe('the bridge', () => {
     await expectValid(over([cut, stops('length'), DONE]), { tools }, 'incomplete');
     await expectValid(over([cut]), { tools }, 'failed');
   });
+
+  test.concurrent.each(['logprobs', 'reasoning', 'a refusal', 'calls', 'a custom call'])(
+    'sends a keep-alive while %s is open',
+    async (name) => {
+      async function* pausing() {
+        yield Buffer.from(chatFrames(OUTPUTS[name][0]));
+        // The bridge sends a keep-alive for a sign of life that follows a quiet second.
+        yield await sleep(1500, Buffer.from(': ping\n\n'));
+        yield await sleep(100, Buffer.from(chatFrames(stops(), DONE)));
+      }
+      const events = eventsIn(await (await over(new Response(pausing()))({ tools, stream: true })).text());
+      expect(events.findLast(({ type }) => type === 'response.in_progress').response.output).not.toEqual([]);
+      expect(events.flatMap(eventErrors)).toEqual([]);
+    },
+  );
 
   test.each(readdirSync('../shared/corpus/chat'))('converts %s', (file) =>
     expectValid(over(readFileSync(`../shared/corpus/chat/${file}`, 'utf8')), {}),
