@@ -5,6 +5,7 @@ import type { ToolEntry, TranscriptEntry } from '../transcript/entries.ts';
 import { EntryList } from '../transcript/entry-list.ts';
 import { patched } from '../transcript/patch.ts';
 import { isChange, type TurnChange, type TurnStatus, type TurnUpdate } from '../transcript/updates.ts';
+import { notATurnError } from '../transcript/wire.ts';
 import { ShownText } from './shown-text.ts';
 import { failureOf, type UpdateSource } from './update-source.ts';
 
@@ -117,6 +118,8 @@ export class TurnReader<Answer = unknown> implements AsyncIterable<TurnChange> {
         if (this.#outcome) return;
         await this.#fill();
       }
+    } catch (thrown) {
+      throw notATurnError(thrown);
     } finally {
       this.abort();
     }
@@ -140,6 +143,18 @@ export class TurnReader<Answer = unknown> implements AsyncIterable<TurnChange> {
     if (this.#source.aborted) this.#end(this.#source.aborted);
     const update = this.#outcome ? undefined : this.#arrived.shift();
     if (!update) return false;
+    try {
+      this.#apply(update);
+    } catch (thrown) {
+      this.#end(notATurnError(thrown));
+      return false;
+    }
+    if (this.#backlog) this.#backlog.push(update);
+    else this.#updatesSkipped = true;
+    return true;
+  }
+
+  #apply(update: TurnUpdate): void {
     if (isChange(update)) this.#entries.apply(update);
     if (update.type === 'error') this.#end(failureOf(update.error));
     if (update.type === 'end') {
@@ -147,9 +162,6 @@ export class TurnReader<Answer = unknown> implements AsyncIterable<TurnChange> {
       const waiting = pending.map((key) => this.#entries.get(key));
       this.#end({ ...result, pending: waiting.filter((entry) => entry?.type === 'tool') });
     }
-    if (this.#backlog) this.#backlog.push(update);
-    else this.#updatesSkipped = true;
-    return true;
   }
 
   #end(outcome: PageTurnResult | ResponsesError): void {

@@ -41,7 +41,7 @@ export class UpdateSource {
     try {
       return this.#frames.flatMap((data) => this.#decode(data) ?? []);
     } catch (thrown) {
-      throw thrown instanceof ResponsesError ? thrown : notATurnError(thrown);
+      throw notATurnError(thrown);
     }
   }
 

@@ -44,7 +44,9 @@ export function turnDecoder(): (data: string) => TurnUpdate | undefined {
   };
 }
 
+/** The error for a reply that cannot be read. Anything but a `ResponsesError` that reading throws comes from a bad frame. */
 export function notATurnError(cause?: unknown): ResponsesError {
+  if (cause instanceof ResponsesError) return cause;
   return new ResponsesError(
     "The reply is not a turn. Check that the URL leads to relayTurn() or LiveTurns, and that its protocol is not 'ai-sdk'.",
     { kind: 'protocol', cause },

@@ -5,7 +5,7 @@ import { readStream } from 'responses-client';
 import { relay, relayTo } from 'responses-client/relay';
 import { reply } from 'responses-client/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { loopback, sse } from '../support/loopback.ts';
+import { loopback, sse, untilHeldBack } from '../support/loopback.ts';
 import { completed, delta, frame, textEvents } from '../support/wire.ts';
 import { modelServer } from './model-server.ts';
 
@@ -23,12 +23,13 @@ function counted(total, text) {
 
 /** A web server that relays `makeStream()`, and the promises of its relays. */
 async function site(makeStream, options?) {
-  const relays = [];
+  const [relays, responses] = [[], []];
   const { baseURL: url } = await loopback((response) => {
     response.setHeader('x-app', 'mine');
+    responses.push(response);
     relays.push(relayTo(response, makeStream(), options));
   });
-  return { url, relays };
+  return { url, relays, responses };
 }
 
 test('a web body takes events only as fast as it is read', async () => {
@@ -48,12 +49,8 @@ test('a Node response takes events only as fast as its socket, and goes on when 
     return relayTo(response, source.stream);
   });
   const [incoming] = await once(get(baseURL), 'response');
-  let made;
-  while (made !== source.made) {
-    made = source.made;
-    await new Promise((resolve) => setTimeout(resolve, 50));
-  }
-  expect(made).toBeLessThan(500);
+  await untilHeldBack(outgoing, () => source.made);
+  expect(source.made).toBeLessThan(500);
   expect(outgoing.writableLength).toBeLessThan(200_000);
   expect((await readStream(incoming).final()).output_text.length).toBe(25_000_000);
 });
@@ -110,8 +107,9 @@ test.each([
 test('a browser that leaves while its socket is full ends the relay', async () => {
   const source = counted(2000, 'x'.repeat(50_000));
   const onError = vi.fn();
-  const { url, relays } = await site(() => source.stream, { onError });
+  const { url, relays, responses } = await site(() => source.stream, { onError });
   const [incoming] = await once(get(url), 'response');
+  await untilHeldBack(responses[0], () => source.made);
   incoming.destroy();
   await relays[0];
   expect(onError.mock.calls[0][0].kind).toBe('aborted');

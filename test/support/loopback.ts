@@ -69,3 +69,16 @@ export const sseThenDrop = (events) => (response) => {
 
 export const silence = () => {};
 export const drop = (response) => response.socket.destroy();
+
+/**
+ * Resolves when a write to `response` is waiting for its reader, and `written()` has stopped growing. Both ends are in
+ * this process, so it counts turns of the event loop, in each of which the sockets are served. A pause in clock time
+ * would also pass on a busy machine, before anything had been written.
+ */
+export async function untilHeldBack(response, written) {
+  for (let still = 0, before; still < 200; await new Promise(setImmediate)) {
+    still = response.writableLength > 0 && written() === before ? still + 1 : 0;
+    before = written();
+    if (response.writableEnded || response.destroyed) throw new Error('The writer was never held back.');
+  }
+}

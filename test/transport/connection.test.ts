@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { channel } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, constants, createGzip, gzipSync } from 'node:zlib';
@@ -6,7 +7,16 @@ import { ResponsesClient } from 'responses-client';
 import { readStream } from 'responses-client/stream';
 import { Agent } from 'undici';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { json, loopback, silence, sse, sseThenDrop, sseThenSilence, tcpServer } from '../support/loopback.ts';
+import {
+  json,
+  loopback,
+  silence,
+  sse,
+  sseThenDrop,
+  sseThenSilence,
+  tcpServer,
+  untilHeldBack,
+} from '../support/loopback.ts';
 import { collect, delta, failure, frame, frames, message, responseOf, textEvents } from '../support/wire.ts';
 
 const params = { model: 'm', input: 'Hi' };
@@ -266,23 +276,31 @@ test('a consumer slower than idleTimeoutMs is no timeout', async () => {
 
 test('events that arrived before a drop all reach a slow consumer', async () => {
   const server = await loopback(sseThenDrop(events));
+  const sockets = channel('undici:client:connected');
+  const dropped = new Promise((resolve) => {
+    const watch = ({ socket }) => socket.on('close', resolve);
+    sockets.subscribe(watch);
+    onTestFinished(() => sockets.unsubscribe(watch));
+  });
   const stream = await server.client().create({ ...params, stream: true });
-  await server.requests[0].closed;
-  await sleep(20);
+  await dropped;
   expect((await stream.final()).output_text).toBe('ab');
 });
 
 test('a consumer that has paused holds the server back', async () => {
   const block = frame(delta('x'.repeat(64 * 1024)));
   let written = 0;
+  let outgoing;
   const server = await loopback(async (response) => {
+    outgoing = response;
     while (written < 2000 && !response.destroyed) {
       written++;
       await new Promise((resolve) => response.write(block, resolve));
     }
+    response.end();
   });
   for await (const _ of server.client().stream(params)) {
-    for (let before = -1; before !== written; await sleep(100)) before = written;
+    await untilHeldBack(outgoing, () => written);
     break;
   }
   expect(written).toBeLessThan(1000);

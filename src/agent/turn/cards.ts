@@ -8,6 +8,7 @@ import { callAt } from '../history/calls.ts';
 import { innerCalls, keyOf, type PlacedCall, waitingCalls } from '../history/inner-calls.ts';
 import { type CallRecord, itemKey, jsonCopy, type ResponseStep } from '../history/steps.ts';
 import type { Handlers } from '../tools/handler.ts';
+import { Toolbox } from '../tools/toolbox.ts';
 
 // Every card, live or restored, is derived here from what a save holds. That is why the two are equal.
 
@@ -50,7 +51,7 @@ export interface AskedCall extends PlacedCall {
 export function askedCalls({ step, record }: PlacedCall, outer: Handlers): AskedCall[] {
   const { subAgent } = record;
   if (!subAgent) return [];
-  const toolbox = outer.handlerFor(callAt(step, record)).innerTools ?? outer;
+  const toolbox = outer.handlerFor(callAt(step, record)).innerTools ?? new Toolbox([]);
   return innerCalls(record)
     .flatMap((inner) => [{ ...inner, toolbox }, ...askedCalls(inner, toolbox)])
     .filter((inner) => subAgent.asked.includes(keyOf(inner)));

@@ -205,7 +205,10 @@ describe('a call that pauses inside a sub-agent', () => {
   });
 
   test('is refused by a new message, and waits again if that message is rejected', async () => {
-    const { thread, paid, parent } = family([delegate(), reply.httpError(400), 'Fine'], [askPay(5)]);
+    const { thread, paid, parent } = family(
+      [delegate(), reply.httpError(400, { param: 'model' }), 'Fine'],
+      [askPay(5)],
+    );
     const { pending } = await thread.send('Go').final();
     await failureOf(thread.send('Bad'));
     expect(thread.pending).toEqual(pending);

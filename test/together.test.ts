@@ -1,0 +1,214 @@
+import fc from 'fast-check';
+import { ResponsesClient } from 'responses-client';
+import { defineTool, Thread, threadTool } from 'responses-client/agent';
+import { budget, fallback } from 'responses-client/middleware';
+import { readTurn } from 'responses-client/page';
+import { relayTurn } from 'responses-client/relay';
+import { reply, scriptedServer } from 'responses-client/testing';
+import { expect } from 'vitest';
+import { z } from 'zod';
+import { fuzz } from './support/fuzz.ts';
+
+// Middleware, a fallback, pacing, a budget, compaction, steering, rewinding, approvals, a sub-agent and a relay, all in
+// one conversation, under faults, aborts and restores.
+
+const SECRET = 'SECRET';
+
+const REPLIES = {
+  text: () => 'Hello there.',
+  thought: () => [reply.reasoning(SECRET), 'Hello there.'],
+  work: (id) => ['One moment.', reply.functionCall('work', { id: id(), size: 10 })],
+  flood: (id) => reply.functionCall('work', { id: id(), size: 12_000 }),
+  pay: (id) => [10, 10].map((size) => reply.functionCall('pay', { id: id(), size })),
+  delegate: (id) => [
+    reply.functionCall('helper', { task: 'Do it' }),
+    reply.functionCall('work', { id: id(), size: 10 }),
+  ],
+  long: () => reply.incomplete('Once upon a'),
+  cut: () => reply.cut('Once upon a time'),
+  fail: () => reply.fail('Once upon a time'),
+  crash: () => reply.httpError(500),
+  busy: () => reply.httpError(429, { retryAfterMs: 1 }),
+  rejected: () => reply.httpError(400, { param: 'model' }),
+};
+
+const replies = (...more) => fc.array(fc.constantFrom(...Object.keys(REPLIES), ...more), { maxLength: 3 });
+const action = fc.record({
+  does: fc.constantFrom('say', 'say', 'sayMuch', 'approve', 'approve', 'approveOne', 'reject', 'tryAgain', 'compact'),
+  replies: replies('delegate', 'delegate', 'pay'),
+  helperReplies: replies('pay', 'pay', 'pay'),
+  interrupt: fc.option(fc.record({ how: fc.constantFrom('abort', 'steer', 'leave'), atChange: fc.nat(12) }), {
+    freq: 2,
+  }),
+  affords: fc.option(fc.nat(3), { freq: 2, nil: Number.POSITIVE_INFINITY }),
+  restores: fc.boolean(),
+});
+
+function world(dialect, spareDialect) {
+  const state = {
+    replies: [],
+    helperReplies: [],
+    ids: 0,
+    runs: [],
+    approved: new Set(),
+    unapproved: [],
+    tokens: 0,
+    open: 0,
+  };
+  const script = ({ body }) => {
+    if (!body.tools) return `A summary. ${SECRET}`;
+    const isHelper = !body.tools.some(({ name }) => name === 'helper');
+    const next = (isHelper ? state.helperReplies : state.replies).shift() ?? 'text';
+    if (isHelper && (next === 'text' || next === 'delegate')) return `Done. ${SECRET}`;
+    return REPLIES[next](() => ++state.ids);
+  };
+  const connect = (options, middleware) => {
+    const server = scriptedServer(script, { contextWindow: 2048, ...options });
+    return new ResponsesClient({
+      ...server.clientOptions,
+      maxRetries: 1,
+      maxRetryDelayMs: 2,
+      middleware,
+      onWarning() {},
+    });
+  };
+  const cap = budget({ maxUsd: Number.POSITIVE_INFINITY, price: () => 1 });
+  const around = async (_, next) => {
+    state.open++;
+    return next().finally(() => state.open--);
+  };
+  const meter = {
+    turn: around,
+    tool: around,
+    async response(request, next) {
+      const response = await around(request, () => next(request));
+      state.tokens += response.usage?.total_tokens ?? 0;
+      return response;
+    },
+  };
+  const rateLimits = { requests: 3, windowMs: 6 };
+  const client = connect({ dialect, rateLimits }, [
+    meter,
+    cap,
+    fallback({ client: connect({ dialect: spareDialect }) }),
+  ]);
+
+  const execute = ({ id, size }, { progress }) => {
+    progress({ id });
+    return state.runs.push(id) && `${SECRET} ${'a line '.repeat(size / 7)}`;
+  };
+  const parameters = z.object({ id: z.number(), size: z.number() });
+  const pay = (args, call) => {
+    if (!state.approved.has(call.key)) state.unapproved.push(args.id);
+    return execute(args, call);
+  };
+  const tools = [
+    defineTool({ name: 'work', parameters, execute }),
+    defineTool({ name: 'pay', parameters, execute: pay, needsApproval: true }),
+  ];
+  const helper = threadTool({ name: 'helper', client, options: { model: 'small', instructions: SECRET, tools } });
+  const options = {
+    model: 'big',
+    instructions: SECRET,
+    tools: [...tools, helper],
+    onCheckpoint: (thread) => (state.saved = JSON.stringify(thread)),
+  };
+  return { state, client, cap, options };
+}
+
+function begin(thread, does, state) {
+  const keys = thread.pending.map(({ key }) => key);
+  if (does === 'say' || does === 'sayMuch')
+    return thread.send(does === 'say' ? 'Hi' : 'Some words of a letter. '.repeat(120));
+  if (does === 'tryAgain') {
+    const key = thread.transcript().findLast(({ role }) => role === 'user')?.key;
+    return key && thread.send(thread.rewind(key), { messageKey: key });
+  }
+  if (keys.length === 0) return undefined;
+  if (does === 'reject') return thread.decide({ reject: keys });
+  const approve = does === 'approve' ? keys : keys.slice(-1);
+  for (const key of approve) state.approved.add(key);
+  return thread.decide({ approve });
+}
+
+/** Plays one turn to a page, and checks what the page has at its end. */
+async function play(thread, turn, interrupt) {
+  const before = thread.transcript();
+  let onEnd;
+  const ended = new Promise((resolve) => (onEnd = resolve));
+  const wire = [];
+  const tap = new TransformStream({ transform: (bytes, out) => wire.push(bytes) && out.enqueue(bytes) });
+  const page = readTurn(new Response(relayTurn(turn, { onEnd }).body.pipeThrough(tap)));
+  let [seen, left] = [0, false];
+  const read = async () => {
+    for await (const _ of page) {
+      if (seen++ !== interrupt?.atChange) continue;
+      left = interrupt.how === 'leave';
+      if (left) break;
+      turn[interrupt.how]('And this.');
+    }
+  };
+  await read().catch(() => {});
+  const { result, error } = await ended;
+  expect(String(Buffer.concat(wire))).not.toContain(SECRET);
+  if (error) expect(['http', 'failed', 'aborted', 'connection', 'budget'], error.message).toContain(error.kind);
+  if (left) return;
+
+  const shown = await page.final().catch(({ kind }) => ({ kind }));
+  const keysOf = (calls) => calls.map(({ key }) => key);
+  if (error) expect(shown).toEqual({ kind: error.kind });
+  else
+    expect([shown.status, shown.text, keysOf(shown.pending)]).toEqual([
+      result.status,
+      result.text,
+      keysOf(thread.pending),
+    ]);
+  const transcript = thread.transcript();
+  const isShown = new Set(keysOf(page.snapshot));
+  expect(page.snapshot).toEqual(transcript.filter(({ key }) => isShown.has(key)));
+  // What the page was not told of is as it was before.
+  const earlier = new Map(before.map((entry) => [entry.key, entry]));
+  const untold = transcript.filter(({ key }) => !isShown.has(key));
+  expect(untold).toEqual(untold.map(({ key }) => earlier.get(key)));
+}
+
+const dialects = fc.constantFrom('openai', 'llama.cpp', 'ollama', 'openrouter');
+
+fuzz(
+  'with every feature at once, a page shows the truth, no call runs twice or unapproved, and the thread goes on',
+  fc.asyncProperty(
+    dialects,
+    dialects,
+    fc.array(action, { minLength: 2, maxLength: 7 }),
+    async (dialect, spare, actions) => {
+      const { state, client, cap, options } = world(dialect, spare);
+      let thread = new Thread(client, options);
+      for (const { does, interrupt, affords, restores, ...scripts } of actions) {
+        if (restores) {
+          const restored = Thread.restore(client, state.saved ?? JSON.stringify(thread), options);
+          if (state.saved)
+            expect([restored.transcript(), restored.pending]).toEqual([thread.transcript(), thread.pending]);
+          thread = restored;
+        }
+        Object.assign(state, structuredClone(scripts));
+        cap.maxUsd = Number.POSITIVE_INFINITY;
+        if (does === 'compact') {
+        await thread.compact().catch(({ kind }) => expect(kind).toBe('http'));
+        // There is no checkpoint while calls wait, since another copy of the thread may have decided on them.
+        options.onCheckpoint(thread);
+      }
+        cap.maxUsd = cap.spentUsd + affords;
+        const turn = does !== 'compact' && begin(thread, does, state);
+        if (turn) await play(thread, turn, interrupt);
+      }
+
+      Object.assign(state, { replies: [], helperReplies: [] });
+      cap.maxUsd = Number.POSITIVE_INFINITY;
+      expect(await thread.send('Are you there?').final()).toMatchObject({ status: 'completed', text: 'Hello there.' });
+      expect([new Set(state.runs).size, state.unapproved, state.open]).toEqual([state.runs.length, [], 0]);
+      // The thread also counts failed responses, which the meter does not.
+      expect(thread.usage.total_tokens).toBeGreaterThanOrEqual(state.tokens);
+    },
+  ),
+  60,
+);
