@@ -27,7 +27,8 @@ fi
 # Packages that are too large, or too new for Node 20, to be part of the main install.
 for lock in package-lock.json ../../examples/*/package-lock.json; do
   folder=$(dirname "$lock")
-  if [ -f "$lock" ] && [ ! "$folder/node_modules/.package-lock.json" -nt "$lock" ]; then
+  if [ -f "$lock" ] && ! cmp -s "$lock" "$folder/node_modules/.installed-lock.json"; then
     npm ci --prefix "$folder" --ignore-scripts --loglevel=error
+    cp "$lock" "$folder/node_modules/.installed-lock.json"
   fi
 done
