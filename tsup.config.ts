@@ -19,6 +19,12 @@ const besideRoot = [
   'src/client/parse/parse-attempt.ts',
 ].map((path) => resolve(path));
 
+/**
+ * `npm ci` in a clone builds too, and the declarations take most of that time. Only the package's users need them, and
+ * they get them from `npm run build`, `npm pack` or their own install.
+ */
+const isOwnInstall = process.env.npm_command === 'ci' && process.env.INIT_CWD === process.cwd();
+
 export default defineConfig({
   entry: {
     ...publicEntries,
@@ -27,7 +33,7 @@ export default defineConfig({
     'platform-node': 'src/transport/node/platform.ts',
     'platform-web': 'src/transport/platform-web.ts',
   },
-  dts: { entry: publicEntries },
+  dts: isOwnInstall ? false : { entry: publicEntries },
   format: ['esm', 'cjs'],
   target: 'node20',
   // Shared chunks give every entry the same error class.

@@ -1,3 +1,5 @@
+/** @module responses-client */
+
 export type { FunctionOptions, TypedFunctionTool } from './answer/function-tool.ts';
 export type { ResumeOptions } from './client/background/resumed-stream.ts';
 export type { WaitOptions } from './client/background/wait.ts';

@@ -1,3 +1,5 @@
+/** @module responses-client/agent */
+
 export { ToolError } from '../core/tool-error.ts';
 export { type ForeignParameters, foreignParameters } from '../schema/foreign/parameters.ts';
 export type {

@@ -1,1 +1,3 @@
+/** @module responses-client/otel */
+
 export { type OpenTelemetryOptions, openTelemetry } from './open-telemetry.ts';

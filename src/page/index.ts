@@ -1,3 +1,5 @@
+/** @module responses-client/page */
+
 export type { JsonValue, ToolCard } from '../cards/types.ts';
 export { type ErrorKind, ResponsesError } from '../errors.ts';
 export type {

@@ -1,3 +1,5 @@
+/** @module responses-client/relay */
+
 export type { NodeResponse } from '../serve/write-response.ts';
 export { relayTo } from './node.ts';
 export type { RelayOptions, RelaySource } from './options.ts';

@@ -1,3 +1,5 @@
+/** @module responses-client/stream */
+
 export type { Limits } from '../core/limits.ts';
 export type { Warning, WarningHandler } from '../core/warning.ts';
 export { type ErrorDetails, type ErrorKind, ResponsesError, type ValidationIssue } from '../errors.ts';

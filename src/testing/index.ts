@@ -1,3 +1,5 @@
+/** @module responses-client/testing */
+
 export type { DialectName } from './dialects.ts';
 export type { ScriptedServerOptions } from './options.ts';
 export type { ScriptedRateLimits } from './rate-limits.ts';

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, inject, test } from 'vitest';
 import { loopback, silence, sse, sseThenSilence } from '../support/loopback.ts';
 import { textEvents } from '../support/wire.ts';
@@ -130,6 +130,20 @@ describe.each(LOADERS)('by %s', (loader) => {
     server.keepAliveTimeout = 600_000;
     expect(await script(OPEN_STREAM + ending, baseURL)).toBe(printed);
   });
+});
+
+test('every link in the installed manual leads to an installed file', () => {
+  const installed = join(consumer, 'node_modules', manifest.name);
+  const pages = ['README.md', 'CHANGELOG.md', ...readdirSync(join(installed, 'docs')).map((name) => `docs/${name}`)];
+  const targets = pages
+    .filter((page) => page.endsWith('.md'))
+    .flatMap((page) => {
+      const prose = readFileSync(join(installed, page), 'utf8').replace(/```.*?```/gs, '');
+      return [...prose.matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, path]) => join(installed, dirname(page), path));
+    });
+  expect(targets).toContain(join(installed, 'examples'));
+  expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+  expect(readdirSync(join(installed, 'examples'), { recursive: true }).join()).not.toContain('node_modules');
 });
 
 test.each(Object.keys(manifest.bin ?? {}))('the %s command runs', async (name) => {

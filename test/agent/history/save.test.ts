@@ -31,11 +31,12 @@ function changed(change) {
   return saved;
 }
 
-/** Version 2 has the same steps, with each omission under the name for every server. */
+/** Version 2 has the same steps, with each omission under the name for every server, and two fields added. */
 function expectWhole(thread, text) {
   const { id, steps } = JSON.parse(text);
-  const migrated = steps.map((step) => ({ ...step, ...(step.omit && { omit: { '*': step.omit } }) }));
-  expect(thread.toJSON()).toEqual(expect.objectContaining({ version: 2, id, steps: migrated }));
+  const migrated = steps.map((step) => ({ key: expect.any(String), ...step, ...(step.omit && { omit: { '*': step.omit } }) }));
+  const saved = JSON.parse(JSON.stringify(thread), (name, value) => (name === 'closed' ? undefined : value));
+  expect(saved).toEqual(expect.objectContaining({ version: 2, id, steps: migrated }));
 }
 
 test('a save of format 1 is not decided on without a hook, nor after its old claim was won', async () => {
