@@ -272,7 +272,7 @@ export class Thread<App = unknown> {
     const sequence: TurnScope['sequence'] = new Sequence();
     this.#latest = sequence;
     this.#span?.close();
-    this.#span = new TurnSpan(this.#state.history);
+    this.#span = new TurnSpan(this.#state.history, opening.input);
     // A restored thread does not know which tools its waiting calls were offered, and this turn's are the ones to run them.
     const toolsOf = (step: ResponseStep): Toolbox => this.#state.toolsOffered.get(step) ?? settings.toolbox;
     const tally = { usage: undefined, extraRequests: MAX_EXTRA_REQUESTS };

@@ -17,6 +17,8 @@ export interface PageTurnResult {
   text: string;
   /** The model's explanation, if it declined to answer. */
   refusal?: string;
+  /** `true` if it was the server's content filter that left the turn `incomplete`. */
+  filtered?: true;
   /** The calls that wait for a decision. Send your server their keys. */
   pending: ToolEntry[];
 }

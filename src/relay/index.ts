@@ -1,6 +1,9 @@
 /** @module responses-client/relay */
 
 export type { NodeResponse } from '../serve/write-response.ts';
+export { type ChatTurnOptions, chatTurn } from './ai-sdk/chat-turn.ts';
+export { chatMessages } from './ai-sdk/messages.ts';
+export type { ChatMessage, ChatPart } from './ai-sdk/types.ts';
 export { relayTo } from './node.ts';
 export type { RelayOptions, RelaySource } from './options.ts';
 export { pipeResponse } from './pipe.ts';

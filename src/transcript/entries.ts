@@ -20,6 +20,8 @@ export interface MessageEntry {
   refused?: true;
   /** `true` if the model was stopped, or ran out of tokens, before it had finished. */
   incomplete?: true;
+  /** `true` if the user said it in the middle of a turn, through `steer()`. */
+  steered?: true;
 }
 
 /** A picture or a file in a message. */

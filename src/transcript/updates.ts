@@ -29,7 +29,15 @@ export interface FailureOutline {
 /** The last update of a turn, and the only sign that it has finished. */
 export type TurnEnding =
   /** `status` is that of the turn, and `pending` has the keys of the entries that wait for a decision. */
-  | { type: 'end'; status: TurnStatus; text: string; refusal?: string | undefined; pending: string[] }
+  | {
+      type: 'end';
+      status: TurnStatus;
+      text: string;
+      refusal?: string | undefined;
+      pending: string[];
+      /** Whether it was the server's content filter that left the turn `incomplete`. */
+      filtered?: true | undefined;
+    }
   | { type: 'error'; error: FailureOutline };
 
 /**
@@ -45,6 +53,11 @@ export type TurnStatus = 'completed' | 'incomplete' | 'awaiting_approval' | 'max
 
 export type TurnUpdate =
   | TurnChange
+  /**
+   * Comes first in a turn that brings no new message, such as a decision's. It has the transcript from the message that
+   * the turn goes on answering, for a page that shows a whole reply as one thing.
+   */
+  | { type: 'continues'; entries: TranscriptEntry[] }
   /** The model is asked for the next response. It does not come again when a request is only repeated. */
   | { type: 'step' }
   /** The typed answer has grown. */

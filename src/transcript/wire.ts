@@ -13,6 +13,7 @@ export function turnEncoder(): (update: TurnUpdate) => string {
   let opening = `data: ${OPENING}\n\n`;
   return (update) => {
     if (update.type === 'text') return `data: [${numbers.get(update.key)},${JSON.stringify(update.text)}]\n\n`;
+    if (update.type === 'continues') return '';
     if (update.type === 'entry' && !numbers.has(update.entry.key)) numbers.set(update.entry.key, numbers.size);
     const frames = `${opening}data: ${JSON.stringify(update)}\n\n`;
     opening = '';

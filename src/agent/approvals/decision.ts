@@ -10,8 +10,8 @@ export interface Decision {
   approve?: readonly string[] | undefined;
   /** The calls to refuse. */
   reject?: readonly string[] | undefined;
-  /** Why they were refused, for the model to read. */
-  reason?: string | undefined;
+  /** Why they were refused, for the model to read: one reason for all, or one for each by its key. */
+  reason?: string | Readonly<Record<string, string>> | undefined;
 }
 
 /** What becomes of a paused call. `reason` is for the model, and `within` for the call's sub-agent. */
@@ -30,14 +30,17 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
   const named = new Set<string>([...approve, ...reject]);
   for (const key of named) checkKey(key, waiting, { isInBothLists: approve.includes(key) && reject.includes(key) });
 
-  const rejected: Verdict = {
-    run: false,
-    reason: `The user rejected this call, so it did not run.${reason ? ` ${reason}` : ''}`,
-    closed: 'refused',
+  const rejected = (key: string): Verdict => {
+    const why = typeof reason === 'object' ? reason?.[key] : reason;
+    return {
+      run: false,
+      reason: `The user rejected this call, so it did not run.${why ? ` ${why}` : ''}`,
+      closed: 'refused',
+    };
   };
   const verdicts: Verdicts = new Map();
   for (const { key, record, outermost } of waiting.filter((call) => named.has(call.key))) {
-    if (record === outermost) verdicts.set(record, approve.includes(key) ? { run: true } : rejected);
+    if (record === outermost) verdicts.set(record, approve.includes(key) ? { run: true } : rejected(key));
     else {
       // A sub-agent runs on either way, since it has to hear of a rejection too.
       const isItsOwn = (each: string): boolean =>

@@ -141,7 +141,9 @@ export class History {
 
   /** Whether an entry of the transcript has this key, or could come to have it. */
   holdsKey(key: string): boolean {
-    return [...this.#steps, ...this.queued].some((step) => key === step.key || key.startsWith(`${step.key}:`));
+    const holds = (step: Step): boolean =>
+      step.type === 'input' ? userMessages(step).some((each) => each.key === key) : key.startsWith(`${step.key}:`);
+    return [...this.#steps, ...this.queued].some((step) => key === step.key || holds(step));
   }
 
   /** Drops the user's message that has this key, and all after it. Returns that message, if there is one. */

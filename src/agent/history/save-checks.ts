@@ -56,6 +56,7 @@ function checkSteps(steps: unknown[], name: string): void {
     const items = step.items.map((item, index) => checkItem(item, `${path}.items[${index}]`));
     checkSending(step, path, position);
     need(step.key === undefined || isName(step.key), `${path}.key`, 'a string');
+    need(isFlag(step.steered), `${path}.steered`, 'a boolean');
     if (step.type === 'input') continue;
     need(isName(step.key) && !keys.has(step.key), `${path}.key`, 'a string that no other step has');
     keys.add(step.key);

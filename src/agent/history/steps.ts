@@ -76,6 +76,8 @@ export interface InputStep extends Sending {
   readonly type: 'input';
   /** Names its first user message in the transcript. `History` gives one to a step that comes without. */
   readonly key?: string;
+  /** Whether it came from `steer()`, and so began no turn. */
+  readonly steered?: boolean;
   readonly items: readonly InputItem[];
 }
 

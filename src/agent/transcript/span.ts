@@ -1,5 +1,5 @@
 import type { History } from '../history/history.ts';
-import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
+import { type CallRecord, type ResponseStep, type Step, userMessages } from '../history/steps.ts';
 
 /** The part of a history that one turn has added. */
 export class TurnSpan {
@@ -7,14 +7,18 @@ export class TurnSpan {
   readonly from: number;
   /** The calls that an earlier turn left for this one to deal with. */
   readonly inherited: { step: ResponseStep; records: CallRecord[] } | undefined;
+  /** For a turn that brings no new message: the earlier steps, from the message that it goes on answering. */
+  readonly continued: readonly Step[] | undefined;
   readonly #history: History;
   #ending: { steps: Step[]; queued: Step[] } | undefined;
 
-  constructor(history: History) {
+  constructor(history: History, input: readonly Step[]) {
     const step = history.openStep;
     this.#history = history;
     this.from = history.steps.length;
     this.inherited = step && { step, records: step.calls.filter(({ result }) => !result) };
+    const { steps } = history;
+    this.continued = input.some(asks) ? undefined : steps.slice(Math.max(steps.findLastIndex(asks), 0));
   }
 
   get steps(): readonly Step[] {
@@ -30,4 +34,9 @@ export class TurnSpan {
   close(): void {
     this.#ending ??= { steps: [...this.steps], queued: [...this.queued] };
   }
+}
+
+/** Whether a step has a message of the user's that began a turn. */
+function asks(step: Step): boolean {
+  return step.type === 'input' && !step.steered && userMessages(step).length > 0;
 }

@@ -11,7 +11,12 @@ export type ToolsOf = (step: ResponseStep) => Handlers;
 
 /** What a page may see of one step. */
 export function stepEntries(step: Step, toolsOf: ToolsOf, audience: Audience): TranscriptEntry[] {
-  if (step.type === 'input') return userMessages(step).map(({ key, item }) => userEntry(key, item));
+  if (step.type === 'input') {
+    return userMessages(step).map(({ key, item }) => ({
+      ...userEntry(key, item),
+      ...(step.steered && { steered: true }),
+    }));
+  }
   const records = new Map(step.calls.map((record) => [record.index, record]));
   const hosted = serverCards(step);
   const isCut = step.status === 'incomplete' || step.status === 'interrupted';

@@ -38,6 +38,8 @@ export class TurnFeed {
     this.#toolsOf = toolsOf;
     this.#audience = { results, isLive: true };
     this.#partials = partials;
+    const entries = span.continued?.flatMap((step) => stepEntries(step, toolsOf, { results, isLive: false }));
+    if (entries) this.#updates.push({ type: 'continues', entries });
     if (span.inherited) this.#beginCalls(span.inherited.step);
   }
 

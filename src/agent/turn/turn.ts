@@ -138,7 +138,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
       throw usageError("steer() takes a message, such as 'Use pnpm.'. To add the model's own items, use send().");
     }
     const accepts = this.#work.open && this.#sequence.running;
-    if (accepts) this.#history?.queue(steps);
+    if (accepts) this.#history?.queue(steps.map((step) => ({ ...step, steered: true })));
     return accepts;
   }
 

@@ -8,11 +8,15 @@ import { PROTOCOLS } from './protocols.ts';
 /** A response that writes a turn's updates as fast as its page takes them. `onLeave` is called if the page leaves first. */
 export function turnResponse(
   updates: AsyncIterator<readonly TurnUpdate[], void>,
-  { protocol = 'responses-client', keepAliveMs = KEEP_ALIVE_MS }: WritingOptions,
+  {
+    protocol = 'responses-client',
+    keepAliveMs = KEEP_ALIVE_MS,
+    isFollower = false,
+  }: WritingOptions & { isFollower?: boolean },
   onLeave: () => void | Promise<void>,
 ): Response {
   const { headers, encoder } = PROTOCOLS[protocol];
-  const encode = encoder();
+  const encode = encoder({ isFollower });
   const next = async (): Promise<string | undefined> => {
     const { done, value } = await updates.next();
     return done ? undefined : value.reduce((frames, update) => frames + encode(update), '');

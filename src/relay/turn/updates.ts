@@ -79,6 +79,7 @@ export async function report(error: ResponsesError, { onError }: Pick<RelayTurnO
 
 function endingOf({ result, error }: Outcome): TurnEnding {
   if (error || !result) return { type: 'error', error: outlineOf(asResponsesError(error)) };
-  const { status, text, refusal, pending } = result;
-  return { type: 'end', status, text, refusal, pending: pending.map(({ key }) => key) };
+  const { status, text, refusal, pending, responses } = result;
+  const filtered = responses.at(-1)?.incomplete_details?.reason === 'content_filter' || undefined;
+  return { type: 'end', status, text, refusal, pending: pending.map(({ key }) => key), filtered };
 }
