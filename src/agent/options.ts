@@ -61,7 +61,12 @@ interface TurnDefaults<App> extends StepOptions<App> {
    * compaction: { atTokens: 100_000, instructions: 'Keep every file name and every decision.' }
    */
   compaction?: CompactionOptions | false | undefined;
-  /** Your own data, such as the signed-in user, for tools and `prepareStep`. It is neither sent nor saved. */
+  /**
+   * Your own data, such as the signed-in user, for tools and `prepareStep`. It is neither sent nor saved.
+   *
+   * @example
+   * thread.send(text, { context: { userId } }); // A tool reads it as execute(args, { context }).
+   */
   context?: App | undefined;
   /**
    * Called before each step. What it returns holds for that step alone, and returning nothing changes nothing.
@@ -86,11 +91,19 @@ type Awaitable<T> = T | Promise<T>;
 export interface ThreadOptions<App = unknown> extends TurnDefaults<App> {
   /** Sends only what is new, with `previous_response_id`, for as long as the server honours it. Default `false`. */
   chain?: boolean | undefined;
-  /** Items to start from. They are repaired if need be. `restore()` ignores this, since the save holds them. */
+  /**
+   * Items to start from. They are repaired if need be. `restore()` ignores this, since the save holds them.
+   *
+   * @example
+   * history: [{ role: 'user', content: 'My name is on the order.' }, { role: 'assistant', content: 'Noted.' }]
+   */
   history?: readonly InputItem[] | undefined;
   /**
    * Asked before a decision on paused calls takes effect. Return `true` to the first caller with a key, on any
    * machine, and `false` ever after. Without it, only the process that paused a call can decide on it.
+   *
+   * @example
+   * claim: async (key) => (await redis.set(`claim:${key}`, '1', { condition: 'NX' })) === 'OK'
    */
   claim?: ((key: string) => boolean | Promise<boolean>) | undefined;
 }
@@ -102,13 +115,21 @@ export interface TurnOptions<App = unknown> extends TurnDefaults<App> {
   /**
    * For `send()`: the key of the user's message in the transcript, such as the id under which a page already shows it.
    * It has up to 200 characters, and no other entry may have it. Default: a random one.
+   *
+   * @example
+   * thread.send(thread.rewind(key), { messageKey: key }); // Tries again, and the message keeps its key.
    */
   messageKey?: string | undefined;
 }
 
 /** The options of a turn that ends in a value of a schema. */
 export interface AnswerOptions<S extends Schema = Schema, App = unknown> extends TurnOptions<App> {
-  /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
+  /**
+   * What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema.
+   *
+   * @example
+   * const { output_parsed } = await thread.send('Do I need a coat?', { schema: z.object({ coat: z.boolean() }) }).final();
+   */
   schema: S;
   /** `tool` gets the answer through a function call, which lets the model correct it. Default: `text`. */
   mode?: AnswerMode | undefined;

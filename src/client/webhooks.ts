@@ -34,7 +34,12 @@ export type WebhookEvent = ResponseWebhookEvent | UnknownWebhookEvent;
 
 /** How to verify a webhook. */
 export interface WebhookOptions {
-  /** The endpoint's signing secret, or several while you rotate it. Default `OPENAI_WEBHOOK_SECRET`. */
+  /**
+   * The endpoint's signing secret, or several while you rotate it. Default `OPENAI_WEBHOOK_SECRET`.
+   *
+   * @example
+   * secret: [newSecret, oldSecret]
+   */
   secret?: string | readonly string[] | undefined;
   /** How far a delivery's timestamp may be from this clock, in either direction. Default 300,000. */
   toleranceMs?: number | undefined;

@@ -5,7 +5,12 @@ import { costOf, type Price } from './cost.ts';
 export interface BudgetOptions {
   /** The cap, in US dollars. */
   maxUsd: number;
-  /** Prices a response whose server reports no cost, as OpenAI does not. */
+  /**
+   * Prices a response whose server reports no cost, as OpenAI does not.
+   *
+   * @example
+   * price: ({ usage }) => usage && (usage.input_tokens * 1.25 + usage.output_tokens * 10) / 1e6
+   */
   price?: Price | undefined;
 }
 

@@ -19,6 +19,9 @@ export interface RelayOptions<Result extends ModelResponse = ModelResponse> {
   /**
    * More to let through, untouched: an item or a withheld event by its type (`mcp_list_tools`, `acme:trace`), or one
    * field as `type.field` (`file_search_call.results`, `response.metadata`). Raw reasoning is `reasoning.content`.
+   *
+   * @example
+   * include: ['file_search_call.results', 'response.metadata']
    */
   include?: readonly string[] | undefined;
   /** How long a silence may last before a comment is sent to keep proxies from hanging up. Default: 15,000. */

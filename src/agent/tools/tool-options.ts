@@ -19,11 +19,24 @@ export interface ToolOptions<Args, Value, App = unknown>
    * To tell the model why it failed, throw a `ToolError`. The message of any other error stays with you.
    */
   execute(args: Args, context: ToolContext<App>): Value | Promise<Value>;
-  /** Pauses the turn before the call runs, until `thread.decide()`. */
+  /**
+   * Pauses the turn before the call runs, until `thread.decide()`.
+   *
+   * @example
+   * needsApproval: ({ amount }) => amount > 100
+   */
   needsApproval?: boolean | ((args: Args, context: ToolContext<App>) => boolean | Promise<boolean>) | undefined;
   /** `true` keeps the tool's progress from a page, as its result is kept, unless `results` names the tool. */
   privateProgress?: boolean | undefined;
-  /** Splits the value of `execute` between the model and the card. If either function throws, the call fails. */
+  /**
+   * Splits the value of `execute` between the model and the card. If either function throws, the call fails.
+   *
+   * @example
+   * output: {
+   *   render: (_, order) => `Order ${order.id} ships on ${order.date}.`,
+   *   presentationMeta: (_, order) => ({ trackingUrl: order.trackingUrl }),
+   * }
+   */
   output?:
     | Optional<{
         /** What the model reads, in any form that `execute` could return. Default: the value itself. */
@@ -47,6 +60,11 @@ export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown,
 /** A tool that takes free text. */
 export interface CustomToolOptions<Value = unknown, App = unknown> extends ToolOptions<string, Value, App> {
   type: 'custom';
-  /** A grammar that the text has to follow. */
+  /**
+   * A grammar that the text has to follow.
+   *
+   * @example
+   * format: { type: 'grammar', syntax: 'regex', definition: 'SELECT .+' }
+   */
   format?: CustomTool['format'];
 }

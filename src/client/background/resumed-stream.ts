@@ -14,7 +14,12 @@ import { Resumer } from './resumer.ts';
 
 /** Where to pick a background stream up. `signal` ends the stream, not the job. */
 export interface ResumeOptions extends LookupOptions {
-  /** The `sequence_number` of the last event that you have. Without it, the stream starts from the beginning. */
+  /**
+   * The `sequence_number` of the last event that you have. Without it, the stream starts from the beginning.
+   *
+   * @example
+   * client.resume(id, { startingAfter: lastEvent.sequence_number });
+   */
   startingAfter?: number | null | undefined;
 }
 

@@ -4,11 +4,26 @@ import type { AnswerMode, Schema } from '../../schema/types.ts';
 
 /** A request for a value of a schema. */
 export interface ParseParams<S extends Schema = Schema> extends ResponseParams {
-  /** What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. */
+  /**
+   * What the answer must be: a zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema.
+   *
+   * @example
+   * schema: z.object({ city: z.string(), days: z.number().default(1) })
+   */
   schema: S;
-  /** `tool` gets the answer through a function call, which lets the model correct it. Default: `text`. */
+  /**
+   * `tool` gets the answer through a function call, which lets the model correct it. Default: `text`.
+   *
+   * @example
+   * client.parse({ model, input, schema: z.object({ id: z.string().refine(exists) }), mode: 'tool' });
+   */
   mode?: AnswerMode | undefined;
-  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
+  /**
+   * `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`.
+   *
+   * @example
+   * client.parse({ model, input, schema: z.record(z.string(), z.number()), strict: false });
+   */
   strict?: boolean | undefined;
   /** In tool mode, how many times an invalid answer goes back to the model with its issues. Default: 2. */
   maxCorrections?: number | undefined;

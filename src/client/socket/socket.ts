@@ -22,7 +22,12 @@ import { SocketRequest } from './socket-request.ts';
 
 /** A request over a WebSocket. */
 export interface SocketParams extends ResponseParams {
-  /** `false` warms the server up: the response has no output, only an id to continue from. */
+  /**
+   * `false` warms the server up: the response has no output, only an id to continue from.
+   *
+   * @example
+   * const { id } = await socket.create({ model, instructions, tools, input: [], generate: false });
+   */
   generate?: boolean | undefined;
 }
 
