@@ -6,10 +6,16 @@ import { annotationShapes, partShapes } from './schemas/content.ts';
 import { eventShapes, unlistedEventShapes } from './schemas/events.ts';
 import { isTyped, needOf } from './schemas/fields.ts';
 import { itemShapes } from './schemas/items.ts';
+import { quickTestOf } from './schemas/quick-test.ts';
 import { responseShape } from './schemas/response.ts';
 
 type ShapeBuilder = () => z.core.$ZodShape;
 type ShapeTable = Record<string, ShapeBuilder>;
+
+interface Check {
+  schema: z.ZodMiniObject;
+  fits(value: unknown): boolean;
+}
 
 /** What every step of one check needs to know. */
 interface Scope {
@@ -23,7 +29,7 @@ interface Scope {
 const UNFINISHED = /(^|\.)(added|created|queued|in_progress|failed|cancelled)$/;
 
 // It holds known types only, so a server cannot make it grow.
-const schemas = new Map<ShapeBuilder, z.ZodMiniObject>();
+const checks = new Map<ShapeBuilder, Check>();
 
 /**
  * Throws a `protocol` error if a part of the event that the answer is made of is malformed, and warns of any other
@@ -31,11 +37,11 @@ const schemas = new Map<ShapeBuilder, z.ZodMiniObject>();
  */
 export function checkEvent(event: JsonObject & { type: string }, onWarning?: WarningHandler): void {
   if (isPlainDelta(event)) return;
-  const schema = lookUp(eventShapes, event.type) ?? lookUp(unlistedEventShapes, event.type);
-  if (!schema) return;
+  const check = lookUp(eventShapes, event.type) ?? lookUp(unlistedEventShapes, event.type);
+  if (!check) return;
   const scope = { subject: `a ${event.type} event`, unfinished: UNFINISHED.test(event.type), onWarning };
-  checkFields(schema, event, '', scope);
-  const { shape } = schema;
+  checkFields(check, event, '', scope);
+  const { shape } = check.schema;
   if (shape.response && isObject(event.response)) checkResponseAt(event.response, 'response.', scope);
   if (shape.item) checkItem(event.item, 'item.', scope);
   if (shape.part) checkPart(event.part, 'part.', scope);
@@ -84,7 +90,7 @@ export function malformedError(subject: string, field: string, expected: string)
 }
 
 function checkResponseAt(response: JsonObject, path: string, scope: Scope): void {
-  checkFields(schemaOf(responseShape), response, path, scope);
+  checkFields(checkOf(responseShape), response, path, scope);
   for (const item of asList(response.output)) checkItem(item, `${path}output[].`, scope);
 }
 
@@ -107,12 +113,12 @@ function checkPart(part: unknown, path: string, scope: Scope): void {
 
 function checkByType(table: ShapeTable, value: unknown, path: string, scope: Scope): void {
   if (!isTyped(value)) return;
-  const schema = lookUp(table, value.type);
-  if (schema) checkFields(schema, value, path, scope);
+  const check = lookUp(table, value.type);
+  if (check) checkFields(check, value, path, scope);
 }
 
-function checkFields(schema: z.ZodMiniObject, value: JsonObject, path: string, scope: Scope): void {
-  if (!z.validate(schema, value)) report(schema, value, path, scope);
+function checkFields({ schema, fits }: Check, value: JsonObject, path: string, scope: Scope): void {
+  if (!fits(value)) report(schema, value, path, scope);
 }
 
 function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope: Scope): void {
@@ -133,13 +139,17 @@ function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope:
   }
 }
 
-function lookUp(table: ShapeTable, type: string): z.ZodMiniObject | undefined {
+function lookUp(table: ShapeTable, type: string): Check | undefined {
   const builder = Object.hasOwn(table, type) ? table[type] : undefined;
-  return builder && schemaOf(builder);
+  return builder && checkOf(builder);
 }
 
-function schemaOf(builder: ShapeBuilder): z.ZodMiniObject {
-  const schema = schemas.get(builder) ?? z.object(builder());
-  schemas.set(builder, schema);
-  return schema;
+function checkOf(builder: ShapeBuilder): Check {
+  let check = checks.get(builder);
+  if (!check) {
+    const schema = z.object(builder());
+    check = { schema, fits: quickTestOf(schema) };
+    checks.set(builder, check);
+  }
+  return check;
 }

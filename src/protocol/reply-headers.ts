@@ -5,12 +5,26 @@ type Headers = Record<string, string>;
 const REQUEST_ID_HEADERS = ['x-request-id', 'apim-request-id', 'x-amzn-requestid', 'x-ds-trace-id', 'x-generation-id'];
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
+/** The headers that tell of one limit: OpenAI's names, then Mistral's, then Anthropic's. They are read for every reply. */
+function namesFor(unit: string, shortUnit: string) {
+  const names = (name: string): string[] => [
+    `x-ratelimit-${name}-${unit}`,
+    `x-ratelimit-${name}-${shortUnit}-minute`,
+    `anthropic-ratelimit-${unit}-${name}`,
+  ];
+  const [resetsIn, resetsAt] = [`x-ratelimit-reset-${unit}`, `anthropic-ratelimit-${unit}-reset`];
+  return { limit: names('limit'), remaining: names('remaining'), resetsIn, resetsAt };
+}
+
+const REQUESTS = /* @__PURE__ */ namesFor('requests', 'req');
+const TOKENS = /* @__PURE__ */ namesFor('tokens', 'tokens');
+
 export function httpInfo(status: number, headers: Headers): HttpInfo {
   return {
     status,
     headers,
     requestId: REQUEST_ID_HEADERS.map((name) => headers[name]).find(Boolean),
-    rateLimits: { requests: rateLimit(headers, 'requests'), tokens: rateLimit(headers, 'tokens') },
+    rateLimits: { requests: rateLimit(headers, REQUESTS), tokens: rateLimit(headers, TOKENS) },
   };
 }
 
@@ -39,20 +53,14 @@ export function timeUntilRoomMs(limits: HttpInfo['rateLimits'], tokens: number):
   return Math.max(wait(limits.requests, 1), wait(limits.tokens, Math.max(tokens, 1)));
 }
 
-function rateLimit(headers: Headers, unit: string): RateLimit {
-  // OpenAI's names, then Mistral's, then Anthropic's.
-  const count = (name: string): number | undefined =>
-    amount(
-      headers[`x-ratelimit-${name}-${unit}`] ??
-        headers[`x-ratelimit-${name}-${unit === 'requests' ? 'req' : unit}-minute`] ??
-        headers[`anthropic-ratelimit-${unit}-${name}`],
-    );
-  const limit = count('limit');
-  const remaining = count('remaining');
-  const resetsAt = headers[`anthropic-ratelimit-${unit}-reset`];
+function rateLimit(headers: Headers, names: typeof REQUESTS): RateLimit {
+  const count = (list: string[]): number | undefined => amount(headers[list.find((name) => name in headers) ?? '']);
+  const limit = count(names.limit);
+  const remaining = count(names.remaining);
+  const resetsAt = headers[names.resetsAt];
   const resetMs = resetsAt
     ? amount(Math.max(Date.parse(resetsAt) - Date.now(), 0))
-    : durationMs(headers[`x-ratelimit-reset-${unit}`]);
+    : durationMs(headers[names.resetsIn]);
   return {
     ...(limit !== undefined && { limit }),
     ...(remaining !== undefined && { remaining }),
@@ -62,6 +70,7 @@ function rateLimit(headers: Headers, unit: string): RateLimit {
 
 /** Reads OpenAI's `6m0s` and `12ms`, and Azure's bare seconds. */
 export function durationMs(text = ''): number | undefined {
+  if (!text) return undefined;
   let total: number | undefined;
   for (const [, value, unit = 's'] of text.matchAll(/(\d+(?:\.\d+)?)(ms|[smhd])?/gy)) {
     total = (total ?? 0) + Number(value) * (UNIT_MS[unit] ?? 0);

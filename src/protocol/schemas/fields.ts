@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { isObject } from '../../core/json.ts';
+import { quickTestOf } from './quick-test.ts';
 
 /** Servers add enum values at will, so any string will do for one. */
 type Widened<Value> = Value extends string ? string : Value;
@@ -78,5 +79,6 @@ export function typedList<Member>(): z.ZodMiniType<Member[]> {
 
 /** Stops at the first bad member. `z.array` reports every one, which overflows the stack on a long enough list. */
 export function listOf<Member>(member: z.ZodMiniType<Member>): z.ZodMiniType<Member[]> {
-  return z.custom<Member[]>((value) => Array.isArray(value) && value.every((entry) => z.validate(member, entry)));
+  const fits = quickTestOf(member);
+  return z.custom<Member[]>((value) => Array.isArray(value) && value.every(fits));
 }
