@@ -4,12 +4,13 @@ import type { Optional } from '../../core/optional.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { guardWarnings, withoutRepeats } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
-import { checkEvent } from '../../protocol/check.ts';
+import { checkEvent, isPlainDelta } from '../../protocol/check.ts';
 import { ERROR_EVENTS, TERMINAL, wasFiltered } from '../../protocol/endings.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { failedError, readFailure } from '../../protocol/server-error.ts';
 import type { RawEvent } from '../decode/decoder.ts';
+import { isSamePlace } from './delta-run.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
@@ -75,9 +76,10 @@ export class ResponseAccumulator {
   add<Event extends { type: string }>(event: Event): StreamEvent {
     if (!isObject(event) || typeof event.type !== 'string')
       throw usageError('add() takes an event object with a type.');
+    // The casts hold because each path checks the event.
     try {
+      if (this.#continuesRun(event)) return event as unknown as StreamEvent;
       checkEvent(event, this.#onWarning);
-      // Checked just above.
       return this.#apply(event) as unknown as StreamEvent;
     } catch (error) {
       if (!(error instanceof ResponsesError)) throw error;
@@ -127,8 +129,21 @@ export class ResponseAccumulator {
     });
   }
 
+  /** Adds a delta that goes where the one before it went, as `#apply` would. Returns false for any other event. */
+  #continuesRun(event: RawEvent): boolean {
+    const { run } = this.#output;
+    if (!run || !isSamePlace(event, run.first) || !isPlainDelta(event)) return false;
+    const number = asIndex(event.sequence_number);
+    if (number === undefined ? !this.#hasUnnumberedOutput : number < this.#highestNumber) return false;
+    this.#highestNumber = number ?? this.#highestNumber;
+    this.#meter.count(event);
+    run.append(event.delta as string);
+    return true;
+  }
+
   #apply(event: RawEvent): RawEvent {
     const { type } = event;
+    this.#output.run = undefined;
     // A keepalive's number may be a count of its own.
     const number = type === 'keepalive' ? undefined : asIndex(event.sequence_number);
     const late = number !== undefined && number < this.#highestNumber;
@@ -140,7 +155,10 @@ export class ResponseAccumulator {
       this.#hasOutputEvent = true;
       if (number === undefined) this.#hasUnnumberedOutput = true;
       this.#snapshot = undefined;
-      return fold(this.#output, event, late);
+      const placed = fold(this.#output, event, late);
+      // The next delta would need its indexes filled in too, or may not be late as this one is.
+      if (placed !== event || late) this.#output.run = undefined;
+      return placed;
     }
     // Audio belongs to no item, and neither may a vendor's own deltas.
     if ('delta' in event) this.#hasOutputEvent = true;

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../core/json.ts';
 import { asIndex } from '../../core/json.ts';
 import { limitError } from '../../core/limits.ts';
+import type { DeltaRun } from './delta-run.ts';
 import { DraftItem } from './draft-item.ts';
 import { finalOutput } from './final-output.ts';
 import { isOtherCall, streamedFields, withOmitted } from './item-fields.ts';
@@ -19,6 +20,8 @@ const BLANK_ITEMS: Record<string, JsonObject> = {
 /** The items of a response that is still being built. Its job is to tell which item an event means. */
 export class DraftOutput {
   readonly maxItems: number;
+  /** Set by the fold of a delta. It holds until any other event is added or a snapshot is taken. */
+  run: DeltaRun | undefined;
   readonly #items: DraftItem[] = [];
   readonly #snapshots = new SnapshotList(this.#items, (item) => item.leaf());
   readonly #byPlace = new Map<number, DraftItem>();
@@ -134,6 +137,8 @@ export class DraftOutput {
 
   /** The items so far, and their `output_text`. */
   snapshot(): TextListSnapshot {
+    // A run adds to a text without a word to the snapshots, which is safe only while they know it to have changed.
+    this.run = undefined;
     this.#sorted();
     return this.#snapshots.take();
   }

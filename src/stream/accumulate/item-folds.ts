@@ -1,6 +1,7 @@
 import { asIndex, asList, asObject } from '../../core/json.ts';
 import type { RawEvent } from '../decode/decoder.ts';
 import type { DraftItem } from './draft-item.ts';
+import type { DraftOutput } from './draft-output.ts';
 import { appended, type Fold, withOutputIndex } from './fold.ts';
 import type { IndexedList } from './indexed-list.ts';
 import { withParts } from './item-fields.ts';
@@ -61,19 +62,21 @@ export const ITEM_FOLDS: Record<string, Fold> = {
   ...withoutEffect('compaction', 'compacting'),
 };
 
-function onItem(type: string, change: (item: DraftItem, event: RawEvent) => void): Fold {
+function onItem(type: string, change: (item: DraftItem, event: RawEvent, output: DraftOutput) => void): Fold {
   return (output, event, late) => {
     const item = output.locate(type, event, late);
-    if (item.stage !== 'closed' || !late) change(item, event);
+    if (item.stage !== 'closed' || !late) change(item, event, output);
     return withOutputIndex(event, item.index);
   };
 }
 
 function streamedField(type: string, field: string): Record<string, Fold> {
   return {
-    [`${type}_${field}.delta`]: onItem(type, (item, event) =>
-      item.set(field, appended(item.fields[field], event.delta)),
-    ),
+    [`${type}_${field}.delta`]: onItem(type, (item, event, output) => {
+      const append = (delta: unknown): void => item.set(field, appended(item.fields[field], delta));
+      append(event.delta);
+      output.run = { first: { ...event }, append };
+    }),
     [`${type}_${field}.done`]: (output, event) => {
       const item = output.locateCall(type, field, event);
       // Keep what we have if output_item.done has come already, or if the server sent `arguments: ""` after its deltas.

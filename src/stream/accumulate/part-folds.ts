@@ -63,6 +63,7 @@ function append(kind: PartKind): Fold {
     if (part.open || !late) {
       part.fields[kind.field] = appended(part.fields[kind.field], event.delta);
       part.addLogprobs(event.logprobs, false);
+      output.run = { first: { ...event }, append: (delta) => (part.fields[kind.field] += delta) };
     }
     return withIndexes(event, item, kind, part);
   };
