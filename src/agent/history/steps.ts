@@ -1,4 +1,5 @@
 import type { JsonValue } from '../../cards/types.ts';
+import { copyData } from '../../core/json.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import type { Usage } from '../../protocol/response.ts';
 
@@ -173,10 +174,25 @@ export function omissionsFor({ omit }: Step, target: string): readonly Omission[
   return omit ? [...(omit[EVERY_TARGET] ?? []), ...(omit[target] ?? [])] : [];
 }
 
-/** A copy that holds only what a save would. */
+const MAX_WALKED_DEPTH = 32;
+
+/** A copy that holds only what a save would. Plain data shares its strings with it, since a picture is megabytes of text. */
 export function jsonCopy<T>(value: T): T {
+  if (isPlainJson(value, MAX_WALKED_DEPTH)) return copyData(value);
   return JSON.parse(JSON.stringify(value));
 }
 
 /** A step or a call record while it is being made, or in the hands of `History`. */
 export type Writable<T> = { -readonly [K in keyof T]: T[K] extends readonly (infer Item)[] ? Item[] : T[K] };
+
+/** Whether JSON would give a value back as it is. */
+function isPlainJson(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Number.isFinite(value) && !Object.is(value, -0);
+  if (typeof value !== 'object') return typeof value === 'string' || typeof value === 'boolean';
+  if (value === null) return true;
+  if (depth === 0 || 'toJSON' in value) return false;
+  if (!Array.isArray(value) && Object.getPrototypeOf(value) !== Object.prototype) return false;
+  if (Object.getOwnPropertySymbols(value).length > 0) return false;
+  // Spreading an array turns its holes into `undefined`.
+  return (Array.isArray(value) ? [...value] : Object.values(value)).every((member) => isPlainJson(member, depth - 1));
+}
