@@ -40,6 +40,15 @@ interface Dispatch {
   onOutput?: () => void;
 }
 
+/** What every request that one call's middleware passes on has in common. */
+interface Passage {
+  /** The signal that middleware was given. */
+  signal: AbortSignal;
+  /** False if the caller had no signal, so that this one is a stand-in that is not worth listening to. */
+  canAbort: boolean;
+  onOutput: () => void;
+}
+
 type Send = (request: Dispatch) => Promise<ModelResponse>;
 
 type Caller = Pick<ModelRequest, 'operation' | 'stream' | 'paramsFor'> & { signal: AbortSignal | undefined };
@@ -172,7 +181,7 @@ export class Responder {
     };
     const innermost = async (passed: ModelRequest): Promise<ModelResponse> => {
       try {
-        received = await send({ ...this.#route(passed, signal), onOutput });
+        received = await send(this.#route(passed, { signal, canAbort: caller.signal !== undefined, onOutput }));
         if (received.output.length > 0) onOutput();
         return received;
       } catch (error) {
@@ -186,19 +195,23 @@ export class Responder {
   }
 
   /** Where the request that the middleware passed on has to go. */
-  #route(request: ModelRequest, callersSignal: AbortSignal): Dispatch {
+  #route(request: ModelRequest, { signal: callersSignal, canAbort, onOutput }: Passage): Dispatch {
     if (!isObject(request?.params) || typeof request.client?.settingsFor !== 'function') {
       throw usageError(
         'next() takes the request or a copy of it, such as { ...request, params: { ...request.params } }.',
       );
     }
     const { params, client, signal: given = callersSignal } = request;
-    const signal = given === callersSignal ? given : AbortSignal.any([callersSignal, given]);
-    if (client === this.#client) return { params, settings: { ...this.settings, signal }, client };
+    const unchanged = canAbort ? given : undefined;
+    const signal = given === callersSignal ? unchanged : AbortSignal.any([callersSignal, given]);
+    if (client === this.#client) {
+      const settings = signal === this.settings.signal ? this.settings : { ...this.settings, signal };
+      return { params, settings, client, onOutput };
+    }
     // The call's headers and query may hold credentials that are meant for its own server alone.
     const { maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs } = this.#options;
     const settings = client.settingsFor({ maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs, signal });
-    return { params, settings, client };
+    return { params, settings, client, onOutput };
   }
 }
 
