@@ -3,14 +3,33 @@ import { ERROR_EVENTS, TERMINAL } from '../protocol/endings.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import { asksForSummary } from '../protocol/reasoning.ts';
 import type { ModelResponse } from '../protocol/response.ts';
+import type { FrameSource } from '../serve/sse-body.ts';
 import { RELAY_ERROR } from '../stream/accumulate/relayed-failure.ts';
 import { Filter } from './filter.ts';
 import { lateDeltaTest } from './late-deltas.ts';
 import type { RelayOptions, RelaySource } from './options.ts';
 import { asResponsesError, outlineOf } from './outline.ts';
 
-/** The frames that a browser gets. `events` is the stream's loop, which the caller has already claimed. */
-export async function* framesOf<Result extends ModelResponse>(
+/** The frames that a browser gets. It claims the stream's loop at once, and cancelling it aborts the stream. */
+export function frameSourceOf<Result extends ModelResponse>(
+  stream: RelaySource<Result>,
+  options: RelayOptions<Result>,
+): FrameSource {
+  const frames = framesOf(stream, stream[Symbol.asyncIterator](), options);
+  return {
+    async next() {
+      const { done, value } = await frames.next();
+      return done ? undefined : value;
+    },
+    async cancel() {
+      stream.abort();
+      // Running to the end is what tells the application how it ended.
+      while (!(await frames.next()).done);
+    },
+  };
+}
+
+async function* framesOf<Result extends ModelResponse>(
   stream: RelaySource<Result>,
   events: AsyncIterable<StreamEvent>,
   { include = [], onResponse, onError }: RelayOptions<Result>,

@@ -1,7 +1,7 @@
 import { SSE_HEADERS } from '../emit/sse.ts';
 import type { ModelResponse } from '../protocol/response.ts';
-import { type FrameSource, sseBody } from '../serve/sse-body.ts';
-import { framesOf } from './frames.ts';
+import { sseBody } from '../serve/sse-body.ts';
+import { frameSourceOf } from './frames.ts';
 import { checkArguments, KEEP_ALIVE_MS, type RelayOptions, type RelaySource } from './options.ts';
 
 /**
@@ -17,17 +17,5 @@ export function relay<Result extends ModelResponse>(
 ): Response {
   checkArguments(stream, options);
   const { keepAliveMs = KEEP_ALIVE_MS } = options;
-  const frames = framesOf(stream, stream[Symbol.asyncIterator](), options);
-  const source: FrameSource = {
-    async next() {
-      const { done, value } = await frames.next();
-      return done ? undefined : value;
-    },
-    async cancel() {
-      stream.abort();
-      // Running to the end is what tells the application how it ended.
-      while (!(await frames.next()).done);
-    },
-  };
-  return new Response(sseBody(source, keepAliveMs), { headers: SSE_HEADERS });
+  return new Response(sseBody(frameSourceOf(stream, options), keepAliveMs), { headers: SSE_HEADERS });
 }

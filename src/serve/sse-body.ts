@@ -1,6 +1,6 @@
 import { startTimer, type Timer } from '../core/abort.ts';
 
-const KEEP_ALIVE = ': keep-alive\n\n';
+export const KEEP_ALIVE = ': keep-alive\n\n';
 
 /** Where the frames of an event stream come from. */
 export interface FrameSource {

@@ -6,22 +6,42 @@ export interface NodeResponse {
   readonly destroyed?: boolean | undefined;
   writeHead(status: number, headers: Record<string, string | string[]>): unknown;
   flushHeaders?: (() => void) | undefined;
-  write(chunk: Uint8Array): boolean;
+  write(chunk: Uint8Array | string): boolean;
   end(): unknown;
   destroy?: (() => unknown) | undefined;
   on(event: 'close' | 'drain', listener: () => void): unknown;
 }
 
-/**
- * Writes a web `Response` as fast as the socket takes it. If the other side leaves, it cancels the body and waits for
- * that. If the body fails, it throws and leaves `outgoing` open, since ending it would pass a part off as the whole.
- */
+/** A response that is about to be written. */
+export interface BodySource {
+  status: number;
+  headers: Record<string, string | string[]>;
+  /** The next piece of the body, or `undefined` at its end. */
+  next(): Promise<Uint8Array | string | undefined>;
+  /** Called once, when the other side leaves or the writing is over. */
+  cancel(): void | Promise<void>;
+}
+
+/** Writes a web `Response`, as `writeBody` does. */
 export async function writeResponse(outgoing: NodeResponse, response: Response): Promise<void> {
   const reader = response.body?.getReader();
+  return writeBody(outgoing, {
+    status: response.status,
+    headers: headersOf(response),
+    next: async () => (await reader?.read())?.value,
+    cancel: () => reader?.cancel(),
+  });
+}
+
+/**
+ * Writes a response as fast as the socket takes it. If the other side leaves, it cancels the body and waits for that.
+ * If the body fails, it throws and leaves `outgoing` open, since ending it would pass a part off as the whole.
+ */
+export async function writeBody(outgoing: NodeResponse, body: BodySource): Promise<void> {
   let resume = (): void => {};
   let cancelling: Promise<void> | undefined;
   const cancel = async (): Promise<void> => {
-    cancelling ??= reader?.cancel();
+    cancelling ??= Promise.resolve(body.cancel());
     resume();
     await cancelling;
   };
@@ -31,10 +51,10 @@ export async function writeResponse(outgoing: NodeResponse, response: Response):
   outgoing.on('drain', () => resume());
 
   try {
-    if (!outgoing.headersSent) outgoing.writeHead(response.status, headersOf(response));
+    if (!outgoing.headersSent) outgoing.writeHead(body.status, body.headers);
     outgoing.flushHeaders?.();
-    for (let chunk = await reader?.read(); chunk && !chunk.done && !cancelling; chunk = await reader?.read()) {
-      if (outgoing.write(chunk.value)) continue;
+    for (let chunk = await body.next(); chunk !== undefined && !cancelling; chunk = await body.next()) {
+      if (outgoing.write(chunk)) continue;
       await new Promise<void>((resolve) => {
         resume = resolve;
       });

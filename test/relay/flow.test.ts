@@ -73,6 +73,26 @@ test('a silence is filled with comments, which do not pile up and which end with
   expect(vi.getTimerCount()).toBe(0);
 });
 
+test('a Node response gets comments in a silence too, and none after its end', async () => {
+  let model;
+  const body = new ReadableStream({ start: (controller) => (model = controller) });
+  let write;
+  const relays = [];
+  const { baseURL } = await loopback((response) => {
+    write = vi.spyOn(response, 'write');
+    relays.push(relayTo(response, readStream(body), { keepAliveMs: 5 }));
+  });
+  const reading = readStream(await fetch(baseURL)).final();
+  await vi.waitUntil(() => write.mock.calls.length >= 3, 20_000);
+  expect(write.mock.calls.slice(0, 3).flat()).toEqual(Array(3).fill(': keep-alive\n\n'));
+  model.enqueue(textEvents(['Hi']).map(frame).join(''));
+  expect((await reading).output_text).toBe('Hi');
+  await relays[0];
+  write.mockClear();
+  await new Promise((resolve) => setTimeout(resolve, 30));
+  expect(write).not.toHaveBeenCalled();
+});
+
 test('both forms answer as an event stream, with none of the upstream headers', async () => {
   const model = await loopback(sse(textEvents(['春', '天']), { 'openai-organization': 'acme' }));
   const onResponse = vi.fn();
