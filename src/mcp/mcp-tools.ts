@@ -41,7 +41,6 @@ export async function mcpTools<App = unknown>(
     try {
       offered.set(name, toolFor(client, tool, name, options));
     } catch (error) {
-      if (!(error instanceof ResponsesError)) throw error;
       leaveOut(tool, 'its schema cannot be read', error);
     }
   }

@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
@@ -5,6 +6,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { Client as Client2, StreamableHTTPClientTransport as Http2 } from '@modelcontextprotocol/client';
 import { StdioClientTransport as Stdio2 } from '@modelcontextprotocol/client/stdio';
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
@@ -16,11 +18,11 @@ import { CallToolRequestSchema, ListToolsRequestSchema, McpError } from '@modelc
 import { ResponsesClient } from 'responses-client';
 import { Thread } from 'responses-client/agent';
 import { mcpTools } from 'responses-client/mcp';
-import { reply } from 'responses-client/testing';
+import { reply, scriptedServer } from 'responses-client/testing';
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from 'vitest';
 import { callThrough, fakeMcp, listed, PNG, text, threadOn } from '../mcp/support.ts';
 import { AWKWARD_SCHEMAS } from '../support/awkward-schemas.ts';
-import { blocksOf, complaints, needsInterop, pages } from '../support/manual.ts';
+import { blocksOf, complaints, needsInterop, pages, root } from '../support/manual.ts';
 
 const info = { name: 'test', version: '1.0.0' };
 const FILESYSTEM = join(import.meta.dirname, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
@@ -224,4 +226,18 @@ test("the manual's blocks compile, with a client of either version", () => {
     .replace("/client/stdio'", "/sdk/client/stdio.js'");
   const files = [...blocks, forVersion1].map((code, at) => [join(import.meta.dirname, `block-${at}.ts`), code]);
   expect(complaints([], new Map(files))).toEqual([]);
+});
+
+test("the manual's first example runs", async () => {
+  const script = [reply.functionCall('fs_read_text_file', { path: 'package.json' }), 'On many things.'];
+  const server = await scriptedServer(script).listen();
+  onTestFinished(() => server.close());
+  const path = join(import.meta.dirname, `example-${randomUUID()}.ts`);
+  writeFileSync(path, blocksOf('docs/mcp.md').find(([, language]) => language === 'ts')[2]);
+  onTestFinished(() => rmSync(path));
+  const env = { ...process.env, OPENAI_BASE_URL: server.baseURL, TSX_TSCONFIG_PATH: join(root, 'tsconfig.json') };
+  const options = { cwd: import.meta.dirname, env };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', path], options);
+  expect(stdout).toBe('On many things. []\n');
+  expect(server.requests[1].history.at(-1).output).toContain('"responses-client-interop"');
 });

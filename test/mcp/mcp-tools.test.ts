@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { ResponsesClient } from 'responses-client';
 import { Thread } from 'responses-client/agent';
 import { mcpTools } from 'responses-client/mcp';
+import { relayTurn } from 'responses-client/relay';
 import { reply } from 'responses-client/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { privateProgress } from '../../src/agent/events.ts';
 import { callThrough, fakeMcp, listed, text, threadOn } from './support.ts';
 
 const namesOf = async (mcp, options) => (await mcpTools(mcp, options)).map(({ definition }) => definition.name);
@@ -66,6 +66,12 @@ describe('the list', () => {
     ]);
   });
 
+  test('survives a schema whose chain of references would overflow the stack', async () => {
+    const $defs = Object.fromEntries(Array.from({ length: 20_000 }, (_, n) => [n, { $ref: `#/$defs/${n + 1}` }]));
+    const mcp = fakeMcp([{ name: 'chain', inputSchema: { $ref: '#/$defs/0', $defs } }, listed('a')]);
+    expect(await namesOf(mcp, { onWarning() {} })).toEqual(['a']);
+  });
+
   test('is narrowed by filter, and each definition has a description and defer_loading', async () => {
     const mcp = fakeMcp([listed('a', {}, { description: 'Does A' }), listed('b', {}, { title: 'B' }), listed('c')]);
     const tools = await mcpTools(mcp, { prefix: 'p', filter: ({ name }) => name !== 'c', defer_loading: true });
@@ -115,6 +121,10 @@ describe('names', () => {
 
   test('that would collide are refused', async () => {
     await expect(mcpTools(named('a.b', 'a_b_2e7336dc'))).rejects.toThrow(/would both be called a_b_2e7336dc/);
+  });
+
+  test.each(['shell', 'apply_patch', 'tool_search'])('can be that of the built-in tool %s', async (name) => {
+    expect((await callThrough(named(name), name)).output).toBe('ok');
   });
 
   test("reach the server as the server's own", async () => {
@@ -183,20 +193,18 @@ describe('a call', () => {
     },
   );
 
-  test('gives a web page neither its progress nor a presented result', async () => {
+  test.each([
+    [[], []],
+    [['a'], ['Private progress', 'Private result']],
+  ])('with results: %j, shows a web page %j', async (results, shown) => {
     const mcp = fakeMcp([listed('a')], (_, { onprogress }) => {
-      onprogress({ progress: 1, message: 'Private' });
-      return { content: [text('Private')], _meta: { a: 1 } };
+      onprogress({ progress: 1, message: 'Private progress' });
+      return { content: [text('Private result')], _meta: { note: 'Private meta' } };
     });
     const tools = await mcpTools(mcp, { needsApproval: false });
     const { thread } = threadOn([reply.functionCall('a', {}), 'Done'], { tools });
-    const hidden = [];
-    for await (const event of thread.send('Go'))
-      if (event.type === 'tool.progress') hidden.push(privateProgress.has(event));
-    expect(hidden).toEqual([true]);
-    expect(JSON.stringify(thread)).not.toContain('"meta"');
-    const [call, result] = [thread.cards()[0].item, { item: thread.history.at(-2) }];
-    expect(tools[0].handler.presentedResult(call, result)).toBeUndefined();
+    const sent = await relayTurn(thread.send('Go'), { results }).text();
+    expect([...new Set((sent + JSON.stringify(thread.transcript({ results }))).match(/Private \w+/g))]).toEqual(shown);
   });
 
   test('is cancelled when toolTimeoutMs has passed', async () => {

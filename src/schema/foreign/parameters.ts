@@ -20,7 +20,7 @@ export interface ForeignParameters {
 /**
  * Makes a tool's parameters of a JSON Schema that you cannot edit, such as an MCP server's or one from an OpenAPI file.
  * The tool is strict only where that loses nothing. Defaults, patterns and formats are left to the schema's owner.
- * Throws a `usage` error for a schema that nests without end.
+ * Throws a `usage` error for a schema that nests too deeply, or whose references go round in a circle.
  *
  * @example
  * defineTool({ name, ...foreignParameters(operation.schema), execute: (args) => post(operation.path, args) });
