@@ -14,7 +14,14 @@ export type {
 export type { TranscriptOptions } from '../transcript/options.ts';
 export type { TurnStatus } from '../transcript/updates.ts';
 export type { Decision } from './approvals/decision.ts';
-export type { PatchToolOptions, ShellToolOptions, ToolSearchOptions } from './built-in/options.ts';
+export type {
+  PatchOperation,
+  PatchToolOptions,
+  ShellAction,
+  ShellRun,
+  ShellToolOptions,
+  ToolSearchOptions,
+} from './built-in/options.ts';
 export { applyDiff } from './diff/apply-diff.ts';
 export type {
   PendingCall,

@@ -25,8 +25,11 @@ interface TwoFormOptions<Args, Value, App>
 type Eventually<Value> = Value | Promise<Value> | Generating<unknown, Value> | Generating<Value, void>;
 type Generating<Yielded, Returned> = Generator<Yielded, Returned> | AsyncGenerator<Yielded, Returned>;
 
+/** The commands that the model asks for, and its limits on them. */
 export type ShellAction = Required<ShellCall['action']>;
+/** What came of one command. */
 export type ShellRun = Required<Pick<ShellOutput, 'stdout' | 'stderr' | 'outcome'>>;
+/** The change that the model asks for in one file. */
 export type PatchOperation = ApplyPatchCall['operation'];
 
 /** A tool that lets the model ask for shell commands. */
