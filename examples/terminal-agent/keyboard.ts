@@ -6,13 +6,15 @@ export interface Keyboard {
   close(): void;
 }
 
-export function openKeyboard(onInterrupt: () => void): Keyboard {
+/** `onLine` is offered each line typed at a terminal. Piped lines all come at once, so they only answer questions. */
+export function openKeyboard(onInterrupt: () => void, onLine: (line: string) => boolean): Keyboard {
   const { stdin: input, stdout: output } = process;
   const readline = createInterface({ input, output, terminal: Boolean(input.isTTY && output.isTTY) });
   const lines: string[] = [];
   let ended = false;
   let wake = (): void => {};
   readline.on('line', (line) => {
+    if (input.isTTY && onLine(line)) return;
     lines.push(line);
     wake();
   });

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the programs that the interop tests run, skipping what is already there.
-# Needs Linux, micromamba, and apt-get unless redis-server and chromium are on PATH.
+# Needs Linux with util-linux's script, micromamba, and apt-get unless redis-server and chromium are on PATH.
 set -euo pipefail
 cd "$(dirname "$0")"
 programs=${INTEROP_DIR:-$HOME/.cache/responses-client}

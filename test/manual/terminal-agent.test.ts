@@ -1,44 +1,22 @@
-import { execFile } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { ResponsesClient } from 'responses-client';
-import { Thread } from 'responses-client/agent';
-import { reply, scriptedServer } from 'responses-client/testing';
-import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { runCommand } from '../../examples/terminal-agent/run-command.ts';
-import { workspaceTools } from '../../examples/terminal-agent/tools.ts';
-import { Workspace } from '../../examples/terminal-agent/workspace.ts';
+// The parts of the example that need no package of its own. test/interop runs the whole program.
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { applyPatch } from '../../examples/terminal-agent/patch.ts';
+import { runCommands } from '../../examples/terminal-agent/shell.ts';
+import { workspace } from '../support/workspace.ts';
 
-let parent;
 let root;
 let outside;
-
 beforeEach(() => {
-  parent = mkdtempSync(join(tmpdir(), 'agent-test-'));
-  // The neighbour's name starts with the folder's, which fools a comparison of prefixes.
-  [root, outside] = [join(parent, 'app'), join(parent, 'app-private')];
-  for (const folder of [root, outside]) mkdirSync(folder);
-  writeFileSync(join(root, 'a.txt'), 'one note\r\ntwo\r\n');
-  writeFileSync(join(outside, 'b.txt'), 'private note');
-  symlinkSync(outside, join(root, 'folder-link'));
-  symlinkSync(join(outside, 'b.txt'), join(root, 'file-link'));
-  symlinkSync(join(outside, 'new.txt'), join(root, 'dangling'));
-  symlinkSync('a.txt', join(root, 'inner-link'));
-  symlinkSync('loop', join(root, 'loop'));
+  ({ root, outside } = workspace());
 });
-afterEach(() => rmSync(parent, { recursive: true }));
 
-describe('the workspace', () => {
+describe('a patch', () => {
+  const create = (path) => applyPatch(root, { type: 'create_file', path, diff: '+new' });
+  const update = (path) => applyPatch(root, { type: 'update_file', path, diff: '@@\n+first' });
+  const remove = (path) => applyPatch(root, { type: 'delete_file', path });
+
   test.each([
     '../app-private/b.txt',
     'new/../../app-private/new.txt',
@@ -46,144 +24,85 @@ describe('the workspace', () => {
     'OUTSIDE/b.txt',
     'file-link',
     'folder-link/b.txt',
+    'folder-link/back',
     'folder-link/new/new.txt',
     'dangling',
     'dangling/new.txt',
     'loop',
-  ])('refuses to read or write %s', async (given) => {
-    const workspace = await Workspace.open(root);
-    const path = given.replace('OUTSIDE', outside);
-    await expect(workspace.read(path)).rejects.toThrow(/outside the workspace|broken link/);
-    await expect(workspace.write(path, 'changed')).rejects.toThrow(/outside the workspace|broken link/);
-    expect(readdirSync(outside)).toEqual(['b.txt']);
+  ])('changes nothing outside the folder through %s', async (given) => {
+    symlinkSync(join(root, 'a.txt'), join(outside, 'back'));
+    // A link from outside leads to a file inside, which may be changed. The link itself may not be deleted.
+    for (const change of given.endsWith('back') ? [remove] : [create, update, remove]) {
+      await expect(change(given.replace('OUTSIDE', outside))).rejects.toThrow(/outside the workspace|broken link/);
+    }
+    expect(readdirSync(outside)).toEqual(['b.txt', 'back']);
     expect(readFileSync(join(outside, 'b.txt'), 'utf8')).toBe('private note');
   });
 
-  test.each(['inner-link', './x/../a.txt', 'ROOT/a.txt', '..dots', 'new/deep/c.txt'])('allows %s', async (given) => {
-    symlinkSync(root, join(parent, 'alias'));
-    const workspace = await Workspace.open(join(parent, 'alias'));
-    const path = given.replace('ROOT', root);
-    await workspace.write(path, 'changed');
-    expect(await workspace.read(path)).toBe('changed');
+  test.each(['./x/../c.txt', 'ROOT/c.txt', '..dots', 'new/deep/c.txt'])(
+    'creates, updates and deletes %s',
+    async (given) => {
+      const path = given.replace('ROOT', root);
+      await create(path);
+      await update(path);
+      expect(readFileSync(resolve(root, path), 'utf8')).toMatch(/^first\nnew\n?$/);
+      await remove(path);
+      expect(existsSync(resolve(root, path))).toBe(false);
+    },
+  );
+
+  test('updates the target of a link inside the folder, but deletes only the link', async () => {
+    await update('inner-link');
+    await remove('inner-link');
+    expect(readFileSync(join(root, 'a.txt'), 'utf8')).toBe('first\r\none note\r\ntwo\r\n');
+    expect(readdirSync(root)).not.toContain('inner-link');
   });
 
-  test('refuses what is not a small text file', async () => {
+  test('replaces no file by creating it, and changes only small text files', async () => {
     writeFileSync(join(root, 'big'), 'x'.repeat(1_000_001));
-    writeFileSync(join(root, 'binary'), '\0');
-    const workspace = await Workspace.open(root);
-    await expect(workspace.read('.')).rejects.toThrow('not a regular file');
-    await expect(workspace.read('big')).rejects.toThrow('larger than');
-    await expect(workspace.read('binary')).rejects.toThrow('not text');
-  });
-});
-
-describe('the tools', () => {
-  async function callTool(name, args) {
-    const server = scriptedServer([reply.functionCall(name, args), 'Done.']);
-    const tools = workspaceTools(await Workspace.open(root));
-    const thread = new Thread(new ResponsesClient(server.clientOptions), { model: 'm', tools });
-    const { status } = await thread.send('Go').final();
-    return { status, result: thread.cards()[0].card.result };
-  }
-
-  test('search follows no link', async () => {
-    const { result } = await callTool('search', { text: 'NOTE' });
-    expect(result).toMatchObject({
-      files: [{ path: 'a.txt', matches: [{ lineNumber: 1, line: 'one note' }] }],
-      total: 1,
-    });
-  });
-
-  test('search counts the matches that it leaves out', async () => {
-    writeFileSync(join(root, 'many.txt'), 'note\n'.repeat(150));
-    const { result } = await callTool('search', { text: 'note' });
-    expect([result.files.map((file) => file.matches.length), result.total, result.truncated]).toEqual([
-      [1, 99],
-      151,
-      true,
-    ]);
-  });
-
-  test('read starts at the offset', async () => {
-    const { result } = await callTool('read', { path: 'a.txt', offset: 2 });
-    expect(result).toEqual({
-      card: 'read',
-      path: 'a.txt',
-      offset: 2,
-      lines: [{ number: 2, text: 'two' }],
-      totalLines: 2,
-    });
-  });
-
-  test.each([
-    ['write', { path: 'made', text: '' }],
-    ['shell', { command: 'touch made' }],
-  ])('%s waits for approval', async (name, args) => {
-    expect((await callTool(name, args)).status).toBe('awaiting_approval');
-    expect(existsSync(join(root, 'made'))).toBe(false);
+    writeFileSync(join(root, 'latin'), 'café', 'latin1');
+    await expect(create('a.txt')).rejects.toThrow('exists already');
+    for (const path of ['.', 'missing']) await expect(remove(path)).rejects.toThrow('no regular file');
+    for (const path of ['big', 'latin']) await expect(update(path)).rejects.toThrow('not UTF-8 text of up to 1 MB');
   });
 });
 
 describe('a command', () => {
-  const run = (command, signal = new AbortController().signal) => runCommand(command, root, signal);
+  const run = (commands, { timeout_ms = null, signal = new AbortController().signal } = {}) =>
+    runCommands(root, { commands, timeout_ms }, signal);
+  const exit = (exit_code) => ({ type: 'exit', exit_code });
 
-  test('gets no key and no input', async () => {
+  test('gets no key and no input, and follows the one before it', async () => {
     vi.stubEnv('OPENAI_API_KEY', 'test-key');
-    expect(await run('cat; echo "[$OPENAI_API_KEY]" >&2; exit 3')).toEqual({ output: '[]\n', exitCode: 3 });
+    expect(await run(['cat; echo "[$OPENAI_API_KEY]" >&2; pwd > here; exit 3', 'cat here'])).toEqual([
+      { stdout: '', stderr: '[]\n', outcome: exit(3) },
+      { stdout: `${root}\n`, stderr: '', outcome: exit(0) },
+    ]);
   });
 
   test('has its output capped', async () => {
-    expect((await run('yes | head -c 50000')).output).toBe(`${'y\n'.repeat(10_000)}\n[30000 more characters]`);
+    const [{ stdout }] = await run(['yes | head -c 5000000']);
+    expect(stdout).toMatch(/\[Any more output was dropped.\]$/);
+    expect(stdout.length).toBeLessThan(200_000);
   });
 
   test('ends although it left a process in the background', async () => {
-    expect(await run('sleep 100 &')).toEqual({ output: '', exitCode: 0 });
+    expect(await run(['sleep 100 &'])).toMatchObject([{ outcome: exit(0) }]);
   });
 
-  test('is killed, with its children, by an abort', async () => {
+  test("keeps to the model's time limit", async () => {
+    expect(await run(['sleep 100'], { timeout_ms: 50 })).toMatchObject([{ outcome: { type: 'timeout' } }]);
+  });
+
+  test('that a signal ends is no success', async () => {
+    expect(await run(['kill -TERM $$'])).toMatchObject([{ outcome: exit(143) }]);
+  });
+
+  test('is killed, with its children, by an abort, and the next never starts', async () => {
     const controller = new AbortController();
-    const result = run('sleep 100 | sleep 100', controller.signal);
+    const result = run(['sleep 100 | sleep 100', 'touch made'], controller);
     controller.abort();
-    expect(await result).toEqual({ output: '', signal: 'SIGKILL' });
-  });
-});
-
-describe('the program', () => {
-  const run = (input, args = [], env = {}) =>
-    new Promise((resolve) => {
-      execFile(
-        process.execPath,
-        ['--import', 'tsx', 'examples/terminal-agent/main.ts', ...args],
-        { env: { ...process.env, OPENAI_BASE_URL: '', OPENAI_API_KEY: '', ...env } },
-        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, output: stdout + stderr }),
-      ).stdin.end(input);
-    });
-
-  test('with no input, approves nothing, ends and cleans up', async () => {
-    const { code, output } = await run('');
-    expect([code, output]).toEqual([0, expect.stringContaining('I left greet.js as it was.')]);
-    expect(existsSync(/Working in (.*), which/.exec(output)[1])).toBe(false);
-  });
-
-  test('with approval, makes the change and runs it', async () => {
-    const { code, output } = await run(' Y \nyes\n');
-    expect(output).toMatch(/│ -console.log\(`Helo.*\n│ \+console.log\(`Hello/);
-    expect([code, output]).toEqual([0, expect.stringContaining('┌ $ node greet.js world\n│ Hello, world!\n└ exit 0')]);
-  });
-
-  test('on a given server and folder, stays inside, prints no escape and outlives a failure', async () => {
-    const write = (path) => reply.functionCall('write', { path, text: 'new' });
-    const server = await scriptedServer([
-      reply.httpError(400),
-      [write('dangling'), write('c.txt')],
-      'Done\x1b[2J',
-    ]).listen();
-    onTestFinished(() => server.close());
-    const { code, output } = await run('One\nTwo\ny\ny\n', [root], {
-      OPENAI_BASE_URL: server.baseURL,
-      OPENAI_MODEL: 'm',
-    });
-    expect([code, output]).toEqual([1, expect.stringContaining('Done␛[2J')]);
-    expect([readFileSync(join(root, 'c.txt'), 'utf8'), readdirSync(outside)]).toEqual(['new', ['b.txt']]);
+    await expect(result).rejects.toThrow(/aborted/);
+    expect(existsSync(join(root, 'made'))).toBe(false);
   });
 });
