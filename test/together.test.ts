@@ -193,10 +193,10 @@ fuzz(
         Object.assign(state, structuredClone(scripts));
         cap.maxUsd = Number.POSITIVE_INFINITY;
         if (does === 'compact') {
-        await thread.compact().catch(({ kind }) => expect(kind).toBe('http'));
-        // There is no checkpoint while calls wait, since another copy of the thread may have decided on them.
-        options.onCheckpoint(thread);
-      }
+          await thread.compact().catch(({ kind }) => expect(kind).toBe('http'));
+          // There is no checkpoint while calls wait, since another copy of the thread may have decided on them.
+          options.onCheckpoint(thread);
+        }
         cap.maxUsd = cap.spentUsd + affords;
         const turn = does !== 'compact' && begin(thread, does, state);
         if (turn) await play(thread, turn, interrupt);

@@ -34,7 +34,11 @@ function changed(change) {
 /** Version 2 has the same steps, with each omission under the name for every server, and two fields added. */
 function expectWhole(thread, text) {
   const { id, steps } = JSON.parse(text);
-  const migrated = steps.map((step) => ({ key: expect.any(String), ...step, ...(step.omit && { omit: { '*': step.omit } }) }));
+  const migrated = steps.map((step) => ({
+    key: expect.any(String),
+    ...step,
+    ...(step.omit && { omit: { '*': step.omit } }),
+  }));
   const saved = JSON.parse(JSON.stringify(thread), (name, value) => (name === 'closed' ? undefined : value));
   expect(saved).toEqual(expect.objectContaining({ version: 2, id, steps: migrated }));
 }
