@@ -4,7 +4,7 @@ export const KEEP_ALIVE = ': keep-alive\n\n';
 
 /** Where the frames of an event stream come from. */
 export interface FrameSource {
-  /** The next frames, or `undefined` at the end. */
+  /** The next frames, or `undefined` at the end. An empty string is skipped, and does not put a keep-alive off. */
   next(): Promise<string | undefined>;
   /** Called when the reader leaves. */
   cancel(): void | Promise<void>;
@@ -29,6 +29,13 @@ export function sseBody(source: FrameSource, keepAliveMs?: number): ReadableStre
     });
   }
 
+  async function nextText(): Promise<string | undefined> {
+    for (;;) {
+      const text = await source.next();
+      if (text !== '' || cancelled) return text;
+    }
+  }
+
   return new ReadableStream<Uint8Array>(
     {
       start(controller) {
@@ -36,7 +43,7 @@ export function sseBody(source: FrameSource, keepAliveMs?: number): ReadableStre
       },
       async pull(controller) {
         fillSilence(controller);
-        const text = await source.next().finally(() => clearTimeout(timer));
+        const text = await nextText().finally(() => clearTimeout(timer));
         if (cancelled) return;
         if (text === undefined) controller.close();
         else controller.enqueue(encoder.encode(text));

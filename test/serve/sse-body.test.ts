@@ -21,7 +21,7 @@ test.each([
   })();
   await vi.advanceTimersByTimeAsync(250);
   expect(received.splice(0)).toEqual(inSilence);
-  for (const text of ['data: 1\n\n', undefined]) {
+  for (const text of ['', '', 'data: 1\n\n', undefined]) {
     give(text);
     await vi.advanceTimersByTimeAsync(1);
   }
