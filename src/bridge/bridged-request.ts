@@ -55,7 +55,7 @@ export class BridgedRequest {
     this.#stopListening = onAbort(caller.signal, () => this.#end({}));
   }
 
-  /** Every failure is answered with an error status. Like `fetch`, it rejects only when the caller aborts. */
+  /** Every failure is answered, with a status or in the stream. Like `fetch`, it rejects only when the caller aborts. */
   async respond(): Promise<Response> {
     let conversion: Conversion | undefined;
     try {

@@ -61,8 +61,8 @@ export class UpstreamCall {
   async resend(rejection: ResponsesError): Promise<Reply> {
     if (!this.#sent || this.#resends++ >= MAX_RESENDS) throw rejection;
     const { chat, question } = this.#sent;
-    const isServers = rejection.kind === 'http' || rejection.kind === 'failed';
-    const fallback = isServers && fallbackFor(chat, rejection, question);
+    const cameFromServer = rejection.kind === 'http' || rejection.kind === 'failed';
+    const fallback = cameFromServer && fallbackFor(chat, rejection, question);
     if (!fallback) throw rejection;
     const accepted = await this.send({ chat: fallback.chat, question });
     if (fallback.warning) this.#warn(fallback.warning);
