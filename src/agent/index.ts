@@ -14,14 +14,6 @@ export type {
 export type { TranscriptOptions } from '../transcript/options.ts';
 export type { TurnStatus } from '../transcript/updates.ts';
 export type { Decision } from './approvals/decision.ts';
-export type {
-  PatchOperation,
-  PatchToolOptions,
-  ShellAction,
-  ShellRun,
-  ShellToolOptions,
-  ToolSearchOptions,
-} from './built-in/options.ts';
 export { applyDiff } from './diff/apply-diff.ts';
 export type {
   PendingCall,
@@ -45,6 +37,14 @@ export type {
 export type { SubAgentProgress } from './sub-agent/progress.ts';
 export { type ThreadToolOptions, threadTool } from './sub-agent/thread-tool.ts';
 export { Thread } from './thread.ts';
+export type {
+  PatchOperation,
+  PatchToolOptions,
+  ShellAction,
+  ShellRun,
+  ShellToolOptions,
+  ToolSearchOptions,
+} from './tools/built-in/options.ts';
 export { type DefinedTool, defineTool } from './tools/define-tool.ts';
 export type { ToolContext } from './tools/handler.ts';
 export type { ToolNamespace } from './tools/namespace.ts';

@@ -11,8 +11,8 @@ import type {
   ToolSearchTool,
 } from '../../protocol/tools.ts';
 import type { Schema } from '../../schema/types.ts';
-import { type AnyBuiltInOptions, defineBuiltIn, isBuiltInType } from '../built-in/define.ts';
-import type { PatchToolOptions, ShellToolOptions, ToolSearchOptions } from '../built-in/options.ts';
+import { type AnyBuiltInOptions, defineBuiltIn, isBuiltInType } from './built-in/define.ts';
+import type { PatchToolOptions, ShellToolOptions, ToolSearchOptions } from './built-in/options.ts';
 import { schemaInput, textInput } from './call-input.ts';
 import type { ToolHandler } from './handler.ts';
 import { NamedToolHandler } from './named-tool.ts';

@@ -5,7 +5,7 @@ import type { Call } from '../../protocol/calls.ts';
 import { isNamedCall, nameOf } from '../../protocol/calls.ts';
 import type { McpApprovalRequest } from '../../protocol/items.ts';
 import { dottedName, namespaceOf } from '../../protocol/namespaces.ts';
-import { isBuiltInType } from '../built-in/define.ts';
+import { isBuiltInType } from './built-in/define.ts';
 import type { CallResult } from '../history/steps.ts';
 import type { ToolHandler } from './handler.ts';
 import { failedCall } from './handler.ts';

@@ -1,9 +1,9 @@
-import { patchCallView, patchResultView } from '../../cards/patch-views.ts';
-import { asObject } from '../../core/json.ts';
-import { ToolError } from '../../core/tool-error.ts';
-import { inFunctionForm } from '../../protocol/built-ins-as-functions.ts';
-import type { ApplyPatchCall } from '../../protocol/items.ts';
-import { pairing, resultText } from '../history/calls.ts';
+import { patchCallView, patchResultView } from '../../../cards/patch-views.ts';
+import { asObject } from '../../../core/json.ts';
+import { ToolError } from '../../../core/tool-error.ts';
+import { inFunctionForm } from '../../../protocol/built-ins-as-functions.ts';
+import type { ApplyPatchCall } from '../../../protocol/items.ts';
+import { pairing, resultText } from '../../history/calls.ts';
 import type { BuiltIn } from './handler.ts';
 import { builtInInput } from './input.ts';
 import type { PatchOperation } from './options.ts';

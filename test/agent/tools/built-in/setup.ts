@@ -1,7 +1,7 @@
 import { defineTool } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { vi } from 'vitest';
-import { setup } from '../setup.ts';
+import { setup } from '../../setup.ts';
 
 export const ran = (stdout, exit_code = 0, stderr = '') => ({ stdout, stderr, outcome: { type: 'exit', exit_code } });
 export const EDIT = { type: 'update_file', path: 'a.txt', diff: '@@\n-old\n+new\n' };

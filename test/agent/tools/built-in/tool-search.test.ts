@@ -2,7 +2,7 @@ import { defineTool, Thread, ToolError } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { collect, connect, keysOf, ofType, outputs, setup, usage } from '../setup.ts';
+import { collect, connect, keysOf, ofType, outputs, setup, usage } from '../../setup.ts';
 
 const tool = (name, says, options = {}) => defineTool({ name, execute: () => says, ...options });
 const group = (name, ...tools) => ({ type: 'namespace', name, description: `All of ${name}`, tools });

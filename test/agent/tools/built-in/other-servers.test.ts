@@ -2,7 +2,7 @@ import { defineTool, Thread } from 'responses-client/agent';
 import { fallback } from 'responses-client/middleware';
 import { reply } from 'responses-client/testing';
 import { expect, test } from 'vitest';
-import { connect, failureOf, keysOf, kinds, outputs, setup } from '../setup.ts';
+import { connect, failureOf, keysOf, kinds, outputs, setup } from '../../setup.ts';
 import { EDIT, ran, workbench } from './setup.ts';
 
 const WORK = [reply.reasoning('Hm.'), reply.shellCall('ls'), reply.applyPatchCall(EDIT)];

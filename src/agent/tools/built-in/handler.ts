@@ -1,15 +1,15 @@
-import type { Presenters, ToolCard, ToolResultView } from '../../cards/types.ts';
-import { asFunctionCall } from '../../protocol/built-ins-as-functions.ts';
-import type { Call } from '../../protocol/calls.ts';
-import type { ApplyPatchCall, FunctionCall, InputItem, ShellCall, ToolSearchCall } from '../../protocol/items.ts';
-import type { Tool } from '../../protocol/tools.ts';
-import type { PartialReader } from '../../schema/partial/partial-reader.ts';
-import { outputItem, resultText } from '../history/calls.ts';
-import type { CallResult } from '../history/steps.ts';
-import type { CallInput } from '../tools/call-input.ts';
-import type { Failure, Ready, ToolContext, ToolHandler, Waiting } from '../tools/handler.ts';
-import { NamedToolHandler, namedCard } from '../tools/named-tool.ts';
-import type { ToolOptions } from '../tools/tool-options.ts';
+import type { Presenters, ToolCard, ToolResultView } from '../../../cards/types.ts';
+import { asFunctionCall } from '../../../protocol/built-ins-as-functions.ts';
+import type { Call } from '../../../protocol/calls.ts';
+import type { ApplyPatchCall, FunctionCall, InputItem, ShellCall, ToolSearchCall } from '../../../protocol/items.ts';
+import type { Tool } from '../../../protocol/tools.ts';
+import type { PartialReader } from '../../../schema/partial/partial-reader.ts';
+import { outputItem, resultText } from '../../history/calls.ts';
+import type { CallResult } from '../../history/steps.ts';
+import type { CallInput } from '../call-input.ts';
+import type { Failure, Ready, ToolContext, ToolHandler, Waiting } from '../handler.ts';
+import { NamedToolHandler, namedCard } from '../named-tool.ts';
+import type { ToolOptions } from '../tool-options.ts';
 
 type NativeCall = ShellCall | ApplyPatchCall | ToolSearchCall;
 

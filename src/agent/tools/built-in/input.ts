@@ -1,7 +1,7 @@
-import { asObject, type JsonObject } from '../../core/json.ts';
-import { functionFor, type TwoFormType } from '../../protocol/built-ins-as-functions.ts';
-import { prepareSchema } from '../../schema/prepare.ts';
-import { type CallInput, schemaInput } from '../tools/call-input.ts';
+import { asObject, type JsonObject } from '../../../core/json.ts';
+import { functionFor, type TwoFormType } from '../../../protocol/built-ins-as-functions.ts';
+import { prepareSchema } from '../../../schema/prepare.ts';
+import { type CallInput, schemaInput } from '../call-input.ts';
 
 /**
  * Reads the arguments of the shell or patch function. `rules` replace those of its schema, which is written for strict

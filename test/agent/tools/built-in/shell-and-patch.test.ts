@@ -1,7 +1,7 @@
 import { applyDiff, defineTool, Thread, ToolError } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
-import { collect, connect, deferred, failureOf, keysOf, kinds, ofType, setup, usage } from '../setup.ts';
+import { collect, connect, deferred, failureOf, keysOf, kinds, ofType, setup, usage } from '../../setup.ts';
 import { EDIT, FORMS, ran, results, workbench } from './setup.ts';
 
 const LS = { commands: ['ls'] };

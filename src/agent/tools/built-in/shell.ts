@@ -1,9 +1,9 @@
-import { shellCallView, shellResultView } from '../../cards/shell-views.ts';
-import { asObject, asObjects, tryParseJson } from '../../core/json.ts';
-import type { ShellCall } from '../../protocol/items.ts';
-import { pairing, wellFormed } from '../history/calls.ts';
-import { withShortRuns } from '../sending/item-text.ts';
-import { isError, unusableResult } from '../tools/tool-output.ts';
+import { shellCallView, shellResultView } from '../../../cards/shell-views.ts';
+import { asObject, asObjects, tryParseJson } from '../../../core/json.ts';
+import type { ShellCall } from '../../../protocol/items.ts';
+import { pairing, wellFormed } from '../../history/calls.ts';
+import { withShortRuns } from '../../sending/item-text.ts';
+import { isError, unusableResult } from '../tool-output.ts';
 import type { BuiltIn } from './handler.ts';
 import { builtInInput } from './input.ts';
 import type { ShellAction, ShellRun } from './options.ts';

@@ -1,13 +1,13 @@
-import { textView } from '../../cards/present.ts';
-import { asObject, asObjects, isObject, tryParseJson } from '../../core/json.ts';
-import { excerpt } from '../../errors.ts';
-import { callIdOf } from '../../protocol/calls.ts';
-import type { ToolSearchCall } from '../../protocol/items.ts';
-import { dottedName } from '../../protocol/namespaces.ts';
-import type { Tool } from '../../protocol/tools.ts';
-import { jsonCopy } from '../history/steps.ts';
-import type { CallInput } from '../tools/call-input.ts';
-import { isError, unusableResult } from '../tools/tool-output.ts';
+import { textView } from '../../../cards/present.ts';
+import { asObject, asObjects, isObject, tryParseJson } from '../../../core/json.ts';
+import { excerpt } from '../../../errors.ts';
+import { callIdOf } from '../../../protocol/calls.ts';
+import type { ToolSearchCall } from '../../../protocol/items.ts';
+import { dottedName } from '../../../protocol/namespaces.ts';
+import type { Tool } from '../../../protocol/tools.ts';
+import { jsonCopy } from '../../history/steps.ts';
+import type { CallInput } from '../call-input.ts';
+import { isError, unusableResult } from '../tool-output.ts';
 import type { BuiltIn } from './handler.ts';
 
 export const SEARCH_DESCRIPTION = 'Finds the tools for a task, and loads them so that you can call them.';

@@ -1,7 +1,7 @@
-import type { ApplyPatchCall, ShellCall, ShellOutput } from '../../protocol/items.ts';
-import type { InferOutput, Schema } from '../../schema/types.ts';
-import type { ToolContext } from '../tools/handler.ts';
-import type { ToolOptions } from '../tools/tool-options.ts';
+import type { ApplyPatchCall, ShellCall, ShellOutput } from '../../../protocol/items.ts';
+import type { InferOutput, Schema } from '../../../schema/types.ts';
+import type { ToolContext } from '../handler.ts';
+import type { ToolOptions } from '../tool-options.ts';
 
 /** What the built-in tools share with any other. The API fixes their names, and the form of their results. */
 interface BuiltInOptions<Args, Value, App>
