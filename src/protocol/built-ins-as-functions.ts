@@ -14,7 +14,7 @@ const FUNCTIONS: Record<TwoFormType, { description: string; properties: JsonObje
   shell: {
     description: 'Runs shell commands in order, and gives the stdout, stderr and outcome of each.',
     properties: {
-      commands: { type: 'array', items: { type: 'string' }, description: 'Whole command lines.' },
+      commands: { type: 'array', items: { type: 'string' }, minItems: 1, description: 'Whole command lines.' },
       timeout_ms: { type: ['integer', 'null'], description: 'The time limit, or null for the default.' },
       max_output_length: { type: ['integer', 'null'], description: 'The most characters to return, or null.' },
     },

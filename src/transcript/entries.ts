@@ -79,7 +79,7 @@ export interface ToolEntry {
   type: 'tool';
   /** Names the entry. Pass it to `thread.decide()`. */
   key: string;
-  /** The tool's name, or the type of the item for a built-in tool. */
+  /** The tool's name, as `crm.lookup` if it is in a namespace, or the type of the item for a hosted tool. */
   name: string;
   /** How the call stands. */
   state: ToolState;

@@ -3,7 +3,8 @@ import { usageError } from '../errors.ts';
 /** What a page may see beyond the default. */
 export interface TranscriptOptions {
   /**
-   * The tools whose results, errors and progress may be shown, by name. A built-in tool goes by its type.
+   * The tools whose results, errors and progress may be shown, by name. A built-in tool goes by its type, and
+   * one in a namespace by both names, as `crm.lookup`.
    *
    * @example
    * results: ['get_weather', 'shell', 'file_search']

@@ -9,18 +9,25 @@ const GREETING = 'Hello from a tiny model 👋';
 
 function connect(server) {
   const warnings = [];
-  return { client: new ResponsesClient({ baseURL: inject(server), onWarning: ({ code }) => warnings.push(code) }), warnings };
+  return {
+    client: new ResponsesClient({ baseURL: inject(server), onWarning: ({ code }) => warnings.push(code) }),
+    warnings,
+  };
 }
 
 // Only llama.cpp holds the tiny model to a tool's name and schema.
 describe.each([false, true])('llama.cpp, native: %s', (native) => {
   test.each(['shell', 'apply_patch'])('the model calls %s, and reads the result', async (type) => {
     const { client, warnings } = connect('llama.cpp');
-    const execute = vi.fn(() => (type === 'shell' ? [{ stdout: 'a', stderr: '', outcome: { type: 'timeout' } }] : 'ok'));
+    const execute = vi.fn(() =>
+      type === 'shell' ? [{ stdout: 'a', stderr: '', outcome: { type: 'timeout' } }] : 'ok',
+    );
     const tools = [defineTool({ type, native, execute, needsApproval: false })];
     const thread = new Thread(client, { model: 'tiny', tools, max_output_tokens: 300, maxSteps: 3 });
     const { text } = await thread.send('Go', { tool_choice: 'required' }).final();
-    console.log(JSON.stringify(thread.history), execute.mock.calls);
+    const written = type === 'shell' ? { commands: ['Paris'] } : { type: 'update_file', path: 'Paris', diff: 'Paris' };
+    expect(execute.mock.calls).toMatchObject([[written, {}]]);
+    expect(thread.cards()[0].card.result.card).toBe(type === 'shell' ? 'terminal' : 'diff');
     expect([text, warnings]).toEqual([GREETING, []]);
   });
 });
@@ -29,7 +36,10 @@ describe.each(['llama.cpp', 'ollama'])('%s', (server) => {
   test('a history of native commands and patches reaches the model', async () => {
     const tokensAfter = async (stdout) => {
       const shell = { execute: () => [{ stdout, stderr: '', outcome: { type: 'exit', exit_code: 0 } }] };
-      const { thread, options } = workbench([[reply.shellCall('ls'), reply.applyPatchCall(EDIT)], 'Done'], { native: true, shell });
+      const { thread, options } = workbench([[reply.shellCall('ls'), reply.applyPatchCall(EDIT)], 'Done'], {
+        native: true,
+        shell,
+      });
       await thread.send('Go').final();
       const { client, warnings } = connect(server);
       const moved = Thread.restore(client, JSON.stringify(thread), { ...options, model: 'tiny', maxSteps: 1 });
@@ -60,6 +70,11 @@ test('llama.cpp calls a member of a namespace by its flat name', async () => {
   const thread = new Thread(connect('llama.cpp').client, { model: 'tiny', tools, max_output_tokens: 300 });
   await thread.send('Go', { tool_choice: 'required' }).final();
   expect(thread.cards()).toMatchObject([
-    { name: 'lookup', namespace: 'crm', item: { name: 'crm__lookup' }, card: { result: { content: [{ text: 'Found' }] } } },
+    {
+      name: 'lookup',
+      namespace: 'crm',
+      item: { name: 'crm__lookup' },
+      card: { result: { content: [{ text: 'Found' }] } },
+    },
   ]);
 });

@@ -1,7 +1,9 @@
 import { genericCallView } from '../../cards/present.ts';
 import type { JsonValue, ToolResultView } from '../../cards/types.ts';
-import { argumentsOf, isCall, isNamedResult, nameOf } from '../../protocol/calls.ts';
+import { inFunctionForm } from '../../protocol/built-ins-as-functions.ts';
+import { argumentsOf, isCall, isNamedResult, ranOnServer } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
+import { dottedName } from '../../protocol/namespaces.ts';
 import type { ToolEntry, ToolState } from '../../transcript/entries.ts';
 import type { ThreadCard } from '../events.ts';
 import { callAt, resultText } from '../history/calls.ts';
@@ -59,10 +61,11 @@ export function hostedEntry({ key, name, item, card }: ThreadCard, audience: Aud
 
 function callEntry({ step, record }: PlacedCall, toolbox: Handlers, audience: Audience, state: ToolState): ToolEntry {
   const call = callAt(step, record);
-  const name = nameOf(call);
+  const name = dottedName(toolbox.nameFor(call));
   const handler = toolbox.handlerFor(call);
   const { result } = record;
   const isOpen = isOpenToPage(audience, name, call.type);
+  const told = isOpen && result && inFunctionForm(result.item);
   const card = handler.card(call, isOpen ? result : undefined);
   const view = result && (isOpen ? card.result : (handler.presentedResult?.(call, result) ?? withheld()));
   return {
@@ -73,7 +76,7 @@ function callEntry({ step, record }: PlacedCall, toolbox: Handlers, audience: Au
     card: { call: card.call, ...(view && { result: view }) },
     ...inputOf(call),
     ...(result?.meta !== undefined && { meta: jsonCopy(result.meta) }),
-    ...(isOpen && result && isNamedResult(result.item) && { output: resultText(result.item.output) }),
+    ...(told && isNamedResult(told) && { output: resultText(told.output) }),
   };
 }
 
@@ -88,7 +91,7 @@ function inputOf(item: InputItem): { input?: JsonValue } {
   if (item.type === 'shell_call') return { input: jsonCopy({ ...item.action }) as JsonValue };
   if (item.type === 'apply_patch_call') return { input: jsonCopy({ ...item.operation }) as JsonValue };
   if (item.type === 'custom_tool_call') return { input: argumentsOf(item) };
-  if (!isCall(item) || item.type === 'tool_search_call') return {};
+  if (!isCall(item) || (item.type === 'tool_search_call' && ranOnServer(item))) return {};
   // What is parsed from JSON text is JSON.
   return { input: (genericCallView('', argumentsOf(item)).rawInput ?? {}) as JsonValue };
 }

@@ -1,4 +1,5 @@
 import { isSameJson } from '../../core/json.ts';
+import { dottedName } from '../../protocol/namespaces.ts';
 import type { Entry } from '../../stream/sequence.ts';
 import { ResponseEnd } from '../../stream/sequence.ts';
 import type { TranscriptEntry } from '../../transcript/entries.ts';
@@ -111,7 +112,8 @@ export class TurnFeed {
   }
 
   #onTool(event: ToolEvent): void {
-    const { key, name } = event;
+    const { key } = event;
+    const name = dottedName(event);
     if (event.type === 'tool.progress') {
       if (privateProgress.has(event) && !isOpenToPage(this.#audience, name)) return;
       this.#change({ type: 'tool.progress', key, name, data: event.data });

@@ -1,5 +1,6 @@
 import { excerpt, usageError } from '../../errors.ts';
-import { callIdOf, nameOf } from '../../protocol/calls.ts';
+import { callIdOf } from '../../protocol/calls.ts';
+import { dottedName } from '../../protocol/namespaces.ts';
 import { alreadyClaimedError } from '../approvals/claims.ts';
 import type { Verdict, Verdicts } from '../approvals/decision.ts';
 import type { ToolEvent } from '../events.ts';
@@ -38,7 +39,7 @@ export async function settleOpenCalls(
     const call = callAt(step, record);
     if (!run || toolbox.answers(call)) continue;
     throw usageError(
-      `The approved tool ${excerpt(nameOf(call), 80)} is not among the tools of this turn. Pass it in \`tools\`.`,
+      `The approved tool ${excerpt(dottedName(toolbox.nameFor(call)), 80)} is not among the tools of this turn. Pass it in \`tools\`.`,
     );
   }
   // The message waits in the queue meanwhile, so that it is kept if the turn ends before the claim is answered.

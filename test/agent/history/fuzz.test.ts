@@ -3,13 +3,32 @@ import fc from 'fast-check';
 import { ResponsesClient, ResponsesError } from 'responses-client';
 import { defineTool, Thread } from 'responses-client/agent';
 import { renderCard } from 'responses-client/cards';
+import { reply } from 'responses-client/testing';
 import { expect } from 'vitest';
 import { fuzz } from '../../support/fuzz.ts';
-import { weather } from '../setup.ts';
+import { keysOf, setup, weather } from '../setup.ts';
+import { EDIT, ran } from '../tools/built-in/setup.ts';
 
 const SAVES = ['saved-v1.json', 'saved-v1-mixed.json'].map((name) =>
   readFileSync(new URL(name, import.meta.url), 'utf8'),
 );
+
+const builtIns = (native) => [
+  defineTool({ type: 'shell', native, execute: () => [ran('x'.repeat(200))] }),
+  defineTool({ type: 'apply_patch', native, execute() {} }),
+  defineTool({ type: 'tool_search', needsApproval: true, execute: () => ['crm'] }),
+  { type: 'namespace', name: 'crm', tools: [weather] },
+];
+
+/** A save with native calls that have their results, and others that wait. */
+async function builtInSave() {
+  const calls = [reply.shellCall('ls'), reply.applyPatchCall(EDIT), reply.clientToolSearch({ query: 'crm' })];
+  const { thread } = setup(() => calls, { tools: builtIns(true) });
+  await thread.send('Go').final();
+  await thread.decide({ approve: keysOf(thread) }).final();
+  return JSON.stringify(thread);
+}
+SAVES.push(await builtInSave());
 
 /** Every member of a value, as its owner and its key. */
 const membersOf = (owner) =>
@@ -52,18 +71,25 @@ const client = new ResponsesClient({
 });
 
 const hasItsTool = ({ item }) =>
-  item.type === 'mcp_approval_request' || (item.type === 'function_call' && item.name === 'remove');
+  /^(mcp_approval_request|(shell|apply_patch|tool_search)_call)$/.test(item.type) ||
+  (item.type === 'function_call' && item.name === 'remove');
 
 fuzz(
   'a damaged save is refused, or else lists its cards and history, sends, and saves again',
   fc.asyncProperty(
     fc.constantFrom(...SAVES),
     fc.array(edit, { minLength: 1, maxLength: 3 }),
-    fc.record({ depth: fc.constantFrom(200, 20_000), chain: fc.boolean(), approves: fc.boolean() }),
-    async (save, edits, { depth, chain, approves }) => {
+    fc.record({
+      depth: fc.constantFrom(200, 20_000),
+      chain: fc.boolean(),
+      approves: fc.boolean(),
+      native: fc.boolean(),
+    }),
+    async (save, edits, { depth, chain, approves, native }) => {
       const options = {
         model: 'm',
-        tools: [weather, defineTool({ name: 'remove', execute() {} })],
+        tools: [weather, defineTool({ name: 'remove', execute() {} }), ...builtIns(native)],
+        maxResultLength: 100,
         chain,
         claim: () => true,
       };

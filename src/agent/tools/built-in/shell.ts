@@ -8,7 +8,7 @@ import type { BuiltIn } from './handler.ts';
 import { builtInInput } from './input.ts';
 import type { ShellAction, ShellRun } from './options.ts';
 
-const RULES = { required: ['commands'], allOf: [{ properties: { commands: { minItems: 1 } } }] };
+const RULES = { required: ['commands'] };
 const WRONG_RESULT =
   "The shell's execute must return a list with { stdout, stderr, outcome } for each command: two strings, and { type: 'exit', exit_code } with a whole number or { type: 'timeout' }.";
 

@@ -214,6 +214,17 @@ describe.each(FORMS)('as $form', ({ native, shell, patch, runsIn, failureIn }) =
     expect(write).toHaveBeenCalledBefore(run);
   });
 
+  test('a later call runs after an earlier one was refused, and after one has failed', async () => {
+    const execute = () => Promise.reject(new Error());
+    const needsApproval = ({ path }) => path === 'a.txt';
+    const { thread, run, write } = bench([patch(EDIT), patch({ ...EDIT, path: 'b' }), shell(LS)], {
+      patch: { execute, needsApproval },
+    });
+    await thread.send('Go').final();
+    await thread.decide({ reject: keysOf(thread) }).final();
+    expect([write.mock.calls.map(([{ path }]) => path), run.mock.calls.length]).toEqual([['b'], 1]);
+  });
+
   test('a time-out aborts the command, and the model is told', async () => {
     const { thread, run, input } = bench(shell(LS), {
       shell: { execute: () => new Promise(() => {}) },
@@ -260,6 +271,25 @@ describe.each(FORMS)('as $form', ({ native, shell, patch, runsIn, failureIn }) =
     expect(runsIn(input().at(-1))).toEqual([ran('built')]);
   });
 
+  test('a page sees the call, and what came of it only if that is asked for', async () => {
+    const execute = () => Promise.reject(new ToolError('secret'));
+    const { thread } = bench([shell(LS), patch(EDIT)], {
+      shell: { execute: () => [ran('secret')] },
+      patch: { execute },
+    });
+    await thread.send('Go').final();
+    const entries = (options) => thread.transcript(options).filter(({ type }) => type === 'tool');
+    expect(JSON.stringify(entries())).not.toContain('secret');
+    expect(entries()).toMatchObject([
+      { name: 'shell', state: 'done', card: { call: { card: 'terminal' } } },
+      { name: 'apply_patch', state: 'error', card: { call: { card: 'diff' } } },
+    ]);
+    expect(entries({ results: ['shell', 'apply_patch'] })).toMatchObject([
+      { card: { result: { output: 'secret' } }, output: JSON.stringify([ran('secret')]) },
+      { output: 'Error: secret' },
+    ]);
+  });
+
   test("the application's presenters come before ours", async () => {
     const { thread } = bench(shell(LS), {
       shell: {
@@ -272,6 +302,7 @@ describe.each(FORMS)('as $form', ({ native, shell, patch, runsIn, failureIn }) =
       call: { card: 'terminal', title: 'ls' },
       result: { card: 'generic', title: 'ls: 1' },
     });
+    expect(thread.transcript()[1]).toMatchObject({ card: { result: { title: 'ls: 1' } }, meta: 1 });
   });
 
   test.each([{ type: 'shell' }, { type: 'function', name: 'shell' }])(

@@ -62,6 +62,14 @@ describe('namespaces', () => {
     expect([layer.mock.calls[0][0], outputs(input())]).toMatchObject([named, ['crm']]);
   });
 
+  test("opening a tool's results to a page does not open those of its namesakes", async () => {
+    const { thread } = setup([[call('lookup'), call('lookup', 'crm')], 'Done'], { tools: toolsWith() });
+    await thread.send('Go').final();
+    const shown = (results) =>
+      thread.transcript({ results }).flatMap(({ name, output }) => (output ? [[name, output]] : []));
+    expect([shown(['lookup']), shown(['crm.lookup'])]).toEqual([[['lookup', 'top']], [['crm.lookup', 'crm']]]);
+  });
+
   test('an approval does not pass to a namesake when the namespace is gone', async () => {
     const { thread, restore } = setup([call('lookup', 'crm')], { tools: toolsWith({ needsApproval: true }) });
     await thread.send('Go').final();
