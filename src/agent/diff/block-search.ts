@@ -51,7 +51,10 @@ export class BlockSearch {
 /** An Aho-Corasick automaton over lists of numbers. A state is a beginning of some list, and state 0 the empty one. */
 class Automaton {
   readonly #lists: readonly (readonly number[])[];
-  readonly #edges = new Map<number, number>();
+  /** Most states lead to only one other, and a map entry for each would cost several times as much as these two. */
+  readonly #firstChildren = [0];
+  readonly #lastNumbers = [-1];
+  readonly #otherChildren = new Map<number, number>();
   /** For each state, the longest shorter state that it ends in. */
   readonly #fallbacks = [0];
   /** The state of each whole list. */
@@ -98,18 +101,26 @@ class Automaton {
     const number = this.#lists[list]?.[depth];
     if (number === undefined) return false;
     const parent = this.#goals[list] ?? 0;
-    let state = this.#edges.get(edge(parent, number));
+    let state = this.#child(parent, number);
     if (state === undefined) {
       state = this.#fallbacks.push(parent === 0 ? 0 : this.#next(this.#fallbacks[parent] ?? 0, number)) - 1;
-      this.#edges.set(edge(parent, number), state);
+      this.#firstChildren.push(0);
+      this.#lastNumbers.push(number);
+      if (this.#firstChildren[parent] === 0) this.#firstChildren[parent] = state;
+      else this.#otherChildren.set(edge(parent, number), state);
     }
     this.#goals[list] = state;
     return true;
   }
 
+  #child(state: number, number: number): number | undefined {
+    const first = this.#firstChildren[state] ?? 0;
+    return this.#lastNumbers[first] === number ? first : this.#otherChildren.get(edge(state, number));
+  }
+
   #next(from: number, number: number): number {
     for (let state = from; ; state = this.#fallbacks[state] ?? 0) {
-      const next = this.#edges.get(edge(state, number));
+      const next = this.#child(state, number);
       if (next !== undefined || state === 0) return next ?? 0;
     }
   }
