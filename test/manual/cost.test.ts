@@ -1,23 +1,20 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { costOf } from 'responses-client/middleware';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { codeOf, root } from '../support/manual.ts';
+import { scratchFolder } from '../support/run-block.ts';
 
-const root = resolve(import.meta.dirname, '../..');
-
-/** Inside the project, so that packages resolve from it. */
 function scratchFile(name, text) {
-  mkdirSync(join(root, '.cache'), { recursive: true });
-  const folder = mkdtempSync(join(root, '.cache/cost-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, name), text);
-  return join(folder, name);
+  const path = join(scratchFolder(), name);
+  writeFileSync(path, text);
+  return path;
 }
 
 test("the manual's price function knows caches, tiers and servers", async () => {
-  const [, code] = /^```ts\n(.*?)^```$/ms.exec(readFileSync(join(root, 'docs/cost.md'), 'utf8'));
+  const code = codeOf('docs/cost.md').find((block) => block.includes('calcPrice'));
   const { price } = await import(scratchFile('price.ts', code));
   const cost = (usage, { model = 'gpt-5', baseURL = 'https://api.openai.com/v1' } = {}) =>
     costOf({ model, http: { baseURL }, usage: { input_tokens: 1e5, output_tokens: 0, ...usage } }, price);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { blocksOf, complaints, docs, needsInterop, pages, read, root } from '../support/manual.ts';
+import { blocksOf, complaints, docs, needsInterop, notYetRewritten, pages, read, root } from '../support/manual.ts';
 
 test('every code block and every example compiles', { timeout: 180_000 }, () => {
   const blocks = new Map();
@@ -19,6 +19,11 @@ test('every code block and every example compiles', { timeout: 180_000 }, () => 
     .filter((path) => !existsSync(join(dirname(path), 'package.json')));
   blocks.set(join(root, 'canary.ts'), "import { NoSuchExport } from 'responses-client';");
   expect(complaints(examples, blocks)).toEqual([expect.stringMatching(/^canary\.ts/)]);
+});
+
+test('no code block leans on a `declare` line, since a reader could not run it', () => {
+  const leans = (page) => blocksOf(page).some(([, , code]) => /^\s*(export )?declare /m.test(code));
+  expect(pages.filter((page) => !notYetRewritten(page)).filter(leans)).toEqual([]);
 });
 
 test.each(pages)('the links in %s lead somewhere', (page) => {

@@ -7,6 +7,12 @@ export const docs = readdirSync(join(root, 'docs')).filter((name) => name.endsWi
 export const pages = ['README.md', ...docs.map((name) => `docs/${name}`)];
 export const read = (page) => readFileSync(join(root, page), 'utf8');
 export const blocksOf = (page) => [...read(page).matchAll(/^ *```(\w*)\n(.*?)^ *```$/gms)];
+export const codeOf = (page) => blocksOf(page).flatMap(([, language, code]) => (language === 'ts' ? [code] : []));
+
+const NOT_YET_REWRITTEN =
+  /^README|\/(bridge|bridge-conversion|testing|browser|mcp|built-in-tools|use-chat|live-turns|turn-in-a-page|codex)\.md$/;
+/** Whether a page's examples are only compiled, and may still lean on `declare` lines. */
+export const notYetRewritten = (page) => NOT_YET_REWRITTEN.test(page);
 
 /** The compiler's complaints about `files` on disk and about `blocks`, which map a made-up path to its code. */
 export function complaints(files, blocks) {
