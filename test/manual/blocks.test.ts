@@ -29,6 +29,7 @@ const PAGES = {
   'errors.md': { prints: /^truncated\nText so far: Once\s*\n$/ },
   'fallback.md': { prints: /fell_back\nHello from the spare\.\n$/ },
   'files.md': { prints: /^Hello\.\n$/ },
+  'from-ai-sdk.md': { replies: [weatherCall(), echoResult], prints: /^It is raining in Oslo\.\ncompleted\n$/ },
   'from-openai.md': { prints: /^Hello\.\ncompleted\n$/ },
   'history.md': { replies: [echoFirstMessage], prints: /My name is Ada.*\nThe history has 4 items/ },
   'middleware.md': {
@@ -54,6 +55,7 @@ const PAGES = {
   },
   'tracing.md': { prints: /^chat scripted \d+\n$/ },
   'transcript.md': { prints: /^Where is my order\?\nfind_order: done\nIt ships today\.\n$/ },
+  'troubleshooting.md': { prints: /^Attempt 1: POST http:.*\/v1\/responses\nReply: 200 req_1\nHello\.\n$/ },
   'webhooks.md': { prints: /^400\n$/ },
   'websocket.md': { overSocket: true, prints: /^Hello\.Hello\.\n$/ },
 };

@@ -2,7 +2,17 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { blocksOf, complaints, docs, needsInterop, notYetRewritten, pages, read, root } from '../support/manual.ts';
+import {
+  blocksOf,
+  complaints,
+  docs,
+  fileNameOf,
+  needsInterop,
+  notYetRewritten,
+  pages,
+  read,
+  root,
+} from '../support/manual.ts';
 
 test('every code block and every example compiles', { timeout: 180_000 }, () => {
   const blocks = new Map();
@@ -10,7 +20,8 @@ test('every code block and every example compiles', { timeout: 180_000 }, () => 
     for (const [index, [, language, code]] of blocksOf(page).entries()) {
       expect(['ts', 'json', 'sh', 'text', 'toml'], `the language of block ${index + 1} in ${page}`).toContain(language);
       if (language === 'json') JSON.parse(code);
-      if (language === 'ts' && !needsInterop(code)) blocks.set(join(root, `${page}.block-${index + 1}.ts`), code);
+      const path = join(root, `${page}.blocks`, fileNameOf(code) ?? `${index + 1}.ts`);
+      if (language === 'ts' && !needsInterop(code)) blocks.set(path, code);
     }
   }
   // An example with packages of its own is compiled by the interop tests, which install them.

@@ -8,6 +8,8 @@ export const pages = ['README.md', ...docs.map((name) => `docs/${name}`)];
 export const read = (page) => readFileSync(join(root, page), 'utf8');
 export const blocksOf = (page) => [...read(page).matchAll(/^ *```(\w*)\n(.*?)^ *```$/gms)];
 export const codeOf = (page) => blocksOf(page).flatMap(([, language, code]) => (language === 'ts' ? [code] : []));
+/** The name that a block gives itself in its first line, so that other blocks of its page can import it. */
+export const fileNameOf = (code) => /^\/\/ ([\w.-]+\.ts)\n/.exec(code)?.[1];
 
 const NOT_YET_REWRITTEN =
   /^README|\/(bridge|bridge-conversion|testing|browser|mcp|built-in-tools|use-chat|live-turns|turn-in-a-page|codex)\.md$/;
@@ -22,8 +24,11 @@ export function complaints(files, blocks) {
     moduleDetection: ts.ModuleDetectionKind.Force,
   };
   const host = ts.createCompilerHost(options);
-  const { readFile } = host;
+  const { readFile, fileExists } = host;
   host.readFile = (path) => blocks.get(path) ?? readFile(path);
+  host.fileExists = (path) => blocks.has(path) || fileExists(path);
+  // The folders of made-up paths do not exist, and the compiler would not look inside them.
+  host.directoryExists = undefined;
   const paths = [...files, ...blocks.keys()];
   const program = ts.createProgram(paths, options, host);
   return paths.flatMap((path) => {

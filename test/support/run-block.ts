@@ -52,7 +52,7 @@ export async function runBlocks(blocks) {
   const spies = [
     vi.spyOn(process.stdout, 'write').mockImplementation(print),
     ...['log', 'warn', 'error'].map((name) =>
-      vi.spyOn(console, name).mockImplementation((...args) => print(`${format(...args)}\n`)),
+      vi.spyOn(console, name).mockImplementation((...args) => void print(`${format(...args)}\n`)),
     ),
   ];
   process.chdir(folder);
