@@ -1,7 +1,7 @@
 import { reply, scriptedServer } from 'responses-client/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { socketFront } from '../../examples/support/socket-front.ts';
-import { codeOf, docs, needsInterop, notYetRewritten } from '../support/manual.ts';
+import { codeOf, needsInterop, notYetRewritten, pages } from '../support/manual.ts';
 import { confineToOwnServers, runBlocks } from '../support/run-block.ts';
 
 const weatherCall = (more) => reply.functionCall('get_weather', { city: 'Oslo', ...more });
@@ -13,71 +13,73 @@ const echoFirstMessage = ({ history }) => JSON.stringify(history[0].content);
  * says "Hello." from then on. A page that is not listed has only to run to its end.
  */
 const PAGES = {
-  'background.md': { prints: /^queued\nHello\.\n$/ },
-  'cards.md': {
+  'README.md': { prints: /^Hello\.\nHello\..*total_tokens.*Hello\.\n$/s },
+  'docs/background.md': { prints: /^queued\nHello\.\n$/ },
+  'docs/built-in-tools.md': { prints: /^Edit menu.txt\ntea\nscones\n\nbilling count 7\n.*'tool_search', 'tide_times'/ },
+  'docs/cards.md': {
     replies: [reply.functionCall('write', { path: 'greet.txt', text: 'Hello' })],
     prints: /Write greet\.txt.*-Helo.*\+Hello/s,
   },
-  'client.md': { prints: /^Hello\.\n\d+ tokens\n/ },
-  'context-window.md': { prints: /true\n$/ },
-  'controlling-a-turn.md': {
+  'docs/client.md': { prints: /^Hello\.\n\d+ tokens\n/ },
+  'docs/context-window.md': { prints: /true\n$/ },
+  'docs/controlling-a-turn.md': {
     replies: [reply.functionCall('my_orders'), echoResult],
     prints: /^Step 0\nStep 1\nThe parcel of u_17/,
   },
-  'cost.md': { prints: /^\$0\.\d+\n/ },
-  'endpoints.md': { prints: /^Hello\.\nmessage\ntrue\n$/ },
-  'errors.md': { prints: /^truncated\nText so far: Once\s*\n$/ },
-  'fallback.md': { prints: /fell_back\nHello from the spare\.\n$/ },
-  'files.md': { prints: /^Hello\.\n$/ },
-  'from-ai-sdk.md': { replies: [weatherCall(), echoResult], prints: /^It is raining in Oslo\.\ncompleted\n$/ },
-  'from-openai.md': { prints: /^Hello\.\ncompleted\n$/ },
-  'history.md': { replies: [echoFirstMessage], prints: /My name is Ada.*\nThe history has 4 items/ },
-  'middleware.md': {
+  'docs/cost.md': { prints: /^\$0\.\d+\n/ },
+  'docs/endpoints.md': { prints: /^Hello\.\nmessage\ntrue\n$/ },
+  'docs/errors.md': { prints: /^truncated\nText so far: Once\s*\n$/ },
+  'docs/fallback.md': { prints: /fell_back\nHello from the spare\.\n$/ },
+  'docs/files.md': { prints: /^Hello\.\n$/ },
+  'docs/from-ai-sdk.md': { replies: [weatherCall(), echoResult], prints: /^It is raining in Oslo\.\ncompleted\n$/ },
+  'docs/from-openai.md': { prints: /^Hello\.\ncompleted\n$/ },
+  'docs/history.md': { replies: [echoFirstMessage], prints: /My name is Ada.*\nThe history has 4 items/ },
+  'docs/middleware.md': {
     prints:
       /^scripted completed: \d+ tokens\nHello\.\nParis\.\n1 request\nclock gave 12:00\nthread [\w-]+: completed\n$/,
   },
-  'pacing.md': { prints: /^(\w+: Hello\.\n){3}60 answered\n$/ },
-  'saved-threads.md': { replies: ['Hello.', echoFirstMessage], prints: /My name is Ada/ },
-  'servers.md': { prints: /^Hello\.\n$/ },
-  'streaming.md': { prints: /^Hello\.\ncompleted \d+\nHello\.\nFinished a message\n$/ },
-  'structured-output.md': {
+  'docs/pacing.md': { prints: /^(\w+: Hello\.\n){3}60 answered\n$/ },
+  'docs/saved-threads.md': { replies: ['Hello.', echoFirstMessage], prints: /My name is Ada/ },
+  'docs/servers.md': { prints: /^Hello\.\n$/ },
+  'docs/streaming.md': { prints: /^Hello\.\ncompleted \d+\nHello\.\nFinished a message\n$/ },
+  'docs/structured-output.md': {
     replies: ['{"city":"Paris","population":null}', '{"dish":"Toast","steps":["Slice it.","Toast it."]}'],
     prints: /^Paris\n.*Toast 2\n\[ 'Slice it.', 'Toast it.' \]\n{ city: 'Os' }\n{ city: 'Oslo' }\n$/s,
   },
-  'sub-agents.md': { prints: /^You have 30 days/ },
-  'threads.md': {
+  'docs/sub-agents.md': { prints: /^You have 30 days/ },
+  'docs/threads.md': {
     replies: [reply.functionCall('clock'), 'Noon.', 'Nine.', reply.functionCall('book_taxi'), echoResult],
     prints: /^Noon\.\ncompleted\nNine\.\nApproving book_taxi .*\nBooked for 07:30\.\n$/,
   },
-  'tools.md': {
+  'docs/tools.md': {
     replies: [weatherCall({ days: null }), echoResult, weatherCall(), echoResult],
     prints: /^Looking up Oslo for 1 day.*"rain".*\nIt is raining in Oslo\.\n$/s,
   },
-  'tracing.md': { prints: /^chat scripted \d+\n$/ },
-  'transcript.md': { prints: /^Where is my order\?\nfind_order: done\nIt ships today\.\n$/ },
-  'troubleshooting.md': { prints: /^Attempt 1: POST http:.*\/v1\/responses\nReply: 200 req_1\nHello\.\n$/ },
-  'webhooks.md': { prints: /^400\n$/ },
-  'websocket.md': { overSocket: true, prints: /^Hello\.Hello\.\n$/ },
+  'docs/tracing.md': { prints: /^chat scripted \d+\n$/ },
+  'docs/transcript.md': { prints: /^Where is my order\?\nfind_order: done\nIt ships today\.\n$/ },
+  'docs/troubleshooting.md': { prints: /^Attempt 1: POST http:.*\/v1\/responses\nReply: 200 req_1\nHello\.\n$/ },
+  'docs/webhooks.md': { prints: /^400\n$/ },
+  'docs/websocket.md': { overSocket: true, prints: /^Hello\.Hello\.\n$/ },
 };
 
-const runnable = docs.filter(
+const runnable = pages.filter(
   // The tutorial's blocks are the files of one program, which has a test of its own.
-  (name) => name !== 'tutorial.md' && !notYetRewritten(`docs/${name}`) && codeOf(`docs/${name}`).length > 0,
+  (page) => page !== 'docs/tutorial.md' && !notYetRewritten(page) && codeOf(page).length > 0,
 );
 
 test('every page that is listed here is run', () => {
   expect(runnable).toEqual(expect.arrayContaining(Object.keys(PAGES)));
 });
 
-test.for(runnable)('the code in %s runs as it is', async (name) => {
-  const { replies = [], prints, overSocket } = PAGES[name] ?? {};
+test.for(runnable)('the code in %s runs as it is', async (page) => {
+  const { replies = [], prints, overSocket } = PAGES[page] ?? {};
   const strays = confineToOwnServers();
   const server = await scriptedServer(() => 'Hello.').listen();
   server.enqueue(...replies);
   vi.stubEnv('OPENAI_BASE_URL', (overSocket ? await socketFront(server) : server).baseURL);
   vi.stubEnv('OPENAI_MODEL', 'scripted');
 
-  const printed = await runBlocks(codeOf(`docs/${name}`).filter((code) => !needsInterop(code)));
+  const printed = await runBlocks(codeOf(page).filter((code) => !needsInterop(code)));
   expect(strays).toEqual([]);
   if (prints) expect(printed).toMatch(prints);
   // A block that named a model of its own would fail on the reader's server.

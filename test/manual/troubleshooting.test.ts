@@ -20,7 +20,7 @@ const failingWith = (code) =>
 
 const payOptions = { model: 'my-model', tools: [defineTool({ name: 'pay', needsApproval: true, execute() {} })] };
 async function paused() {
-  const thread = new Thread(scripted([reply.functionCall('pay')]), payOptions);
+  const thread = new Thread(scripted([reply.functionCall('pay'), 'Paid.']), payOptions);
   await thread.send('Pay.').final();
   return thread;
 }
@@ -71,7 +71,12 @@ const MISTAKES = {
     const thread = Thread.restore(scripted([]), saved, payOptions);
     await thread.decide({ approve: [thread.pending[0].key] }).final();
   },
-  'is not waiting for a decision': async () => (await paused()).decide({ approve: ['call_1'] }).final(),
+  async 'is not waiting for a decision'() {
+    const thread = await paused();
+    const approve = [thread.pending[0].key];
+    await thread.decide({ approve }).final();
+    await thread.decide({ approve }).final();
+  },
   'A save holds no model or tools': async () => Thread.restore(scripted([]), JSON.stringify(await paused())),
   async 'the model was not told why'() {
     const warnings = [];

@@ -12,7 +12,7 @@ export const codeOf = (page) => blocksOf(page).flatMap(([, language, code]) => (
 export const fileNameOf = (code) => /^\/\/ ([\w.-]+\.ts)\n/.exec(code)?.[1];
 
 const NOT_YET_REWRITTEN =
-  /^README|\/(bridge|bridge-conversion|testing|browser|mcp|built-in-tools|use-chat|live-turns|turn-in-a-page|codex)\.md$/;
+  /\/(bridge|bridge-conversion|testing|browser|mcp|use-chat|live-turns|turn-in-a-page|codex)\.md$/;
 /** Whether a page's examples are only compiled, and may still lean on `declare` lines. */
 export const notYetRewritten = (page) => NOT_YET_REWRITTEN.test(page);
 
