@@ -47,6 +47,8 @@ export class ModelStep {
   /** The error that a request ended in, as against one from a checkpoint. */
   #failure: unknown;
   #window: ContextWindow | undefined;
+  /** A thread never picks a background response up again, so one that is aborted is cancelled on its server. */
+  readonly #cancellings: Promise<void>[] = [];
 
   constructor(turn: TurnScope, params: ResponseParams, situation: StepSituation) {
     const { thread, settings, tally } = turn;
@@ -93,6 +95,7 @@ export class ModelStep {
       throw error;
     } finally {
       stopListening();
+      for (const cancelling of this.#cancellings) await cancelling;
     }
   }
 
@@ -110,7 +113,8 @@ export class ModelStep {
       const plan = planner.plan(history, options);
       const paramsFor = ({ baseURL: server }: { baseURL: string }): ResponseParams =>
         planner.plan(history, { ...options, server, chainBy: undefined }).request;
-      const fromThread = cache.request(plan.request, paramsFor);
+      const onCancelling = (cancelling: Promise<void>): void => void this.#cancellings.push(cancelling);
+      const fromThread = { ...cache.request(plan.request, paramsFor), onCancelling };
       const responder = followsServerError ? settings.responder.with({ maxRetries: 0 }) : settings.responder;
       try {
         return { response: await responder.stream(plan.request, this.#stage(), fromThread), plan };

@@ -9,6 +9,7 @@ import type { ModelResponse } from '../../protocol/response.ts';
 import { modelResponse, statusOf, withHttp } from '../../stream/accumulate/model-response.ts';
 import type { Stage } from '../../stream/sequence.ts';
 import type { StreamSource } from '../../stream/source.ts';
+import { cancelAbandoned } from '../background/cancel-abandoned.ts';
 import { checkParams } from '../call/mistakes.ts';
 import type { Serializer } from '../call/request-json.ts';
 import type { ResponsesClient } from '../client.ts';
@@ -114,6 +115,7 @@ export class Responder {
     // Asking a stage for its signal makes one, which only middleware has a use for.
     const signal = this.settings.layers.response.length > 0 ? stage.signal : undefined;
     const summaryRequested = isObject(params) && asksForSummary(params);
+    const onCancelling = thread?.onCancelling;
     let shown = false;
     const play: Send = ({ params, settings, client, onOutput }) => {
       const socket = client === this.#client ? this.#socket : undefined;
@@ -122,6 +124,7 @@ export class Responder {
         signal: signal && settings.signal,
         onOutput,
         summaryRequested,
+        onAbandoned: onCancelling && ((id) => onCancelling(cancelAbandoned(settings, id))),
         source: (sent) => (socket?.source ?? createSource)(settings, sent, thread?.serialize),
       });
       const destination = { server: traitsOf(client), settings, fromThread: thread !== undefined };

@@ -1,3 +1,4 @@
+import { ResponsesError } from '../../errors.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import type { Stage } from '../../stream/sequence.ts';
@@ -14,6 +15,8 @@ interface StagedRequest {
   signal: AbortSignal | undefined;
   onOutput: (() => void) | undefined;
   summaryRequested: boolean;
+  /** Gets the id of a background response that runs on after its stream was aborted. */
+  onAbandoned: ((id: string) => void) | undefined;
 }
 
 /** Delivers the responses to one request as events on a stage. */
@@ -28,7 +31,14 @@ export class StagedDelivery implements Delivery {
   }
 
   send(params: ResponseParams, check: Check): Promise<ModelResponse> {
-    return this.#play({ ...this.#request.source(params), check });
+    const playing = this.#play({ ...this.#request.source(params), check });
+    const { onAbandoned } = this.#request;
+    if (!onAbandoned || params.background !== true) return playing;
+    return playing.catch((error: unknown) => {
+      if (error instanceof ResponsesError && error.kind === 'aborted' && error.partial?.id)
+        onAbandoned(error.partial.id);
+      throw error;
+    });
   }
 
   sendUnseen(params: ResponseParams, check: Check): Promise<ModelResponse> {

@@ -10,4 +10,6 @@ export interface ThreadRequest {
   /** What middleware has passed on, with the thread's own items in place of unchanged copies, and copies of all others. */
   reclaim(params: ResponseParams): ResponseParams;
   serialize: Serializer;
+  /** Gets the cancelling of a background response that was aborted, so that the turn can wait for it. It never rejects. */
+  onCancelling?: ((cancelling: Promise<void>) => void) | undefined;
 }
