@@ -8,6 +8,10 @@ import { ERROR_CODES } from './allowed.ts';
 const MESSAGES_BY_CODE = new Map([
   ['already_claimed', 'This was already decided somewhere else. Reload to see what came of it.'],
   ['context_length_exceeded', 'The conversation is too long for the model.'],
+  ['already_sent', 'This message was sent already. Reload to see what came of it.'],
+  ['message_too_large', 'The message is too large. Send a shorter one, or a smaller file.'],
+  ['turn_running', 'An answer is still being written. Wait for it, or stop it.'],
+  ['turn_lost', 'The server lost track of this answer. Reload to see how far it got.'],
 ]);
 
 /** All that a page learns of a failure. The status stays behind: a page would take a 401 for the end of its own session. */
@@ -16,7 +20,7 @@ export function outlineOf(error: ResponsesError): FailureOutline {
   const code = contextOverflow ? 'context_length_exceeded' : (error.code ?? '');
   return {
     message: MESSAGES_BY_CODE.get(code) ?? RELAYED_MESSAGES[kind],
-    code: ERROR_CODES.has(code) ? code : undefined,
+    code: ERROR_CODES.has(code) || MESSAGES_BY_CODE.has(code) ? code : undefined,
     kind,
     retryable,
     retry_after_ms: retryAfterMs,

@@ -64,6 +64,10 @@ export type TurnUpdate =
   | { type: 'partial'; patch: Patch }
   | TurnEnding;
 
+export function isEnding(update: TurnUpdate | undefined): update is TurnEnding {
+  return update?.type === 'end' || update?.type === 'error';
+}
+
 export function isChange(update: TurnUpdate): update is TurnChange {
   return (
     update.type === 'text' || update.type === 'entry' || update.type === 'order' || update.type === 'tool.progress'

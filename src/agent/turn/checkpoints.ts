@@ -24,6 +24,8 @@ export class Checkpoints {
   /** The key that the turn has to win, if it began with calls waiting. */
   readonly #contested: string | undefined;
   #lostClaim = false;
+  /** Runs before each save, and throws if the turn may no longer save the thread. */
+  guard: (() => void) | undefined;
 
   constructor(queue: CheckpointQueue, history: History, save: (() => unknown) | undefined) {
     this.#queue = queue;
@@ -40,6 +42,10 @@ export class Checkpoints {
   /** Saves the thread, unless another copy may have a newer save: one that won the claim, or could still. */
   save(): Promise<void> | undefined {
     const isUndecided = this.#contested !== undefined && this.#history.data.claims[0] === this.#contested;
-    return this.#save && !this.#lostClaim && !isUndecided ? this.#queue.add(this.#save) : undefined;
+    if (!this.#save || this.#lostClaim || isUndecided) return undefined;
+    return this.#queue.add(() => {
+      this.guard?.();
+      return this.#save?.();
+    });
   }
 }

@@ -1,7 +1,7 @@
 import { AnswerPartials } from '../../answer/partials.ts';
 import { partialsSelector } from '../../answer/partials-selector.ts';
 import type { AnswerPlan } from '../../answer/plan.ts';
-import { usageError } from '../../errors.ts';
+import { type ResponsesError, usageError } from '../../errors.ts';
 import type { Usage } from '../../protocol/response.ts';
 import type { PreparedSchema } from '../../schema/prepare.ts';
 import type { DeepPartial } from '../../schema/types.ts';
@@ -40,6 +40,10 @@ export interface PageView {
   updates: AsyncIterableIterator<TurnUpdate[]>;
   /** The last changes to the entries. Call it when the loop is over and the turn has settled. */
   finish(): TurnUpdate[];
+  /** Stops the turn as `abort()` does, but with this error as its outcome. */
+  fail(error: ResponsesError): void;
+  /** Has `guard` run before each checkpoint from now on. If it throws, nothing is saved and the turn fails. */
+  guardCheckpoints(guard: () => void): void;
 }
 
 const READ_TWICE = 'A turn can be read only once. Call final() for its result, or send() again.';
@@ -62,14 +66,14 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
   /** Let go of when the turn has settled, so that keeping a turn does not keep its thread. */
   #history: History | undefined;
   /** Kept only while a relay could still ask for it, for the same reason. */
-  #origin: Origin | undefined;
+  #origin: (Origin & Pick<TurnScope, 'checkpoints'>) | undefined;
 
   /** @internal Starts the turn. */
   constructor(scope: TurnScope, start: TurnStart, origin: Origin) {
     const { sequence, settings } = scope;
     const { answer } = start.setup;
     this.#sequence = sequence;
-    this.#origin = origin;
+    this.#origin = { ...origin, checkpoints: scope.checkpoints };
     this.#tally = scope.tally;
     this.#history = scope.thread.history;
     this.#answer = answer && { schema: answer.schema, mode: answer.mode };
@@ -112,7 +116,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
   forPage(options: TranscriptOptions): PageView {
     const results = resultNames(options);
     if (!this.#origin) throw usageError(READ_TWICE);
-    const { thread, span, toolsOf } = this.#origin;
+    const { thread, span, toolsOf, checkpoints } = this.#origin;
     const partials = this.#answer && new PartialFeed(this.#partialsSelector(this.#answer));
     const feed = new TurnFeed(span, toolsOf, results, partials);
     const updates = this.#readout.iterate<TurnUpdate[]>(
@@ -121,7 +125,15 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
       () => feed.take(),
     );
     this.#origin = undefined;
-    return { thread, updates, finish: () => feed.finish() };
+    return {
+      thread,
+      updates,
+      finish: () => feed.finish(),
+      fail: (error) => this.#sequence.stop(error),
+      guardCheckpoints(guard) {
+        checkpoints.guard = guard;
+      },
+    };
   }
 
   /**

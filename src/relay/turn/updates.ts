@@ -7,7 +7,7 @@ import { asResponsesError, outlineOf } from '../outline.ts';
 import type { RelayTurnOptions, TurnEnd } from './options.ts';
 
 /** A turn on its way to a page. */
-export interface RelayedTurn {
+export interface RelayedTurn extends Pick<PageView, 'fail' | 'guardCheckpoints'> {
   /** Its updates, in batches. The last update is always its ending. The turn goes no faster than they are taken. */
   updates: AsyncGenerator<TurnUpdate[], void>;
   /** Resolves when the turn has settled and the application's hooks have run, whether or not anyone reads. */
@@ -22,7 +22,8 @@ export function relayedTurn<Result extends TurnResult>(
   const view = turn.forPage({ results: options.results });
   // A turn is only ever made by a thread.
   const ended = conclude(turn, view.thread as Thread, options);
-  return { updates: updatesOf(view, ended, options), ended };
+  const { fail, guardCheckpoints } = view;
+  return { updates: updatesOf(view, ended, options), ended, fail, guardCheckpoints };
 }
 
 async function* updatesOf(
