@@ -22,7 +22,7 @@ import { reply, scriptedServer } from 'responses-client/testing';
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from 'vitest';
 import { callThrough, fakeMcp, listed, PNG, text, threadOn } from '../mcp/support.ts';
 import { AWKWARD_SCHEMAS } from '../support/awkward-schemas.ts';
-import { blocksOf, complaints, needsInterop, pages, root } from '../support/manual.ts';
+import { blocksOf, complaints, pages, root } from '../support/manual.ts';
 
 const info = { name: 'test', version: '1.0.0' };
 const FILESYSTEM = join(import.meta.dirname, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
@@ -220,7 +220,7 @@ test("the manual's blocks compile, with a client of either version", () => {
   const blocks = pages
     .flatMap(blocksOf)
     .map(([, , code]) => code)
-    .filter(needsInterop);
+    .filter((code) => code.includes("from '@modelcontextprotocol/"));
   const forVersion1 = blocks[0]
     .replace("/client'", "/sdk/client/index.js'")
     .replace("/client/stdio'", "/sdk/client/stdio.js'");

@@ -40,4 +40,4 @@ export function complaints(files, blocks) {
 }
 
 /** Whether a block imports a package that only the interop tests install. They compile it. */
-export const needsInterop = (code) => code.includes("from '@modelcontextprotocol/");
+export const needsInterop = (code) => /from '@(modelcontextprotocol|ai-sdk)\//.test(code);

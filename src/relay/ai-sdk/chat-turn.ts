@@ -3,6 +3,7 @@ import type { Thread } from '../../agent/thread.ts';
 import type { Turn } from '../../agent/turn/turn.ts';
 import type { ParsedTurnResult } from '../../agent/turn/turn-result.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { noSuchOption } from '../../core/option-checks.ts';
 import { usageError } from '../../errors.ts';
 import type { WithExtras } from '../../protocol/request.ts';
 import type { InferInput, InferOutput, Schema } from '../../schema/types.ts';
@@ -38,6 +39,9 @@ export function chatTurn<App>(
   if (typeof thread?.rewind !== 'function') {
     throw usageError('chatTurn() takes a thread, then the body: chatTurn(thread, await request.json()).');
   }
+  // A turn takes any name that it does not know for a field of the request.
+  const misplaced = ['protocol', 'results', 'onEnd', 'onError'].find((name) => name in options);
+  if (misplaced) throw noSuchOption('chatTurn()', misplaced, 'Pass it to relayTurn(), or to start() of LiveTurns.');
   const { maxTextLength, maxFileBytes, fileOrigins, ...turnOptions } = options;
   const limits = checkLimits({ maxTextLength, maxFileBytes, fileOrigins });
   const request = readChatBody(body);

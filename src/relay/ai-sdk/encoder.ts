@@ -88,8 +88,8 @@ class ChatEncoder {
     // An id makes the page add the message, and a turn that failed before its first word should leave no empty one.
     if (ending.type === 'error' && entries.length === 0 && !this.#isFollower) this.#messageId = undefined;
     // Only `onFinish` hears of a finish reason, so the message itself has to say that it is no whole answer.
-    const fellShort = ending.type === 'error' ? entries.length > 0 : ending.status !== 'completed';
-    const incomplete = fellShort && !isPaused(entries);
+    const fellShort = ending.type === 'error' ? this.#hasStarted || entries.length > 0 : ending.status !== 'completed';
+    const incomplete = (fellShort && !isPaused(entries)) || stopsShort(entries);
     if (incomplete || this.#isMarked) this.#send({ type: 'message-metadata', messageMetadata: { incomplete } });
 
     if (ending.type === 'error') this.#send({ type: 'error', errorText: ending.error.message });
