@@ -36,7 +36,6 @@ const checks = new Map<ShapeBuilder, Check>();
  * field of an unexpected type. Unknown events, items and fields pass. The event is never changed.
  */
 export function checkEvent(event: JsonObject & { type: string }, onWarning?: WarningHandler): void {
-  if (isPlainDelta(event)) return;
   const check = lookUp(eventShapes, event.type) ?? lookUp(unlistedEventShapes, event.type);
   if (!check) return;
   const scope = { subject: `a ${event.type} event`, unfinished: UNFINISHED.test(event.type), onWarning };
@@ -46,27 +45,6 @@ export function checkEvent(event: JsonObject & { type: string }, onWarning?: War
   if (shape.item) checkItem(event.item, 'item.', scope);
   if (shape.part) checkPart(event.part, 'part.', scope);
   if (shape.annotation) checkByType(annotationShapes, event.annotation, 'annotation.', scope);
-}
-
-/**
- * Whether an event is a delta of text that would pass the schema of its type. Nearly every event is one, and this test
- * takes a fraction of a schema's time. A test tries it against every field of every schema.
- */
-export function isPlainDelta(event: JsonObject & { type: string }): boolean {
-  const { type, logprobs } = event;
-  return (
-    typeof event.delta === 'string' &&
-    type.endsWith('.delta') &&
-    type !== 'response.shell_call_output_content.delta' &&
-    typeof (event.item_id ?? '') === 'string' &&
-    typeof (event.obfuscation ?? '') === 'string' &&
-    Number.isFinite(event.sequence_number ?? 0) &&
-    Number.isFinite(event.output_index ?? 0) &&
-    Number.isFinite(event.content_index ?? 0) &&
-    Number.isFinite(event.summary_index ?? 0) &&
-    Number.isFinite(event.command_index ?? 0) &&
-    (logprobs == null || (Array.isArray(logprobs) && logprobs.length === 0))
-  );
 }
 
 /** Does for a whole response what `checkEvent` does for an event. */

@@ -6,18 +6,17 @@ const REQUEST_ID_HEADERS = ['x-request-id', 'apim-request-id', 'x-amzn-requestid
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** The headers that tell of one limit: OpenAI's names, then Mistral's, then Anthropic's. They are read for every reply. */
-function namesFor(unit: string, shortUnit: string) {
-  const names = (name: string): string[] => [
+function namesFor(unit: string, shortUnit = unit) {
+  const [limit = [], remaining = []] = ['limit', 'remaining'].map((name) => [
     `x-ratelimit-${name}-${unit}`,
     `x-ratelimit-${name}-${shortUnit}-minute`,
     `anthropic-ratelimit-${unit}-${name}`,
-  ];
-  const [resetsIn, resetsAt] = [`x-ratelimit-reset-${unit}`, `anthropic-ratelimit-${unit}-reset`];
-  return { limit: names('limit'), remaining: names('remaining'), resetsIn, resetsAt };
+  ]);
+  return { limit, remaining, resetsIn: `x-ratelimit-reset-${unit}`, resetsAt: `anthropic-ratelimit-${unit}-reset` };
 }
 
 const REQUESTS = /* @__PURE__ */ namesFor('requests', 'req');
-const TOKENS = /* @__PURE__ */ namesFor('tokens', 'tokens');
+const TOKENS = /* @__PURE__ */ namesFor('tokens');
 
 export function httpInfo(status: number, headers: Headers): HttpInfo {
   return {

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod/mini';
 import { ResponsesError } from '../../src/errors.ts';
-import { checkEvent, checkResponse, isPlainDelta } from '../../src/protocol/check.ts';
+import { checkEvent, checkResponse } from '../../src/protocol/check.ts';
 import { partShapes } from '../../src/protocol/schemas/content.ts';
-import { eventShapes, unlistedEventShapes } from '../../src/protocol/schemas/events.ts';
+import { eventShapes } from '../../src/protocol/schemas/events.ts';
 import { itemShapes } from '../../src/protocol/schemas/items.ts';
 import { quickTestOf } from '../../src/protocol/schemas/quick-test.ts';
 import { responseShape } from '../../src/protocol/schemas/response.ts';
@@ -207,20 +207,6 @@ test('whatever a known event or item holds, the only failure is a protocol error
     }),
     { numRuns: 500 },
   );
-});
-
-test('the short test for a delta passes nothing that the schema of its type would refuse', () => {
-  const odd = [undefined, null, 0, 1.5, Number.NaN, Number.POSITIVE_INFINITY, '', 'a', true, [], [1], {}];
-  let passed = 0;
-  for (const [type, shape] of Object.entries({ ...eventShapes, ...unlistedEventShapes })) {
-    const schema = z.object(shape());
-    for (const name of Object.keys(schema.shape)) {
-      const plain = odd.map((value) => ({ type, delta: 'a', [name]: value })).filter(isPlainDelta);
-      expect(plain.filter((each) => !z.validate(schema, each))).toEqual([]);
-      passed += plain.length;
-    }
-  }
-  expect(passed).toBeGreaterThan(100);
 });
 
 test('the quick test of every shape agrees with zod', () => {

@@ -54,8 +54,13 @@ export function filledIn<Value>(schema: z.ZodMiniType<Value>): z.ZodMiniType<Val
 
 export const optionalString = (): z.ZodMiniType<string | undefined> => optional(z.string());
 export const optionalNumber = (): z.ZodMiniType<number | undefined> => optional(z.number());
-export const optionalBoolean = (): z.ZodMiniType<boolean | undefined> => optional(z.boolean());
+export const optionalBoolean = (): z.ZodMiniType<boolean | undefined> => optional(aBoolean());
 export const essentialString = (): z.ZodMiniType<string> => essential(z.string(), 'a string');
+
+/** Each kind of schema that zod has adds to a browser's bundle, and this one is easily done without. */
+export function aBoolean(): z.ZodMiniType<boolean> {
+  return z.custom<boolean>((value) => typeof value === 'boolean');
+}
 
 /** An object whose inside is either checked on its own or never read by this package. */
 export function anObject<Value>(): z.ZodMiniType<Value> {

@@ -3,6 +3,7 @@ import { isObject } from '../../core/json.ts';
 import type { ItemBase, ProgrammableCall } from '../item-base.ts';
 import type { OutputItem, ShellCall, ShellOutput, UnknownItem } from '../items.ts';
 import {
+  aBoolean,
   anObject,
   essential,
   essentialIfPresent,
@@ -94,13 +95,13 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
   local_shell_call_output: () => ({ ...item(), call_id: optionalString(), output: z.string() }),
   apply_patch_call: () => ({ ...programmable(), operation: anObject() }),
   apply_patch_call_output: () => ({ ...programmable(), status: z.string(), output: optionalString() }),
-  tool_search_call: () => ({ ...toolSearch(), arguments: z.unknown() }),
+  tool_search_call: () => ({ ...toolSearch(), arguments: z.custom<unknown>((value) => value !== undefined) }),
   tool_search_output: () => ({ ...toolSearch(), tools: typedList() }),
   mcp_approval_request: () => ({ ...mcp(), id: z.string() }),
   mcp_approval_response: () => ({
     ...item(),
     approval_request_id: z.string(),
-    approve: z.boolean(),
+    approve: aBoolean(),
     reason: optionalString(),
   }),
 

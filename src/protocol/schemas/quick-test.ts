@@ -11,24 +11,15 @@ type Test = (value: unknown) => boolean;
 export function quickTestOf(schema: z.core.$ZodType): Test {
   const { def } = (schema as z.core.$ZodTypes)._zod;
   if (def.type === 'custom') return (value) => Boolean(def.fn(value));
-  if (def.checks?.length) return (value) => z.validate(schema, value);
+  const askZod: Test = (value) => z.safeParse(schema, value).success;
+  if (def.checks?.length) return askZod;
   if (def.type === 'string') return (value) => typeof value === 'string';
-  if (def.type === 'boolean') return (value) => typeof value === 'boolean';
   if (def.type === 'number') return Number.isFinite;
   if (def.type === 'optional' || def.type === 'nullable') {
     const [inner, blank] = [quickTestOf(def.innerType), def.type === 'optional' ? undefined : null];
     return (value) => value === blank || inner(value);
   }
-  if (def.type !== 'object') return (value) => z.validate(schema, value);
-  const fields = Object.entries(def.shape).map(([name, field]) => ({
-    name,
-    isOptional: field._zod.def.type === 'optional',
-    fits: quickTestOf(field),
-  }));
-  return (value) => {
-    if (!isObject(value)) return false;
-    for (const { name, isOptional, fits } of fields)
-      if (!fits(value[name]) || !(isOptional || name in value)) return false;
-    return true;
-  };
+  if (def.type !== 'object') return askZod;
+  const fields = Object.entries(def.shape).map(([name, field]) => ({ name, fits: quickTestOf(field) }));
+  return (value) => isObject(value) && fields.every(({ name, fits }) => fits(value[name]));
 }

@@ -4,13 +4,13 @@ import type { Optional } from '../../core/optional.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { guardWarnings, withoutRepeats } from '../../core/warning.ts';
 import { amendError, ResponsesError, usageError } from '../../errors.ts';
-import { checkEvent, isPlainDelta } from '../../protocol/check.ts';
+import { checkEvent } from '../../protocol/check.ts';
 import { ERROR_EVENTS, TERMINAL, wasFiltered } from '../../protocol/endings.ts';
 import type { StreamEvent } from '../../protocol/events.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import { failedError, readFailure } from '../../protocol/server-error.ts';
 import type { RawEvent } from '../decode/decoder.ts';
-import { isSamePlace } from './delta-run.ts';
+import { continuesRun } from './delta-run.ts';
 import { DraftOutput } from './draft-output.ts';
 import type { Fold } from './fold.ts';
 import { ITEM_FOLDS } from './item-folds.ts';
@@ -78,7 +78,7 @@ export class ResponseAccumulator {
       throw usageError('add() takes an event object with a type.');
     // The casts hold because each path checks the event.
     try {
-      if (this.#continuesRun(event)) return event as unknown as StreamEvent;
+      if (this.#addToRun(event)) return event as unknown as StreamEvent;
       checkEvent(event, this.#onWarning);
       return this.#apply(event) as unknown as StreamEvent;
     } catch (error) {
@@ -130,14 +130,15 @@ export class ResponseAccumulator {
   }
 
   /** Adds a delta that goes where the one before it went, as `#apply` would. Returns false for any other event. */
-  #continuesRun(event: RawEvent): boolean {
+  #addToRun(event: RawEvent): boolean {
     const { run } = this.#output;
-    if (!run || !isSamePlace(event, run.first) || !isPlainDelta(event)) return false;
+    if (!run || !continuesRun(event, run)) return false;
     const number = asIndex(event.sequence_number);
-    if (number === undefined ? !this.#hasUnnumberedOutput : number < this.#highestNumber) return false;
+    const isUnnumbered = event.sequence_number === undefined && this.#hasUnnumberedOutput;
+    if (number === undefined ? !isUnnumbered : number < this.#highestNumber) return false;
     this.#highestNumber = number ?? this.#highestNumber;
     this.#meter.count(event);
-    run.append(event.delta as string);
+    run.append(event.delta);
     return true;
   }
 

@@ -7,13 +7,17 @@ export interface DeltaRun {
   append(delta: string): void;
 }
 
-/** Whether two events are of one type and name the same place. */
-export function isSamePlace(a: RawEvent, b: RawEvent): boolean {
+/** Whether an event is a delta for the same place, and so plain that the check of the first holds for it too. */
+export function continuesRun(event: RawEvent, { first }: DeltaRun): event is RawEvent & { delta: string } {
+  const { logprobs } = event;
   return (
-    a.type === b.type &&
-    a.item_id === b.item_id &&
-    a.output_index === b.output_index &&
-    a.content_index === b.content_index &&
-    a.summary_index === b.summary_index
+    event.type === first.type &&
+    event.item_id === first.item_id &&
+    event.output_index === first.output_index &&
+    event.content_index === first.content_index &&
+    event.summary_index === first.summary_index &&
+    typeof event.delta === 'string' &&
+    typeof (event.obfuscation ?? '') === 'string' &&
+    (logprobs == null || (Array.isArray(logprobs) && logprobs.length === 0))
   );
 }

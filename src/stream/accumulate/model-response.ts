@@ -21,9 +21,7 @@ export function modelResponse(fields: JsonObject, items: unknown[]): ModelRespon
 
 /** The same for a response that is still being built, whose text has been joined already. */
 export function runningResponse(fields: JsonObject, output: TextListSnapshot): ModelResponse {
-  const response = modelResponse(fields, []);
-  response.output_text = output.text;
-  return withList(response, 'output', output);
+  return withList({ ...modelResponse(fields, []), output_text: output.text }, 'output', output);
 }
 
 /** Checks a response that came as a JSON reply. Its status is not judged. */

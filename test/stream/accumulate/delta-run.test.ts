@@ -15,7 +15,13 @@ const place = fc.record({
 });
 const oddity = fc.oneof(
   { weight: 5, arbitrary: fc.constant({}) },
-  fc.constantFrom({ sequence_number: 0 }, { sequence_number: undefined }, { obfuscation: 1 }, { content_index: 1 }),
+  fc.constantFrom(
+    { sequence_number: 0 },
+    { sequence_number: undefined },
+    { sequence_number: 'a' },
+    { obfuscation: 1 },
+    { content_index: 1 },
+  ),
   fc.constant({ logprobs: [{ token: 'a', logprob: 0, top_logprobs: [] }] }),
 );
 const run = fc
