@@ -12,12 +12,37 @@ const publicEntries: Record<string, string> = {
   ...Object.fromEntries(subpaths.map((name) => [name, `src/${name}/index.ts`])),
 };
 
-/** Entries that are only ever loaded beside the root entry. */
-const besideRoot = [
-  ...subpaths.filter((name) => !['stream', 'cards', 'page'].includes(name)).map((name) => publicEntries[name]),
-  'src/cli/main.ts',
-  'src/client/parse/parse-attempt.ts',
-].map((path) => resolve(path));
+/**
+ * esbuild makes a chunk for each set of entries that shares some code, and Node takes as long to find and link a chunk
+ * as to compile 15 KB. So each of these entries is made to import more than it uses, which keeps that code in one piece.
+ */
+const KEPT_TOGETHER = [
+  {
+    // These are only ever loaded beside the root entry.
+    entries: [
+      ...subpaths.filter((name) => !['stream', 'cards', 'page'].includes(name)).map((name) => publicEntries[name]),
+      'src/cli/main.ts',
+      'src/client/parse/parse-attempt.ts',
+    ],
+    imports: [publicEntries.index],
+  },
+  {
+    // The root entry loads these, so they take only what lies beneath it.
+    entries: [
+      'src/transport/node/platform.ts',
+      'src/transport/platform-web.ts',
+      'src/answer/function-tool.ts',
+      'src/schema/prepare.ts',
+    ],
+    imports: [
+      publicEntries.stream,
+      'src/transport/connection-error.ts',
+      'src/schema/partial/partial-reader.ts',
+      'src/protocol/calls.ts',
+    ],
+  },
+  { entries: [publicEntries.cards], imports: ['src/core/abort.ts', 'src/core/queue.ts'] },
+];
 
 /**
  * `npm ci` in a clone builds too, and the declarations take most of that time. Only the package's users need them, and
@@ -41,14 +66,12 @@ export default defineConfig({
   clean: true,
   esbuildPlugins: [
     {
-      // esbuild makes a chunk for each set of entries that shares some code, and resolving dozens of small chunks takes
-      // Node longer than compiling them. An entry that imports the whole root does not cut the root's code into pieces.
-      name: 'keep-the-root-together',
+      name: 'keep-chunks-together',
       setup(build) {
         build.onLoad({ filter: /\.ts$/ }, ({ path }) => {
-          if (!besideRoot.includes(path)) return undefined;
-          const contents = `${readFileSync(path, 'utf8')}\nexport {} from ${JSON.stringify(resolve(publicEntries.index))};`;
-          return { contents, loader: 'ts' };
+          const group = KEPT_TOGETHER.find(({ entries }) => entries.some((entry) => resolve(entry) === path));
+          const added = group?.imports.map((each) => `\nexport {} from ${JSON.stringify(resolve(each))};`);
+          return added && { contents: readFileSync(path, 'utf8') + added.join(''), loader: 'ts' };
         });
       },
     },
