@@ -1,58 +1,60 @@
-// A chat page whose prompt and key stay on the server. It serves until stopped.
-// Run: npx tsx examples/chat-page/server.ts [BASE_URL MODEL]   (PORT chooses the port)
+// A support chat on Hono and React. It serves until it is stopped.
+// npm start --prefix examples/chat-page   (PORT chooses the port, and workers with one REDIS_URL share their turns)
 import { readFile } from 'node:fs/promises';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { serve } from '@hono/node-server';
+import { createClient } from '@redis/client';
 import { build } from 'esbuild';
-import { ResponsesClient } from 'responses-client';
-import { relayTo } from 'responses-client/relay';
-import { z } from 'zod';
-import { scriptedModel } from './scripted-model.ts';
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { getCookie, setCookie } from 'hono/cookie';
+import { csrf } from 'hono/csrf';
+import { secureHeaders } from 'hono/secure-headers';
+import { LiveTurns } from 'responses-client/relay';
+import { Action } from './action.ts';
+import { act, load, results } from './chat.ts';
 
-const INSTRUCTIONS = 'You are a concise assistant. Answer in plain text.';
-const MAX_REQUEST_BYTES = 1_000_000;
+const { REDIS_URL: url, PORT = 3000 } = process.env;
+const onError = (error: Error) => console.error(error.message);
+const redis = url ? await createClient({ url }).on('error', onError).connect() : undefined;
+const turns = new LiveTurns({ redis });
 
-// The page chooses what is said, but never the model, the instructions or a privileged role.
-const Message = z.object({ role: z.enum(['user', 'assistant']), content: z.string() });
-// llama.cpp refuses an assistant message that has no `type`.
-const Messages = z.array(Message.transform((message) => ({ type: 'message' as const, ...message }))).min(1);
-
-const [baseURL, model = 'scripted'] = process.argv.slice(2);
-const client = new ResponsesClient(baseURL ? { baseURL } : scriptedModel.clientOptions);
-
-const here = import.meta.dirname;
-const bundle = await build({ entryPoints: [join(here, 'page.ts')], bundle: true, minify: true, write: false });
-const files = new Map([
-  ['/', { type: 'text/html', body: await readFile(join(here, 'index.html'), 'utf8') }],
-  ['/page.js', { type: 'text/javascript', body: bundle.outputFiles[0]?.text }],
-]);
-
-async function chat(request: IncomingMessage, response: ServerResponse): Promise<void> {
-  // A page on another site cannot send this content type without asking first.
-  if (request.headers['content-type'] !== 'application/json') return refuse(response, 415, 'Send JSON.');
-  if (!(Number(request.headers['content-length']) <= MAX_REQUEST_BYTES))
-    return refuse(response, 413, 'The chat is too long. Reload the page to start another.');
-  const { data: input } = Messages.safeParse(await json(request).catch(() => undefined));
-  if (!input) return refuse(response, 400, 'Send a list of messages.');
-
-  await relayTo(response, client.stream({ model, instructions: INSTRUCTIONS, input, store: false }), {
-    onError: (error) => console.log(`${error.kind}: ${error.message}`),
-  });
-}
-
-function refuse(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error: { message } }));
-}
-
-const server = createServer((request, response) => {
-  if (request.method === 'POST' && request.url === '/chat') return chat(request, response);
-  const file = files.get(request.url ?? '');
-  if (!file) return refuse(response, 404, 'There is no such page.');
-  response.writeHead(200, { 'content-type': `${file.type}; charset=utf-8` }).end(file.body);
+const chat = new Hono<{ Variables: { name: { owner: string; id: string } } }>();
+// A random cookie stands in for your login. The owner never comes from the URL, so a link to a chat shows a stranger nothing.
+chat.use(async (c, next) => {
+  const owner = getCookie(c, 'customer');
+  if (!owner) return c.text('Open the page first.', 401);
+  c.set('name', { owner, id: c.req.param('id') ?? '' });
+  await next();
+});
+chat.get('/', async (c) => c.json((await load(c.var.name)).transcript({ results })));
+chat.get('/turn', (c) => turns.follow(c.var.name));
+chat.delete('/turn', async (c) => c.json({ stopped: await turns.stop(c.var.name) }));
+chat.post('/turn', bodyLimit({ maxSize: 8 * 2 ** 20 }), async (c) => {
+  const { data: action } = Action.safeParse(await c.req.json().catch(() => undefined));
+  if (!action) return c.text('The body is no action.', 400);
+  return turns.start(c.var.name, async () => act(await load(c.var.name), action), { results, onError });
 });
 
-server.listen(Number(process.env.PORT ?? 3000), '127.0.0.1', () => {
-  console.log(`Open http://127.0.0.1:${(server.address() as AddressInfo).port}/ and press Ctrl+C here to stop.`);
+const folder = join(import.meta.dirname, 'page');
+const read = (name: string) => readFile(join(folder, name), 'utf8');
+const { outputFiles } = await build({
+  entryPoints: [join(folder, 'main.tsx')],
+  bundle: true,
+  minify: true,
+  write: false,
+});
+
+const app = new Hono();
+app.use(csrf(), secureHeaders({ contentSecurityPolicy: { defaultSrc: ["'self'"], imgSrc: ['data:'] } }));
+app.route('/chats/:id', chat);
+app.get('/page.js', (c) => c.body(outputFiles[0]?.text ?? '', 200, { 'content-type': 'text/javascript' }));
+app.get('/page.css', async (c) => c.body(await read('page.css'), 200, { 'content-type': 'text/css' }));
+app.get('/', async (c) => {
+  if (!getCookie(c, 'customer')) setCookie(c, 'customer', crypto.randomUUID(), { httpOnly: true, sameSite: 'Lax' });
+  return c.req.query('chat') ? c.html(await read('index.html')) : c.redirect(`/?chat=${crypto.randomUUID()}`);
+});
+
+serve({ fetch: app.fetch, hostname: '127.0.0.1', port: Number(PORT) }, ({ port }) => {
+  console.log(`Open http://127.0.0.1:${port}/ and press Ctrl+C here to stop.`);
 });

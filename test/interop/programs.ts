@@ -28,8 +28,8 @@ export async function startProgram(command, args, { env = {}, ready }) {
   }
   await once(child, 'spawn');
   const exited = once(child, 'exit');
-  const stop = async () => {
-    child.kill();
+  const stop = async (signal) => {
+    child.kill(signal);
     await exited;
   };
   const deadline = Date.now() + 60_000;

@@ -34,6 +34,7 @@ const PAGES = {
   'docs/from-ai-sdk.md': { replies: [weatherCall(), echoResult], prints: /^It is raining in Oslo\.\ncompleted\n$/ },
   'docs/from-openai.md': { prints: /^Hello\.\ncompleted\n$/ },
   'docs/history.md': { replies: [echoFirstMessage], prints: /My name is Ada.*\nThe history has 4 items/ },
+  'docs/live-turns.md': { prints: /^Your parcel comes on Friday\.$/ },
   'docs/middleware.md': {
     prints:
       /^scripted completed: \d+ tokens\nHello\.\nParis\.\n1 request\nclock gave 12:00\nthread [\w-]+: completed\n$/,

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import {
@@ -27,7 +27,7 @@ test('every code block and every example compiles', { timeout: 180_000 }, () => 
   // An example with packages of its own is compiled by the interop tests, which install them.
   const examples = ts.sys
     .readDirectory(join(root, 'examples'), ['.ts'], ['**/node_modules'])
-    .filter((path) => !existsSync(join(dirname(path), 'package.json')));
+    .filter((path) => !existsSync(join(root, ...relative(root, path).split(sep).slice(0, 2), 'package.json')));
   blocks.set(join(root, 'canary.ts'), "import { NoSuchExport } from 'responses-client';");
   expect(complaints(examples, blocks)).toEqual([expect.stringMatching(/^canary\.ts/)]);
 });
