@@ -39,13 +39,18 @@ async function drain(generator: AnyGenerator, { progress, signal }: ToolContext)
     last = step.value;
     // The copy is made now because the generator may change the value as it goes on.
     const report = new PrivateProgress(last);
-    const following = Promise.resolve(generator.next());
+    const following = resume(generator);
     // A yield with which the generator ends is its result, and a page may not see that.
     const soon = await ifSoon(following);
     progress(soon?.done && soon.value === undefined ? report : report.data);
     step = await following;
   }
   return step.value === undefined ? last : step.value;
+}
+
+/** Rejects where a generator that is not async would throw. */
+async function resume(generator: AnyGenerator): Promise<IteratorResult<unknown, unknown>> {
+  return generator.next();
 }
 
 /** The value of a promise that resolves without waiting for anything. */

@@ -70,18 +70,18 @@ export class NamedToolHandler implements ToolHandler<NamedCall> {
   }
 
   protected async run(args: unknown, context: ToolContext, _host: Host): ReturnType<Ready['run']> {
-    return this.#split(args, await resultOf(this.#behaviour.execute?.(args, context), context));
+    return this.#split(args, await resultOf(this.#behaviour.execute?.(args, context), context), context.signal);
   }
 
   /** Splits the value of `execute` between the model and the card. */
-  async #split(args: unknown, value: unknown): Promise<Done | Failure> {
+  async #split(args: unknown, value: unknown, signal: AbortSignal): Promise<Done | Failure> {
     const { name, output: parts } = this.#behaviour;
     try {
       const shown = parts?.render ? synchronous(parts.render(args, value)) : value;
       // An error that is returned says the same as one that is thrown.
       if (isError(shown)) return thrownBy(name, shown);
-      if (isWebResponse(shown) && !shown.ok) return thrownBy(name, await failureOf(shown));
-      const output = toolOutput(isWebResponse(shown) ? await contentOf(shown) : shown);
+      if (isWebResponse(shown) && !shown.ok) return thrownBy(name, await failureOf(shown, signal));
+      const output = toolOutput(isWebResponse(shown) ? await contentOf(shown, signal) : shown);
       return { state: 'done', output, meta: toolMeta(synchronous(parts?.presentationMeta?.(args, value))) };
     } catch (error) {
       const failure = thrownBy(name, error, isUnusableResult(error) ? error.message : '');

@@ -95,6 +95,14 @@ describe('a generator as execute', () => {
     expect([progress, result.isError, result.output]).toEqual([['working'], true, 'Error: No such order.']);
   });
 
+  test('that is not async reports the yield after which it throws', async () => {
+    const { progress, result } = await runJob(function* () {
+      yield 'Opening the file';
+      throw new ToolError('No such file.');
+    });
+    expect([progress, result.output]).toEqual([['Opening the file'], 'Error: No such file.']);
+  });
+
   test('is not resumed after an abort, and runs its finally block', async () => {
     const [resume, went, cleaned] = [deferred(), vi.fn(), vi.fn()];
     async function* execute() {
@@ -134,6 +142,27 @@ describe('a result that JSON would show as {}', () => {
       isError: true,
       output: 'Error: HTTP 404. No such order',
     });
+  });
+
+  test.each([
+    ['text/html; charset=ISO-8859-1', Buffer.from('café', 'latin1')],
+    ['text/plain;charset="utf-16le"', Buffer.from('café', 'utf16le')],
+    ['text/plain; charset=unheard-of', Buffer.from('café')],
+  ])('a Response of the type %s is read in its own encoding', async (type, bytes) => {
+    const outputWith = async (status) =>
+      (await runJob(() => new Response(bytes, { status, headers: { 'content-type': type } }))).result.output;
+    expect([await outputWith(200), await outputWith(404)]).toEqual(['café', 'Error: HTTP 404. café']);
+  });
+
+  test.each([200, 500])('the stalled body of a %i is let go when the turn is aborted', async (status) => {
+    const [reading, cancel] = [deferred(), vi.fn()];
+    const body = new ReadableStream({ pull: reading.resolve, cancel }, { highWaterMark: 0 });
+    const tools = [defineTool({ name: 'job', execute: () => new Response(body, { status }) })];
+    const turn = setup([reply.functionCall('job')], { tools }).thread.send('Go');
+    await reading.promise;
+    turn.abort();
+    await turn.settled;
+    expect(cancel).toHaveBeenCalled();
   });
 
   test('a picture in a Response becomes an image', async () => {
