@@ -225,8 +225,9 @@ export class History {
     this.#renewClaim();
   }
 
-  /** Leaves a call that may run waiting behind an earlier one. */
+  /** Leaves a call that may run waiting behind an earlier one, or makes one that was cancelled wait again. */
   hold(record: CallRecord): void {
+    delete writable(record).result;
     writable(record).held = true;
   }
 

@@ -139,6 +139,11 @@ export interface CallResult {
   readonly meta?: JsonValue;
 }
 
+/** Whether a call waits, for a decision or behind another call. */
+export function isWaiting({ pending, held }: CallRecord): boolean {
+  return Boolean(pending || held);
+}
+
 export function waitingRecords(step: ResponseStep | undefined): CallRecord[] {
   return step?.calls.filter(({ pending }) => pending) ?? [];
 }

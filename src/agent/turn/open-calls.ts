@@ -7,10 +7,11 @@ import type { ToolEvent } from '../events.ts';
 import { CANCELLED, callAt, NOT_STARTED } from '../history/calls.ts';
 import { repeats } from '../history/history.ts';
 import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
-import { waitingRecords } from '../history/steps.ts';
+import { isWaiting } from '../history/steps.ts';
 import { repairWarning } from '../sending/planner.ts';
 import type { TurnScope } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
+import type { Displaced } from './withdraw.ts';
 
 /** What a turn brings to the thread. */
 export interface Opening {
@@ -31,7 +32,7 @@ export async function settleOpenCalls(
   turn: TurnScope,
   step: ResponseStep,
   { verdicts, input, queuedBefore }: Opening,
-): Promise<CallRecord[]> {
+): Promise<Displaced[]> {
   const { thread, sequence } = turn;
   const { history, claims } = thread;
   const { toolbox } = turn.settings;
@@ -55,14 +56,17 @@ export async function settleOpenCalls(
   history.unqueue(message);
   if (!won && input.length === 0) throw alreadyClaimedError();
 
-  const displaced = won && input.length > 0 ? waitingRecords(step) : [];
+  const displaced = (won && input.length > 0 ? step.calls.filter(isWaiting) : []).map((record) => ({
+    record,
+    wasHeld: record.held === true,
+  }));
   const tools = new ToolStep(step, turn);
   const events: ToolEvent[] = [];
   const approved: CallRecord[] = [];
   for (const record of step.calls.filter(({ result }) => !result)) {
     const verdict = verdictFor(record, { verdicts, input }, { won });
     if (!verdict) continue;
-    if (!(record.pending || record.held) || input.length > 0) {
+    if (!isWaiting(record) || input.length > 0) {
       thread.warn(
         repairWarning(`the call ${excerpt(callIdOf(callAt(step, record)), 70)} had no result, and was closed`),
       );
@@ -89,7 +93,7 @@ function verdictFor(
   { won }: { won: boolean },
 ): Verdict | undefined {
   const cancel = (reason: string): Verdict => ({ run: false, reason, closed: 'cancelled' });
-  if (!record.pending && !record.held) return cancel(record.unstarted ? NOT_STARTED : CANCELLED);
+  if (!isWaiting(record)) return cancel(record.unstarted ? NOT_STARTED : CANCELLED);
   if (!won) return cancel(DECIDED_ELSEWHERE);
   if (record.pending) return verdicts.get(record);
   if (input.length > 0) return cancel(NOT_STARTED);

@@ -11,7 +11,6 @@ import type { ModelResponse } from '../../protocol/response.ts';
 import type { TurnStatus } from '../../transcript/updates.ts';
 import { isHalfWritten } from '../history/calls.ts';
 import type { History } from '../history/history.ts';
-import type { CallRecord } from '../history/steps.ts';
 import { waitingRecords } from '../history/steps.ts';
 import { pendingCalls } from './cards.ts';
 import type { Recorded } from './model-step.ts';
@@ -22,6 +21,7 @@ import type { StepPosition, TurnScope, TurnSettings } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
 import type { TurnResult } from './turn-result.ts';
 import { turnResult } from './turn-result.ts';
+import type { Displaced } from './withdraw.ts';
 
 /** One step's settings, and the request that they make. */
 export interface StepSetup {
@@ -111,7 +111,7 @@ async function runSteps(turn: TurnScope, start: TurnStart, work: TurnWork): Prom
   const open = history.openStep;
   const lastInput = history.steps.findLastIndex(({ type }) => type === 'input');
   const askedFrom = start.input.length > 0 ? history.steps.length : lastInput;
-  let displaced: readonly CallRecord[] = [];
+  let displaced: readonly Displaced[] = [];
   // A decision carries on the turn that paused, so its steps count on from there.
   const pausedAt = start.verdicts.size > 0 && start.input.length === 0 ? (open?.turnIndex ?? 0) : undefined;
   if (open?.calls.some(({ result }) => !result)) {

@@ -9,7 +9,7 @@ import type { ToolCallEvent, ToolEvent, ToolProgressEvent, ToolResultEvent } fro
 import { privateProgress } from '../events.ts';
 import { callAt, errorResult, outputItem } from '../history/calls.ts';
 import type { CallRecord, Closure, ResponseStep } from '../history/steps.ts';
-import { itemKey, jsonCopy, waitingRecords } from '../history/steps.ts';
+import { isWaiting, itemKey, jsonCopy, waitingRecords } from '../history/steps.ts';
 import type { Host, Settled } from '../tools/handler.ts';
 import { runCall } from '../tools/run-call.ts';
 import { isAllowed } from '../tools/tool-choice.ts';
@@ -27,10 +27,6 @@ interface Permission {
   verdicts?: Verdicts;
 }
 
-function isWaiting({ pending, held }: CallRecord): boolean {
-  return Boolean(pending || held);
-}
-
 /** Gives the calls of one response their results, and tells the turn's reader of each. */
 export class ToolStep {
   readonly #step: ResponseStep;
@@ -38,6 +34,8 @@ export class ToolStep {
   readonly #started = new Set<CallRecord>();
   /** Once this is set, no other call may start. */
   #abandoned = false;
+  /** The place of the first command or patch that waits. Those after it are held. */
+  #firstWaiting = Number.POSITIVE_INFINITY;
 
   constructor(step: ResponseStep, turn: TurnScope) {
     this.#step = step;
@@ -139,6 +137,7 @@ export class ToolStep {
       if (!this.#isOrdered(record)) return [[record]];
       return record === ordered[0] ? [ordered] : [];
     });
+    this.#noteWaiting(this.#step.calls.find((record) => isWaiting(record) && this.#isOrdered(record)));
     const queue = lanes.values();
     const failures: unknown[] = [];
     const work = async (): Promise<void> => {
@@ -174,14 +173,12 @@ export class ToolStep {
       keep: (subAgent) => thread.history.keepSubAgent(record, subAgent),
       show,
     };
-    const isAhead = (other: CallRecord): boolean =>
-      other.index < record.index && isWaiting(other) && this.#isOrdered(other);
     const outcome = await runCall(
       call,
       {
         key,
         approved,
-        blocked: this.#isOrdered(record) && this.#step.calls.some(isAhead),
+        blocked: this.#isOrdered(record) && this.#firstWaiting < record.index,
         host,
         onStart: () => this.#start(record),
         onProgress(data, { isPrivate }) {
@@ -212,6 +209,11 @@ export class ToolStep {
     if (outcome.state === 'settled') sequence.push([this.settle(record, outcome)]);
     else if (outcome.state === 'held') thread.history.hold(record);
     else thread.history.pause(record);
+    if (isWaiting(record) && this.#isOrdered(record)) this.#noteWaiting(record);
+  }
+
+  #noteWaiting(record: CallRecord | undefined): void {
+    if (record) this.#firstWaiting = Math.min(this.#firstWaiting, record.index);
   }
 
   #isOrdered(record: CallRecord): boolean {

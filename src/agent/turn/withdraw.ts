@@ -4,12 +4,18 @@ import { repairWarning } from '../sending/planner.ts';
 import { blameOf } from '../sending/rejections.ts';
 import type { ThreadState } from './scope.ts';
 
+/** A call that waited until the turn's message closed it. */
+export interface Displaced {
+  record: CallRecord;
+  /** Whether it waited behind another call, and not for a decision of its own. */
+  wasHeld: boolean;
+}
+
 /** What a step has added to the history for its request. */
 export interface NewInput {
   /** How many of the last messages came from `steer()`. */
   steered: number;
-  /** The calls that the turn's message has refused. They waited for a decision until then. */
-  displaced: readonly CallRecord[];
+  displaced: readonly Displaced[];
 }
 
 /** After a request to `target` has failed for good, takes out of the history what would fail later turns too. */
@@ -25,8 +31,11 @@ export function withdrawInput(
   // steer() has promised its message a place, so only a complaint that may be about that message takes it back.
   if (!mayBeTheWords) history.requeue(steered);
   const removed = history.takeBackUnanswered(mayBeTheWords && steered > 0 ? steered : undefined);
-  if (displaced.every((record) => history.openStep?.calls.includes(record))) {
-    for (const record of displaced) history.pause(record);
+  if (displaced.every(({ record }) => history.openStep?.calls.includes(record))) {
+    for (const { record, wasHeld } of displaced) {
+      if (wasHeld) history.hold(record);
+      else history.pause(record);
+    }
   }
   if (blame !== 'policy') return;
 
