@@ -2,7 +2,7 @@ import { defineTool, ToolError, threadTool } from 'responses-client/agent';
 import { readTurn } from 'responses-client/page';
 import { relay, relayTurn } from 'responses-client/relay';
 import { reply } from 'responses-client/testing';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import {
   askWeather,
@@ -113,6 +113,12 @@ describe('progress', () => {
       ['working'],
       ['working', 'SECRET'],
     ]);
+  });
+
+  test('of a sub-agent that has paused does not stay in its entry', async () => {
+    const { client } = connect([['Paying.', reply.functionCall('pay')]]);
+    const tool = threadTool({ name: 'job', client, options: { model: 'm', tools: [pay] } });
+    expect(await progressOf(tool, { results: ['job'] })).not.toEqual([]);
   });
 
   test('of a sub-agent crosses only when `results` names it', async () => {
@@ -283,4 +289,54 @@ describe('the reader', () => {
     await response.text();
     expect(() => readTurn(response)).toThrow(usage('read already'));
   });
+});
+
+test('a message that is sent again after a failure is in the snapshot of the second turn', async () => {
+  const { thread } = setup([reply.httpError(503), 'Hello']);
+  await failureOf(shown(thread.send('Hi')));
+  const turn = shown(thread.send('Hi'));
+  await turn.final();
+  expect(turn.snapshot.map(({ text }) => text)).toEqual(['Hi', 'Hello']);
+  expect(turn.snapshot).toEqual(thread.transcript());
+});
+
+describe('`results` tells tools of one name apart by their namespace', () => {
+  const lookup = (where) =>
+    defineTool({
+      name: 'lookup',
+      privateProgress: true,
+      execute: (_, { progress }) => progress(`PROGRESS of ${where}`) ?? `RESULT of ${where}`,
+    });
+  const tools = [lookup('top'), { type: 'namespace', name: 'crm', tools: [lookup('crm')] }];
+
+  describe.each([
+    ['a namespace', reply.functionCall('lookup', {}, { namespace: 'crm' })],
+    ['a flat name', reply.functionCall('crm__lookup')],
+  ])('when the call has %s', (_, member) => {
+    test.each([
+      ['lookup', 'top'],
+      ['crm.lookup', 'crm'],
+    ])('%s', async (name, where) => {
+      const { thread } = setup([[reply.functionCall('lookup'), member], 'Done'], { tools }, { strict: false });
+      const wire = await relayTurn(thread.send('Go'), { results: [name] }).text();
+      expect(new Set(wire.match(/[A-Z]+ of \w+/g))).toEqual(new Set([`PROGRESS of ${where}`, `RESULT of ${where}`]));
+      expect(thread.transcript().slice(1, 3)).toMatchObject([{ name: 'lookup' }, { name: 'crm.lookup' }]);
+    });
+  });
+});
+
+test('the calls that wait in a sub-agent are drawn a fixed number of times each', async () => {
+  async function drawingsFor(count) {
+    const presentCall = vi.fn();
+    const tools = [defineTool({ name: 'pay', needsApproval: true, execute: () => 'Paid', presentCall })];
+    const { client } = connect([Array.from({ length: count }, () => reply.functionCall('pay')), 'Paid']);
+    const helper = threadTool({ name: 'helper', client, options: { model: 'm', tools } });
+    const { thread } = setup([reply.functionCall('helper', { task: 'Pay' }), 'Done'], { tools: [helper] });
+    const { pending } = await shown(thread.send('Go')).final();
+    const turn = shown(thread.decide({ approve: pending.map(({ key }) => key) }));
+    await turn.final();
+    expect(turn.snapshot).toEqual(thread.transcript().slice(1));
+    return presentCall.mock.calls.length;
+  }
+  expect((await drawingsFor(80)) / (await drawingsFor(20))).toBeLessThan(5);
 });

@@ -27,8 +27,14 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
     throw usageError('Name the calls to decide on: decide({ approve: [pending[0].key] }), or `reject`.');
   }
   const waiting = waitingCalls(step);
-  const named = new Set<string>([...approve, ...reject]);
-  for (const key of named) checkKey(key, waiting, { isInBothLists: approve.includes(key) && reject.includes(key) });
+  const waitingKeys = new Set(waiting.map(({ key }) => key));
+  const [approved, refused] = [new Set<string>(approve), new Set<string>(reject)];
+  for (const key of [...approved, ...refused]) {
+    if (!waitingKeys.has(key)) throw notWaitingError(key, waiting);
+    if (approved.has(key) && refused.has(key)) {
+      throw usageError(`The call "${excerpt(key, 70)}" is both approved and rejected. Name it in one list.`);
+    }
+  }
 
   const rejected = (key: string): Verdict => {
     const why = typeof reason === 'object' ? reason?.[key] : reason;
@@ -39,13 +45,14 @@ export function verdictsOf(decision: Decision, step: ResponseStep | undefined): 
     };
   };
   const verdicts: Verdicts = new Map();
-  for (const { key, record, outermost } of waiting.filter((call) => named.has(call.key))) {
-    if (record === outermost) verdicts.set(record, approve.includes(key) ? { run: true } : rejected(key));
+  const innerDecisions = new Map<CallRecord, { approve: string[]; reject: string[] } & Decision>();
+  for (const { key, record, outermost } of waiting.filter((call) => approved.has(call.key) || refused.has(call.key))) {
+    if (record === outermost) verdicts.set(record, approved.has(key) ? { run: true } : rejected(key));
     else {
+      const within = innerDecisions.get(outermost) ?? { approve: [], reject: [], reason };
+      (approved.has(key) ? within.approve : within.reject).push(key);
+      innerDecisions.set(outermost, within);
       // A sub-agent runs on either way, since it has to hear of a rejection too.
-      const isItsOwn = (each: string): boolean =>
-        waiting.some((call) => call.key === each && call.outermost === outermost);
-      const within = { approve: approve.filter(isItsOwn), reject: reject.filter(isItsOwn), reason };
       verdicts.set(outermost, { run: true, within });
     }
   }
@@ -63,18 +70,14 @@ export function displacingVerdicts(step: ResponseStep | undefined): Verdicts {
   return new Map(waitingRecords(step).map((record) => [record, verdictOn(record)]));
 }
 
-function checkKey(key: string, waiting: readonly WaitingCall[], { isInBothLists }: { isInBothLists: boolean }): void {
+function notWaitingError(key: string, waiting: readonly WaitingCall[]): Error {
   const shown = excerpt(String(key), 70);
-  if (waiting.some((call) => call.key === key)) {
-    if (isInBothLists) throw usageError(`The call "${shown}" is both approved and rejected. Name it in one list.`);
-    return;
-  }
   // Some servers use one call_id in every response, so a repeated click would approve the next call too.
   if (waiting.some(({ step, record }) => callIdOf(callAt(step, record)) === key)) {
-    throw usageError(
+    return usageError(
       `"${shown}" is a call_id, which a later call can have too. Name the call by its key, as in pending[0].key.`,
     );
   }
   const others = excerpt(waiting.map((call) => call.key).join(', ')) || 'none';
-  throw usageError(`The call "${shown}" is not waiting for a decision. Those that are, by key: ${others}.`);
+  return usageError(`The call "${shown}" is not waiting for a decision. Those that are, by key: ${others}.`);
 }

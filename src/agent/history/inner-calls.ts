@@ -38,10 +38,11 @@ export function waitingCalls(step: ResponseStep | undefined): WaitingCall[] {
 
 /** What is kept of a sub-agent that has finished: enough to draw the calls that the user was asked about. */
 export function remainsOf({ history, asked }: SubAgent): SubAgent {
+  const isAsked = new Set(asked);
   const steps = history.steps.flatMap((step): ResponseStep[] => {
     if (step.type === 'input') return [];
     const { type, key, status, items } = step;
-    const calls = step.calls.filter((record) => record.subAgent || asked.includes(keyOf({ step, record })));
+    const calls = step.calls.filter((record) => record.subAgent || isAsked.has(keyOf({ step, record })));
     return calls.length > 0 ? [{ type, key, status, items, calls }] : [];
   });
   return jsonCopy({ history: { id: history.id, steps, claims: history.claims }, asked });

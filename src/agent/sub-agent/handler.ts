@@ -37,26 +37,26 @@ export class SubAgentHandler extends NamedToolHandler {
   protected override async run(args: unknown, call: ToolContext, host: Host): Promise<Done | Waiting> {
     const [thread, history] = Thread.within(host, this.#client, this.#options);
     const { resume } = host;
-    const asked = resume?.subAgent.asked ?? [];
+    const asked = new Set(resume?.subAgent.asked);
     const options = { signal: call.signal, context: this.#options.context ?? call.context };
     const turn = resume ? thread.decide(resume.decision, options) : thread.send(String(asObject(args).task), options);
     let result: TurnResult | undefined;
     try {
       for await (const event of turn) {
         // The user has seen these calls among the parent's, and expects their results there too.
-        if (isToolEvent(event) && event.type !== 'tool.progress' && asked.includes(event.key)) host.show(event);
+        if (isToolEvent(event) && event.type !== 'tool.progress' && asked.has(event.key)) host.show(event);
         const progress = progressOf(event);
         if (progress) call.progress(progress);
       }
       result = await turn.final();
     } finally {
       await turn.settled;
-      if (resume && result?.status !== 'awaiting_approval') host.keep(remainsOf({ history, asked }));
+      if (resume && result?.status !== 'awaiting_approval') host.keep(remainsOf({ history, asked: [...asked] }));
     }
     if (result.status !== 'awaiting_approval') return { state: 'done', output: toolOutput(answerOf(result)) };
 
-    const added = result.pending.filter(({ key }) => !asked.includes(key));
-    host.keep({ history, asked: asked.concat(added.map(({ key }) => key)) });
+    const added = result.pending.filter(({ key }) => !asked.has(key));
+    host.keep({ history, asked: [...asked, ...added.map(({ key }) => key)] });
     for (const { arguments: _, ...card } of added) host.show({ type: 'tool.call', ...card });
     return { state: 'waiting' };
   }

@@ -1,4 +1,4 @@
-import type { History } from '../history/history.ts';
+import { type History, repeats } from '../history/history.ts';
 import { type CallRecord, type ResponseStep, type Step, userMessages } from '../history/steps.ts';
 
 /** The part of a history that one turn has added. */
@@ -15,9 +15,10 @@ export class TurnSpan {
   constructor(history: History, input: readonly Step[]) {
     const step = history.openStep;
     this.#history = history;
-    this.from = history.steps.length;
     this.inherited = step && { step, records: step.calls.filter(({ result }) => !result) };
     const { steps } = history;
+    // A message that is sent again, after a turn that got nowhere, keeps the step that it has.
+    this.from = repeats(steps.at(-1), input) ? steps.length - 1 : steps.length;
     this.continued = input.some(asks) ? undefined : steps.slice(Math.max(steps.findLastIndex(asks), 0));
   }
 

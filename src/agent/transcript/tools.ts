@@ -10,7 +10,7 @@ import { callAt, resultText } from '../history/calls.ts';
 import { keyOf, type PlacedCall } from '../history/inner-calls.ts';
 import { type CallRecord, jsonCopy } from '../history/steps.ts';
 import type { Handlers } from '../tools/handler.ts';
-import { askedCalls, hasFailedOnServer } from '../turn/cards.ts';
+import { type AskedCall, askedCalls, hasFailedOnServer } from '../turn/cards.ts';
 
 // This file is the one place that decides whether a tool's result may be seen by a page.
 
@@ -30,16 +30,18 @@ export function isOpenToPage({ results }: Pick<Audience, 'results'>, name: strin
 
 /** The entry of a call that the application answers, and then those of its sub-agent that asked for approval. */
 export function callEntries(call: PlacedCall, toolbox: Handlers, audience: Audience): ToolEntry[] {
-  const { record } = call;
-  const own = callEntry(call, toolbox, audience, stateOf(record, audience));
-  const inner = askedCalls(call, toolbox).map((asked) => {
-    // A call that still waits when its sub-agent has been closed shares the sub-agent's fate.
-    const isLeftOver = !asked.record.result && own.state !== 'running';
-    const leftAs = own.state === 'refused' ? 'refused' : 'cancelled';
-    const state = isLeftOver ? leftAs : stateOf(asked.record, audience);
-    return { ...callEntry(asked, asked.toolbox, audience, state), parent: own.key };
-  });
-  return [own, ...inner];
+  const own = callEntry(call, toolbox, audience, stateOf(call.record, audience));
+  return [own, ...askedCalls(call, toolbox).map((asked) => askedEntry(asked, call, audience))];
+}
+
+/** The entry of a call that asked for approval inside the sub-agent that `parent` began. */
+export function askedEntry(asked: AskedCall, parent: PlacedCall, audience: Audience): ToolEntry {
+  const parentState = stateOf(parent.record, audience);
+  // A call that still waits when its sub-agent has been closed shares the sub-agent's fate.
+  const isLeftOver = !asked.record.result && parentState !== 'running';
+  const leftAs = parentState === 'refused' ? 'refused' : 'cancelled';
+  const state = isLeftOver ? leftAs : stateOf(asked.record, audience);
+  return { ...callEntry(asked, asked.toolbox, audience, state), parent: keyOf(parent) };
 }
 
 /** The entry of a call that the server runs itself. */

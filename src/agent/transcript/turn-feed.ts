@@ -2,18 +2,19 @@ import { isSameJson } from '../../core/json.ts';
 import { dottedName } from '../../protocol/namespaces.ts';
 import type { Entry } from '../../stream/sequence.ts';
 import { ResponseEnd } from '../../stream/sequence.ts';
-import type { TranscriptEntry } from '../../transcript/entries.ts';
+import type { ToolEntry, TranscriptEntry } from '../../transcript/entries.ts';
 import { EntryList } from '../../transcript/entry-list.ts';
 import type { TurnChange, TurnUpdate } from '../../transcript/updates.ts';
 import type { ToolEvent } from '../events.ts';
 import { isToolEvent, privateProgress, RequestStart } from '../events.ts';
 import { keyOf } from '../history/inner-calls.ts';
-import type { CallRecord, ResponseStep, Step } from '../history/steps.ts';
+import type { ResponseStep, Step } from '../history/steps.ts';
+import { askedCalls } from '../turn/cards.ts';
 import { type Addition, LiveText } from './live-text.ts';
 import type { PartialFeed } from './partial-feed.ts';
 import type { TurnSpan } from './span.ts';
 import { stepEntries, type ToolsOf } from './step-entries.ts';
-import { type Audience, callEntries, hostedEntry, isOpenToPage } from './tools.ts';
+import { type Audience, askedEntry, callEntries, hostedEntry, isOpenToPage } from './tools.ts';
 
 /**
  * Makes of a turn's events the updates that a page gets. Events only foretell the entries: after each response, and at
@@ -31,8 +32,8 @@ export class TurnFeed {
   /** The keys that have come from the events of a response which is not in the history yet. */
   #foretold: string[] = [];
   #request: { start: RequestStart; text: LiveText } | undefined;
-  /** The step whose calls are being run, with their records by key. */
-  #running: { step: ResponseStep; records: Map<string, CallRecord> } | undefined;
+  /** While a step's calls are being run: by key, what draws each of them as it stands now. */
+  #running: Map<string, () => ToolEntry[]> | undefined;
 
   constructor(span: TurnSpan, toolsOf: ToolsOf, results: ReadonlySet<string>, partials: PartialFeed | undefined) {
     this.#span = span;
@@ -68,7 +69,9 @@ export class TurnFeed {
     const audience = { ...this.#audience, isLive: false };
     const { inherited, steps, queued } = this.#span;
     const entries = [
-      ...(inherited?.records ?? []).flatMap((record) => this.#callEntries(inherited?.step, record, audience)),
+      ...(inherited?.records.flatMap((record) =>
+        callEntries({ step: inherited.step, record }, this.#toolsOf(inherited.step), audience),
+      ) ?? []),
       ...[...steps, ...queued].flatMap((step) => stepEntries(step, this.#toolsOf, audience)),
     ];
     for (const entry of entries) this.#show(entry);
@@ -95,7 +98,14 @@ export class TurnFeed {
   }
 
   #beginCalls(step: ResponseStep): void {
-    this.#running = { step, records: new Map(step.calls.map((record) => [keyOf({ step, record }), record])) };
+    const toolbox = this.#toolsOf(step);
+    this.#running = new Map();
+    for (const call of step.calls.map((record) => ({ step, record }))) {
+      this.#running.set(keyOf(call), () => callEntries(call, toolbox, this.#audience));
+      for (const asked of askedCalls(call, toolbox)) {
+        this.#running.set(keyOf(asked), () => [askedEntry(asked, call, this.#audience)]);
+      }
+    }
   }
 
   /** Shows the next steps of the history, in the place of whatever was foretold. */
@@ -118,21 +128,14 @@ export class TurnFeed {
       if (privateProgress.has(event) && !isOpenToPage(this.#audience, name)) return;
       this.#change({ type: 'tool.progress', key, name, data: event.data });
     } else if (event.type === 'tool.arguments') {
-      // The arguments wait until they are whole, since only then can a presenter choose what to show of them.
+      // A presenter can draw only whole arguments, so until then the card has just the name.
       const card = { call: { card: 'generic', title: name } } as const;
       if (!this.#shown.get(key)) this.#foretell({ type: 'tool', key, name, state: 'running', card });
     } else if (this.#running) {
-      const { step, records } = this.#running;
-      const own = records.get(key);
-      // Any other key is that of a call in a sub-agent, or of a hosted one that the step has shown already.
-      for (const record of own ? [own] : step.calls.filter(({ subAgent }) => subAgent)) {
-        for (const entry of this.#callEntries(step, record, this.#audience)) this.#show(entry);
-      }
+      // Any other key is that of a hosted call, which the step has shown already, or of a call that a sub-agent has just
+      // paused at. Nobody can decide on that one before the turn has ended, and `finish` shows it.
+      for (const entry of this.#running.get(key)?.() ?? []) this.#show(entry);
     } else this.#foretell(hostedEntry(event, this.#audience));
-  }
-
-  #callEntries(step: ResponseStep | undefined, record: CallRecord, audience: Audience): TranscriptEntry[] {
-    return step ? callEntries({ step, record }, this.#toolsOf(step), audience) : [];
   }
 
   #addText(addition: Addition | undefined): void {
@@ -151,9 +154,6 @@ export class TurnFeed {
   /** Sends as little as makes the page's entry equal to this one. */
   #show(entry: TranscriptEntry): void {
     const shown = this.#shown.get(entry.key);
-    if (shown?.type === 'tool' && entry.type === 'tool' && entry.state === 'running' && shown.progress !== undefined) {
-      if (isSameJson({ ...entry, progress: shown.progress }, shown)) return;
-    }
     if (isSameJson(entry, shown)) return;
     const grows = shown && shown.type !== 'tool' && entry.type !== 'tool' && entry.text.startsWith(shown.text);
     if (grows && isSameJson({ ...shown, text: entry.text }, entry)) {

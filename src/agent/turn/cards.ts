@@ -6,7 +6,7 @@ import type { InputItem } from '../../protocol/items.ts';
 import type { PendingCall, ThreadCard } from '../events.ts';
 import { callAt } from '../history/calls.ts';
 import { innerCalls, keyOf, type PlacedCall, waitingCalls } from '../history/inner-calls.ts';
-import { type CallRecord, itemKey, jsonCopy, type ResponseStep } from '../history/steps.ts';
+import { type CallRecord, itemKey, jsonCopy, type ResponseStep, waitingRecords } from '../history/steps.ts';
 import type { Handlers } from '../tools/handler.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 
@@ -52,9 +52,10 @@ export function askedCalls({ step, record }: PlacedCall, outer: Handlers): Asked
   const { subAgent } = record;
   if (!subAgent) return [];
   const toolbox = outer.handlerFor(callAt(step, record)).innerTools ?? new Toolbox([]);
+  const asked = new Set(subAgent.asked);
   return innerCalls(record)
     .flatMap((inner) => [{ ...inner, toolbox }, ...askedCalls(inner, toolbox)])
-    .filter((inner) => subAgent.asked.includes(keyOf(inner)));
+    .filter((inner) => asked.has(keyOf(inner)));
 }
 
 export function stepCards(step: ResponseStep, toolbox: Handlers): ThreadCard[] {
@@ -70,8 +71,10 @@ export function stepCards(step: ResponseStep, toolbox: Handlers): ThreadCard[] {
 }
 
 export function pendingCalls(outer: ResponseStep, tools: Handlers): PendingCall[] {
-  return waitingCalls(outer).map(({ step, record, outermost }) => {
-    const asked = askedCalls({ step: outer, record: outermost }, tools).find((call) => call.record === record);
-    return { ...callCard(step, record, asked?.toolbox ?? tools), arguments: argumentsOf(callAt(step, record)) };
-  });
+  const asked = waitingRecords(outer).flatMap((record) => askedCalls({ step: outer, record }, tools));
+  const innerTools = new Map(asked.map(({ record, toolbox }) => [record, toolbox]));
+  return waitingCalls(outer).map(({ step, record }) => ({
+    ...callCard(step, record, innerTools.get(record) ?? tools),
+    arguments: argumentsOf(callAt(step, record)),
+  }));
 }
