@@ -5,6 +5,7 @@ export interface NodeResponse {
   readonly headersSent: boolean;
   readonly destroyed?: boolean | undefined;
   writeHead(status: number, headers: Record<string, string | string[]>): unknown;
+  getHeader?: ((name: string) => unknown) | undefined;
   flushHeaders?: (() => void) | undefined;
   write(chunk: Uint8Array | string): boolean;
   end(): unknown;
@@ -27,7 +28,7 @@ export async function writeResponse(outgoing: NodeResponse, response: Response):
   const reader = response.body?.getReader();
   return writeBody(outgoing, {
     status: response.status,
-    headers: headersOf(response),
+    headers: headersOf(response, outgoing),
     next: async () => (await reader?.read())?.value,
     cancel: () => reader?.cancel(),
   });
@@ -65,7 +66,9 @@ export async function writeBody(outgoing: NodeResponse, body: BodySource): Promi
   }
 }
 
-/** Cookies are the one header whose values cannot be joined with commas. */
-function headersOf({ headers }: Response): Record<string, string | string[]> {
-  return { ...Object.fromEntries(headers), ...(headers.has('set-cookie') && { 'set-cookie': headers.getSetCookie() }) };
+/** Cookies are the one header whose values cannot be joined with commas, and that adds to what a route has set. */
+function headersOf({ headers }: Response, outgoing: NodeResponse): Record<string, string | string[]> {
+  if (!headers.has('set-cookie')) return Object.fromEntries(headers);
+  const cookies = [outgoing.getHeader?.('set-cookie') ?? [], headers.getSetCookie()].flat().map(String);
+  return { ...Object.fromEntries(headers), 'set-cookie': cookies };
 }
