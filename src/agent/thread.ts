@@ -34,7 +34,7 @@ import type { Opening } from './turn/open-calls.ts';
 import type { StepPosition, ThreadState, TurnScope, TurnSettings } from './turn/scope.ts';
 import { contextWindowOf, planOptionsOf } from './turn/scope.ts';
 import { Turn } from './turn/turn.ts';
-import type { ParsedTurnResult } from './turn/turn-result.ts';
+import type { ParsedTurnResult, TurnResult } from './turn/turn-result.ts';
 
 /**
  * A conversation that runs its tools, and keeps its history in a form that the server will go on accepting.
@@ -170,12 +170,12 @@ export class Thread<App = unknown> {
   send<S extends Schema>(
     input: ThreadInput | undefined,
     options: WithExtras<AnswerOptions<S, App>>,
-  ): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>>;
+  ): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>, App>;
   /**
    * Says something, then runs the model and its tools until there is an answer. It returns at once. Calls that were
    * waiting for approval are refused. With no input it carries on after a failure, an abort, `max_steps` or `stopped`.
    */
-  send(input?: ThreadInput, options?: WithExtras<TurnOptions<App>>): Turn;
+  send(input?: ThreadInput, options?: WithExtras<TurnOptions<App>>): Turn<TurnResult, unknown, App>;
   send(given?: ThreadInput, options?: TurnOptions<App>): Turn {
     this.#assertIdle();
     const { history, warn } = this.#state;
@@ -202,12 +202,12 @@ export class Thread<App = unknown> {
   decide<S extends Schema>(
     decision: Decision,
     options: WithExtras<AnswerOptions<S, App>>,
-  ): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>>;
+  ): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>, App>;
   /**
    * Runs or refuses waiting calls, named by their keys, and carries on once none is left. If another copy of the thread got
    * there first, the turn fails with the code `already_claimed`.
    */
-  decide(decision: Decision, options?: WithExtras<TurnOptions<App>>): Turn;
+  decide(decision: Decision, options?: WithExtras<TurnOptions<App>>): Turn<TurnResult, unknown, App>;
   decide(decision: Decision, options?: TurnOptions<App>): Turn {
     this.#assertIdle();
     const { history, claims } = this.#state;

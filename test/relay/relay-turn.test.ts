@@ -45,6 +45,19 @@ describe('onEnd', () => {
     expect(onError.mock.calls).toMatchObject([[{ cause: { message: 'SECRET' } }]]);
   });
 
+  test('does not run for a copy that was aborted while it was losing its claim', async () => {
+    const { thread, restore } = setup([reply.functionCall('pay')], { tools: [pay] });
+    await thread.send('Go').final();
+    const [asked, answer, onEnd] = [deferred(), deferred(), vi.fn()];
+    const copy = restore(undefined, { claim: () => asked.resolve() ?? answer.promise });
+    const response = relayTurn(copy.decide({ approve: keysOf(thread) }), { onEnd });
+    await asked.promise;
+    const left = response.body.cancel();
+    answer.resolve(false);
+    await left;
+    expect(onEnd).not.toHaveBeenCalled();
+  });
+
   test('does not run for a copy that lost its claim', async () => {
     const { thread, restore } = setup([reply.functionCall('pay'), 'Done'], { tools: [pay] });
     await thread.send('Go').final();

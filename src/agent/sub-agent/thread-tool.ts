@@ -10,8 +10,8 @@ import type { Behaviour } from '../tools/named-tool.ts';
 import type { ToolOptions } from '../tools/tool-options.ts';
 import { SubAgentHandler } from './handler.ts';
 
-/** A sub-agent. `App` is the `context` that its tools need. */
-export interface ThreadToolOptions<App = unknown>
+/** A sub-agent. `App` is the `context` that it needs from its parent, and `Own` is the one that its tools get. */
+export interface ThreadToolOptions<App = unknown, Own = App>
   extends Pick<
     ToolOptions<{ task: string }, string, App>,
     'name' | 'description' | 'needsApproval' | 'presentCall' | 'presentResult'
@@ -19,7 +19,7 @@ export interface ThreadToolOptions<App = unknown>
   /** What it sends its requests through. It need not be the parent's client. */
   client: ThreadClient;
   /** Its model, instructions and tools, as for `new Thread()`. The parent saves it and claims its decisions. */
-  options: WithExtras<Omit<ThreadOptions<App>, 'claim' | 'onCheckpoint'>>;
+  options: WithExtras<Omit<ThreadOptions<Own>, 'claim' | 'onCheckpoint'>>;
 }
 
 const OPTIONS = ['name', 'description', 'client', 'options', 'needsApproval', 'presentCall', 'presentResult'];
@@ -32,6 +32,10 @@ const PARAMETERS = {
   additionalProperties: false,
 } as const;
 
+/** Makes a tool that hands a task to a thread of its own, whose tools get the `context` in its `options`, and not the parent's. */
+export function threadTool<App = unknown, Own = App>(
+  given: ThreadToolOptions<App, Own> & { options: { context: Own } },
+): DefinedTool<App>;
 /**
  * Makes a tool that hands a task to a thread of its own, and returns that thread's answer. Each call gets a new thread.
  *
@@ -43,7 +47,8 @@ const PARAMETERS = {
  *   options: { model, instructions: 'Answer from the handbook alone.', tools: [search] },
  * });
  */
-export function threadTool<App = unknown>(given: ThreadToolOptions<App>): DefinedTool<App> {
+export function threadTool<App = unknown>(given: ThreadToolOptions<App>): DefinedTool<App>;
+export function threadTool(given: ThreadToolOptions): DefinedTool {
   if (!isObject(given as unknown)) throw usageError('threadTool() takes an object, such as { name, client, options }.');
   checkOptionNames(given, { owner: 'threadTool()', known: OPTIONS });
   const { client, options, ...behaviour } = given;

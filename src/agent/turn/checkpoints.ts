@@ -23,7 +23,8 @@ export class Checkpoints {
   readonly #save: (() => unknown) | undefined;
   /** The key that the turn has to win, if it began with calls waiting. */
   readonly #contested: string | undefined;
-  #lostClaim = false;
+  /** The keys that it still had to win when it found that another copy had decided first. */
+  #lostKeys: readonly string[] | undefined;
   /** Runs before each save, and throws if the turn may no longer save the thread. */
   guard: (() => void) | undefined;
 
@@ -36,13 +37,18 @@ export class Checkpoints {
 
   /** Takes note that another copy of the thread has decided first. */
   lose(): void {
-    this.#lostClaim = true;
+    this.#lostKeys = this.#history.data.claims;
+  }
+
+  /** Whether this copy still has calls waiting on which another has decided, so that its save would undo that one's. */
+  get isOvertaken(): boolean {
+    return this.#lostKeys?.some((key) => this.#history.data.claims.includes(key)) ?? false;
   }
 
   /** Saves the thread, unless another copy may have a newer save: one that won the claim, or could still. */
   save(): Promise<void> | undefined {
     const isUndecided = this.#contested !== undefined && this.#history.data.claims[0] === this.#contested;
-    if (!this.#save || this.#lostClaim || isUndecided) return undefined;
+    if (!this.#save || this.#lostKeys || isUndecided) return undefined;
     return this.#queue.add(() => {
       this.guard?.();
       return this.#save?.();

@@ -40,6 +40,8 @@ export interface PageView {
   updates: AsyncIterableIterator<TurnUpdate[]>;
   /** The last changes to the entries. Call it when the loop is over and the turn has settled. */
   finish(): TurnUpdate[];
+  /** Whether another copy of the thread has decided on the calls that still wait in this one. */
+  isOvertaken(): boolean;
   /** Stops the turn as `abort()` does, but with this error as its outcome. */
   fail(error: ResponsesError): void;
   /** Has `guard` run before each checkpoint from now on. If it throws, nothing is saved and the turn fails. */
@@ -52,7 +54,11 @@ const READ_TWICE = 'A turn can be read only once. Call final() for its result, o
  * One turn of a thread: the events of its responses and of its tools. Loop over it (or over `text()`) once, call
  * `final()`, or both. Once a loop has begun, the turn goes no faster than it, and leaving the loop stops the turn.
  */
-export class Turn<Result extends TurnResult = TurnResult, Input = unknown> implements AsyncIterable<TurnEvent> {
+export class Turn<Result extends TurnResult = TurnResult, Input = unknown, App = unknown>
+  implements AsyncIterable<TurnEvent>
+{
+  /** Never set. It tells the compiler the `context` of the thread that a relay gives to `onEnd`. */
+  declare readonly '~context'?: App;
   /**
    * Resolves when all of the turn's work has stopped: after its last checkpoint, and after any tool that outlasts an
    * abort. It never rejects.
@@ -129,6 +135,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown> imple
       thread,
       updates,
       finish: () => feed.finish(),
+      isOvertaken: () => checkpoints.isOvertaken,
       fail: (error) => this.#sequence.stop(error),
       guardCheckpoints(guard) {
         checkpoints.guard = guard;

@@ -1,7 +1,7 @@
 import type { AnswerOptions, TurnOptions } from '../../agent/options.ts';
 import type { Thread } from '../../agent/thread.ts';
 import type { Turn } from '../../agent/turn/turn.ts';
-import type { ParsedTurnResult } from '../../agent/turn/turn-result.ts';
+import type { ParsedTurnResult, TurnResult } from '../../agent/turn/turn-result.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { noSuchOption } from '../../core/option-checks.ts';
 import { usageError } from '../../errors.ts';
@@ -21,7 +21,7 @@ export function chatTurn<App, S extends Schema>(
   thread: Thread<App>,
   body: unknown,
   options: WithExtras<ChatTurnOptions<App> & Pick<AnswerOptions<S>, 'schema' | 'mode' | 'strict'>>,
-): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>>;
+): Turn<ParsedTurnResult<InferOutput<S>>, InferInput<S>, App>;
 /**
  * Begins the turn that a post of `useChat` asks for: a new message, an edit, a regeneration or a decision. `body` is its
  * parsed JSON, of which only the newest message of the user's is read, or the verdicts. A body that is malformed, too
@@ -30,7 +30,11 @@ export function chatTurn<App, S extends Schema>(
  * @example
  * return relayTurn(chatTurn(thread, await request.json()), { protocol: 'ai-sdk' });
  */
-export function chatTurn<App>(thread: Thread<App>, body: unknown, options?: WithExtras<ChatTurnOptions<App>>): Turn;
+export function chatTurn<App>(
+  thread: Thread<App>,
+  body: unknown,
+  options?: WithExtras<ChatTurnOptions<App>>,
+): Turn<TurnResult, unknown, App>;
 export function chatTurn<App>(
   thread: Thread<App>,
   body: unknown,

@@ -14,22 +14,22 @@ import { TurnLog } from './turn-log.ts';
 const MAX_LOG_SIZE = 64 * 2 ** 20;
 
 /** Loads a thread and begins a turn on it. `signal` aborts if the turn is stopped, which can be before it has begun. */
-export type BeginTurn<Result extends TurnResult> = (context: {
+export type BeginTurn<Result extends TurnResult, App> = (context: {
   signal: AbortSignal;
-}) => Turn<Result> | PromiseLike<Turn<Result>>;
+}) => Turn<Result, unknown, App> | PromiseLike<Turn<Result, unknown, App>>;
 
 /** One turn in the process that runs it, from the claim of its name to the release. */
-export class LiveTurn<Result extends TurnResult> implements Claimant {
+export class LiveTurn<Result extends TurnResult, App> implements Claimant {
   readonly log = new TurnLog();
   readonly protocol: ProtocolName;
-  readonly #options: RelayTurnOptions<Result>;
+  readonly #options: RelayTurnOptions<Result, App>;
   readonly #interruption = new AbortController();
   /** Why the turn has to stop. It can be known before there is a turn. */
   #cause: ResponsesError | undefined;
-  #running: { turn: Turn<Result>; relayed: RelayedTurn } | undefined;
+  #running: { turn: Turn<Result, unknown, App>; relayed: RelayedTurn } | undefined;
   #lastReported: ResponsesError | undefined;
 
-  constructor(options: RelayTurnOptions<Result>) {
+  constructor(options: RelayTurnOptions<Result, App>) {
     this.protocol = options.protocol ?? 'responses-client';
     this.#options = options;
   }
@@ -49,8 +49,8 @@ export class LiveTurn<Result extends TurnResult> implements Claimant {
    * Resolves when the turn is under way, or has been stopped before it was. If `begin` throws, this frees the name and
    * gives back what it threw.
    */
-  async start(begin: BeginTurn<Result>, hold: Hold): Promise<{ thrown: unknown } | undefined> {
-    let turn: Turn<Result>;
+  async start(begin: BeginTurn<Result, App>, hold: Hold): Promise<{ thrown: unknown } | undefined> {
+    let turn: Turn<Result, unknown, App>;
     try {
       turn = await begin({ signal: this.#interruption.signal });
     } catch (thrown) {
@@ -76,7 +76,7 @@ export class LiveTurn<Result extends TurnResult> implements Claimant {
     await report(error, this.#options);
   };
 
-  #run(turn: Turn<Result>, hold: Hold): void {
+  #run(turn: Turn<Result, unknown, App>, hold: Hold): void {
     checkTurn(turn);
     const { results, onEnd } = this.#options;
     // Once another turn may have the name, it may have saved the thread too, and a save from here would overwrite that.

@@ -55,10 +55,10 @@ export class LiveTurns {
    * The turn runs on if the page leaves, and keeps the name until `onEnd` has run. While another has the name, the answer
    * is a 409 and `begin` is not called. If `begin` throws a `usage` error the answer is a 400; anything else is thrown.
    */
-  async start<Result extends TurnResult>(
+  async start<Result extends TurnResult, App>(
     name: TurnName,
-    begin: BeginTurn<Result>,
-    options: RelayTurnOptions<Result> = {},
+    begin: BeginTurn<Result, App>,
+    options: RelayTurnOptions<Result, App> = {},
   ): Promise<Response> {
     const key = keyOf(name);
     if (typeof begin !== 'function') {

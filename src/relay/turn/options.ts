@@ -7,9 +7,9 @@ import { resultNames, type TranscriptOptions } from '../../transcript/options.ts
 import { PROTOCOLS, type ProtocolName } from './protocols.ts';
 
 /** How a turn ended. It has a `result` or an `error`. */
-export interface TurnEnd<Result extends TurnResult = TurnResult> {
+export interface TurnEnd<Result extends TurnResult = TurnResult, App = unknown> {
   /** The turn's thread, for saving. */
-  thread: Thread;
+  thread: Thread<App>;
   /** What `final()` gives, unless the turn failed. */
   result: Result | undefined;
   /** Why the turn failed, if it did. */
@@ -25,7 +25,9 @@ export interface WritingOptions {
 }
 
 /** What a relayed turn lets through, and what it tells your server. */
-export interface RelayTurnOptions<Result extends TurnResult = TurnResult> extends WritingOptions, TranscriptOptions {
+export interface RelayTurnOptions<Result extends TurnResult = TurnResult, App = unknown>
+  extends WritingOptions,
+    TranscriptOptions {
   /**
    * Runs once the turn has settled, however it ended, unless another copy of the thread had decided first. The page
    * hears of the end when this has resolved, and of a failure if it throws.
@@ -33,7 +35,7 @@ export interface RelayTurnOptions<Result extends TurnResult = TurnResult> extend
    * @example
    * onEnd: ({ thread }) => db.put(thread.id, JSON.stringify(thread))
    */
-  onEnd?: ((end: TurnEnd<Result>) => unknown) | undefined;
+  onEnd?: ((end: TurnEnd<Result, App>) => unknown) | undefined;
   /** Gets the original failure, of which the page sees only an outline. A page that left is `aborted`. */
   onError?: ((error: ResponsesError) => unknown) | undefined;
 }

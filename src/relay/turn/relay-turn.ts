@@ -11,9 +11,9 @@ import { relayedTurn } from './updates.ts';
  * @example
  * return relayTurn(thread.send(text), { onEnd: () => db.put(thread.id, JSON.stringify(thread)) });
  */
-export function relayTurn<Result extends TurnResult>(
-  turn: Turn<Result>,
-  options: RelayTurnOptions<Result> = {},
+export function relayTurn<Result extends TurnResult, App>(
+  turn: Turn<Result, unknown, App>,
+  options: RelayTurnOptions<Result, App> = {},
 ): Response {
   checkTurn(turn);
   try {

@@ -15,13 +15,12 @@ export interface RelayedTurn extends Pick<PageView, 'fail' | 'guardCheckpoints'>
 }
 
 /** Takes the turn's one loop. Throws a `usage` error if another has it. */
-export function relayedTurn<Result extends TurnResult>(
-  turn: Turn<Result>,
-  options: RelayTurnOptions<Result>,
+export function relayedTurn<Result extends TurnResult, App>(
+  turn: Turn<Result, unknown, App>,
+  options: RelayTurnOptions<Result, App>,
 ): RelayedTurn {
   const view = turn.forPage({ results: options.results });
-  // A turn is only ever made by a thread.
-  const ended = conclude(turn, view.thread as Thread, options);
+  const ended = conclude(turn, view, options);
   const { fail, guardCheckpoints } = view;
   return { updates: updatesOf(view, ended, options), ended, fail, guardCheckpoints };
 }
@@ -45,10 +44,10 @@ async function* updatesOf(
 
 type Outcome<Result extends TurnResult = TurnResult> = Omit<TurnEnd<Result>, 'thread'>;
 
-async function conclude<Result extends TurnResult>(
-  turn: Turn<Result>,
-  thread: Thread,
-  options: RelayTurnOptions<Result>,
+async function conclude<Result extends TurnResult, App>(
+  turn: Turn<Result, unknown, App>,
+  view: PageView,
+  options: RelayTurnOptions<Result, App>,
 ): Promise<Outcome> {
   // Only after that: until then, `final()` would read ahead of the page.
   await turn.settled;
@@ -58,9 +57,11 @@ async function conclude<Result extends TurnResult>(
   );
   if (outcome.error) await report(outcome.error, options);
   // The copy that won has the newer thread, and a save from here would overwrite it.
-  if (outcome.error?.code === 'already_claimed') return outcome;
+  // The error's code would not tell, since an abort can come while the claim is being lost.
+  if (view.isOvertaken()) return outcome;
   try {
-    await options.onEnd?.({ thread, ...outcome });
+    // A turn is only ever made by a thread, and has that thread's `App`.
+    await options.onEnd?.({ thread: view.thread as Thread<App>, ...outcome });
     return outcome;
   } catch (thrown) {
     const error = callbackError('onEnd', thrown);
