@@ -31,7 +31,8 @@ const UNITS_PER_USD = 1e12;
 
 /**
  * A cap on spending. Share it between clients and threads, or give it to one call or `send()`. Nothing is reserved, so
- * requests that are under way when the cap is reached still finish, and are paid for.
+ * requests that have been sent when the cap is reached still finish, and are paid for. Those that still wait under a
+ * rate limit fail.
  *
  * @example
  * const cap = budget({ maxUsd: 5, price });
@@ -47,6 +48,7 @@ export function budget(options: BudgetOptions): Budget {
   let unpriced: { cause?: unknown } | undefined;
   // The same budget can be on a client and on one of its calls, and a cache can give one response many times.
   const counted = new WeakSet<ModelResponse>();
+  const underWay = new Set<AbortController>();
 
   function count(response: ModelResponse): void {
     if (counted.has(response)) return;
@@ -61,18 +63,29 @@ export function budget(options: BudgetOptions): Budget {
       // The response has been paid for, so it is still returned. The next request reports what went wrong.
       if (isFinished) unpriced ??= { cause };
     }
+    stopQueuedIfSpent();
   }
 
-  function checkRoom(): void {
+  /** Why no more requests may be sent, if that is so. */
+  function obstacle(): ResponsesError | undefined {
     const spentUsd = spent / UNITS_PER_USD;
     if (spentUsd >= maxUsd) {
       const message = `The budget of $${maxUsd} is used up ($${spentUsd} spent), so the request was not sent. Raise maxUsd to go on.`;
-      throw new ResponsesError(message, { kind: 'budget', code: 'over_budget' });
+      return new ResponsesError(message, { kind: 'budget', code: 'over_budget' });
     }
-    if (unpriced) {
-      const message =
-        'An earlier response could not be priced, so the budget cannot be kept and the request was not sent. Make a new budget() whose price function gives a number for every model that you use.';
-      throw new ResponsesError(message, { kind: 'budget', code: 'price_unknown', ...unpriced });
+    if (!unpriced) return undefined;
+    const message =
+      'An earlier response could not be priced, so the budget cannot be kept and the request was not sent. Make a new budget() whose price function gives a number for every model that you use.';
+    return new ResponsesError(message, { kind: 'budget', code: 'price_unknown', ...unpriced });
+  }
+
+  /** A batch that is started all at once passes the check before anything is spent, and then waits under a rate limit. */
+  function stopQueuedIfSpent(): void {
+    for (const controller of underWay) {
+      const error = obstacle();
+      if (!error) return;
+      underWay.delete(controller);
+      controller.abort(error);
     }
   }
 
@@ -85,17 +98,25 @@ export function budget(options: BudgetOptions): Budget {
     },
     set maxUsd(value) {
       maxUsd = checkedCap(value);
+      stopQueuedIfSpent();
     },
     count,
     async response(request, next) {
-      checkRoom();
+      const stopped = obstacle();
+      if (stopped) throw stopped;
+      const controller = new AbortController();
+      const { signal } = controller;
+      const queueSignal = request.queueSignal ? AbortSignal.any([request.queueSignal, signal]) : signal;
+      underWay.add(controller);
       try {
-        const response = await next(request);
+        const response = await next({ ...request, queueSignal });
         count(response);
         return response;
       } catch (error) {
         if (error instanceof ResponsesError && error.partial) count(error.partial);
         throw error;
+      } finally {
+        underWay.delete(controller);
       }
     },
   };

@@ -2,10 +2,10 @@
 // constants has dropped them, so they are written out.
 import type { Attributes } from '@opentelemetry/api';
 import {
-  type CallInfo,
   type ModelRequest,
   type ModelResponse,
   ResponsesError,
+  type ToolCallInfo,
   type TurnInfo,
   type Usage,
 } from 'responses-client';
@@ -99,7 +99,7 @@ export function turnOpening({ threadId, params }: TurnInfo, agentName: string | 
   });
 }
 
-export function toolOpening({ name, callId, description, threadId }: CallInfo): Opening {
+export function toolOpening({ name, callId, description, threadId }: ToolCallInfo): Opening {
   return opening('execute_tool', name, {
     'gen_ai.tool.name': name,
     'gen_ai.tool.call.id': callId,

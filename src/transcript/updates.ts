@@ -1,4 +1,5 @@
 import type { JsonValue } from '../cards/types.ts';
+import type { TurnStatus } from '../core/turn-status.ts';
 import type { ErrorKind } from '../errors.ts';
 import type { TranscriptEntry } from './entries.ts';
 import type { Patch } from './patch.ts';
@@ -39,17 +40,6 @@ export type TurnEnding =
       filtered?: true | undefined;
     }
   | { type: 'error'; error: FailureOutline };
-
-/**
- * How a turn ended.
- *
- * - `completed`: the model answered.
- * - `incomplete`: a response stopped early, most often at the token limit.
- * - `awaiting_approval`: the calls in `pending` wait for `decide()`.
- * - `max_steps`: the model was still calling tools. `send()` with no input lets it go on.
- * - `stopped`: `prepareStep` ended the turn. `send()` with no input lets it go on.
- */
-export type TurnStatus = 'completed' | 'incomplete' | 'awaiting_approval' | 'max_steps' | 'stopped';
 
 export type TurnUpdate =
   | TurnChange

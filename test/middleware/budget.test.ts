@@ -135,3 +135,52 @@ test.each([
   { maxUsd: 5, price: 1 },
   { maxUsd: 5, prices: {} },
 ])('%j is refused', (options) => expect(() => budget(options)).toThrow(expect.objectContaining({ kind: 'usage' })));
+
+describe('a batch that is started all at once', () => {
+  const price = () => 1;
+  const outcomes = async (calls) =>
+    (await Promise.allSettled(calls)).map(({ reason }) => (reason ? `${reason.kind} ${reason.code}` : 'answered'));
+  const stopped = (count) => Array(count).fill('budget over_budget');
+
+  // One request leaves at once, and the next would have to wait for a minute.
+  function paced(middleware, script = () => 'Hi') {
+    const server = scriptedServer(script);
+    const client = new ResponsesClient({ ...server.clientOptions, middleware, pace: { requestsPerMinute: 1 } });
+    return { server, client };
+  }
+
+  test.each([
+    ['create()', (client) => client.create(ask)],
+    ['stream()', (client) => client.stream(ask).final()],
+    ['a turn', (client) => new Thread(client, { model: 'm' }).send('Hi').final()],
+  ])('stops at the cap while %s waits in the queue', async (_, call) => {
+    const cap = budget({ maxUsd: 1, price });
+    const { server, client } = paced([cap]);
+    expect(await outcomes(Array.from({ length: 5 }, () => call(client)))).toEqual(['answered', ...stopped(4)]);
+    expect([server.requests.length, cap.spentUsd]).toEqual([1, 1]);
+  });
+
+  test('is stopped by the outer of two budgets, and in the queue of another client', async () => {
+    const { server, client: other } = paced([]);
+    const reroute = (request, next) => next({ ...request, client: other });
+    const { client } = setUp([], [budget({ maxUsd: 1, price }), budget({ maxUsd: 9, price }), reroute]);
+    expect(await outcomes([client.create(ask), client.create(ask)])).toEqual(['answered', ...stopped(1)]);
+    expect(server.requests).toHaveLength(1);
+  });
+
+  test('is stopped by lowering the cap, but keeps the response that was on its way', async () => {
+    const cap = budget({ maxUsd: 9, price });
+    const { client } = paced([cap], () => {
+      cap.maxUsd = 0;
+      return 'Hi';
+    });
+    expect(await outcomes([client.create(ask), client.create(ask)])).toEqual(['answered', ...stopped(1)]);
+  });
+
+  test('does not retry a 429 once the cap is reached', async () => {
+    const server = scriptedServer(['Hi', reply.httpError(429, { retryAfterMs: 100 }), 'Too dear']);
+    const client = new ResponsesClient({ ...server.clientOptions, middleware: [budget({ maxUsd: 1, price })] });
+    expect(await outcomes([client.create(ask), client.create(ask)])).toEqual(['answered', ...stopped(1)]);
+    expect(server.requests).toHaveLength(2);
+  });
+});

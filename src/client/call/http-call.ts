@@ -60,10 +60,10 @@ export class HttpCall {
     this.#request = request;
     this.#body = request.body && (request.serialize ?? serialize)(request.body);
     this.#query = queryPairs({ ...settings.query, ...request.query }).concat(request.search ?? []);
-    const { pacer, maxRetryDelayMs } = settings;
+    const { pacer, maxRetryDelayMs, queueSignal } = settings;
     if (pacer && request.pacedAs !== undefined) {
       const tokens = estimateTokens(request.body, this.#body);
-      this.#pace = new PacedCall(pacer, { model: request.pacedAs, tokens, maxRetryDelayMs });
+      this.#pace = new PacedCall(pacer, { model: request.pacedAs, tokens, maxRetryDelayMs, queueSignal });
     }
   }
 

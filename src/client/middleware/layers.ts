@@ -4,9 +4,9 @@ import { callbackError, ResponsesError, usageError } from '../../errors.ts';
 import type { ModelResponse } from '../../protocol/response.ts';
 import type {
   AroundResponse,
-  CallInfo,
   Middleware,
   ModelRequest,
+  ToolCallInfo,
   ToolOutcome,
   TurnInfo,
   TurnOutcome,
@@ -20,7 +20,7 @@ export interface Layers {
   middleware: readonly Middleware[];
   response: readonly Layer<ModelRequest, ModelResponse>[];
   turn: readonly Layer<TurnInfo, TurnOutcome>[];
-  tool: readonly Layer<CallInfo, ToolOutcome>[];
+  tool: readonly Layer<ToolCallInfo, ToolOutcome>[];
 }
 
 export const NO_LAYERS: Layers = { middleware: [], response: [], turn: [], tool: [] };

@@ -1,3 +1,4 @@
+import type { TurnStatus } from '../../core/turn-status.ts';
 import type { Warning } from '../../core/warning.ts';
 import type { InputPart } from '../../protocol/content.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
@@ -16,6 +17,11 @@ export interface ModelRequest {
   readonly client: ResponsesClient;
   /** Aborts when the caller stops the call. A signal of your own in its place stops the request as well as this one. */
   readonly signal: AbortSignal;
+  /**
+   * A signal of your own that stops the request only while it waits its turn under a rate limit, so that nothing which
+   * has been paid for is lost. The call then fails with the signal's reason, if that is a `ResponsesError`.
+   */
+  readonly queueSignal?: AbortSignal | undefined;
   /** `compact` for `client.compact()`, whose answer is a shorter history. A cache must tell the two apart. */
   readonly operation: 'respond' | 'compact';
   /** Whether the answer is asked for as a stream of events. */
@@ -53,7 +59,7 @@ export interface TurnInfo {
 /** How a turn ended, when it did not fail. */
 export interface TurnOutcome {
   /** The turn's status, such as `completed` or `awaiting_approval`. */
-  readonly status: string;
+  readonly status: TurnStatus;
   /** The text of its last response. */
   readonly text: string;
   /** The tokens of all its responses together. */
@@ -61,7 +67,7 @@ export interface TurnOutcome {
 }
 
 /** A call whose tool is about to run. Its arguments are valid, and it has any approval that it needs. */
-export interface CallInfo {
+export interface ToolCallInfo {
   /** The thread's `id`. */
   readonly threadId: string;
   /** The same for this call in every process, and for no other call. */
@@ -107,5 +113,5 @@ export type Middleware =
       /** Runs around each turn of a thread. It must call `next` once, and cannot change the outcome. */
       turn?(turn: TurnInfo, next: () => Promise<TurnOutcome>): Promise<TurnOutcome>;
       /** Runs around each run of a tool. The outcome that it returns is the call's result. */
-      tool?(call: CallInfo, next: () => Promise<ToolOutcome>): Promise<ToolOutcome>;
+      tool?(call: ToolCallInfo, next: () => Promise<ToolOutcome>): Promise<ToolOutcome>;
     };

@@ -1,4 +1,4 @@
-import type { ResponsesError } from '../../errors.ts';
+import { ResponsesError } from '../../errors.ts';
 import { isRateLimit } from '../../protocol/error-signs.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { OffTheClock } from '../../transport/attempt.ts';
@@ -20,6 +20,7 @@ interface PacedRequest {
   model: string;
   tokens: number;
   maxRetryDelayMs: number;
+  queueSignal: AbortSignal | undefined;
 }
 
 /** One request's dealings with its client's queues, through all of its attempts. */
@@ -37,16 +38,22 @@ export class PacedCall {
 
   /** Whether an attempt with these headers may go now. If not, it must `wait`. */
   goesAtOnce(headers: Headers): boolean {
+    if (this.#request.queueSignal?.aborted) return false;
     this.#pass = this.#pacer.queueFor(headers, this.#request.model).passAtOnce(this.#request.tokens);
     return this.#pass !== undefined;
   }
 
   /** Waits for the attempt's turn, and gives the headers to send it with. `renew` makes them afresh. */
   async wait(headers: Headers, renew: () => Promise<Headers>, { signal, offTheClock }: Attempt): Promise<Headers> {
-    const { model, tokens, maxRetryDelayMs } = this.#request;
+    const { model, tokens, maxRetryDelayMs, queueSignal } = this.#request;
     const since = performance.now();
     const demand = { tokens, maxRetryDelayMs, failures: this.#failures };
-    this.#pass = await offTheClock(this.#pacer.queueFor(headers, model).wait(demand, signal));
+    const stop = queueSignal ? AbortSignal.any([signal, queueSignal]) : signal;
+    try {
+      this.#pass = await offTheClock(this.#pacer.queueFor(headers, model).wait(demand, stop));
+    } catch (error) {
+      throw queueSignal?.reason instanceof ResponsesError ? queueSignal.reason : error;
+    }
     // An attempt that was stopped just as its turn came has no one left to settle its pass.
     if (signal.aborted) this.noteReply(undefined);
     return performance.now() - since > KEY_STAYS_FRESH_MS ? renew() : headers;

@@ -204,17 +204,18 @@ export class Responder {
         'next() takes the request or a copy of it, such as { ...request, params: { ...request.params } }.',
       );
     }
-    const { params, client, signal: given = callersSignal } = request;
+    const { params, client, queueSignal, signal: given = callersSignal } = request;
     const unchanged = canAbort ? given : undefined;
     const signal = given === callersSignal ? unchanged : AbortSignal.any([callersSignal, given]);
     if (client === this.#client) {
-      const settings = signal === this.settings.signal ? this.settings : { ...this.settings, signal };
+      const isSame = signal === this.settings.signal && !queueSignal;
+      const settings = isSame ? this.settings : { ...this.settings, signal, queueSignal };
       return { params, settings, client, onOutput };
     }
     // The call's headers and query may hold credentials that are meant for its own server alone.
     const { maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs } = this.#options;
     const settings = client.settingsFor({ maxRetries, maxRetryDelayMs, timeoutMs, idleTimeoutMs, signal });
-    return { params, settings, client, onOutput };
+    return { params, settings: { ...settings, queueSignal }, client, onOutput };
   }
 }
 

@@ -29,6 +29,8 @@ export interface Settings extends Readonly<typeof NUMBERS>, HeaderSettings {
   fetch?: Fetch;
   dispatcher?: Dispatcher;
   signal?: AbortSignal;
+  /** From middleware. It stops a request only before the pacing queue has let it go. */
+  queueSignal?: AbortSignal | undefined;
 }
 
 export function resolveSettings(options: ClientOptions): Settings {

@@ -1,11 +1,6 @@
+import type { TurnStatus } from '../../core/turn-status.ts';
 import type { TranscriptEntry } from '../../transcript/entries.ts';
-import {
-  isChange,
-  type TurnChange,
-  type TurnEnding,
-  type TurnStatus,
-  type TurnUpdate,
-} from '../../transcript/updates.ts';
+import { isChange, type TurnChange, type TurnEnding, type TurnUpdate } from '../../transcript/updates.ts';
 import { isPaused, isQuestion, replyId, stopsShort } from './reply.ts';
 import { ReplyWriter } from './reply-writer.ts';
 import type { Chunk } from './types.ts';
