@@ -1,14 +1,14 @@
 /** @module responses-client */
 
-export type { FunctionOptions, TypedFunctionTool } from './answer/function-tool.ts';
+export type { TypedFunctionTool, TypedFunctionToolOptions } from './answer/function-tool.ts';
 export type { ResumeOptions } from './client/background/resumed-stream.ts';
 export type { WaitOptions } from './client/background/wait.ts';
 export type { UploadOptions, UploadProgress } from './client/call/upload.ts';
 export { ResponsesClient } from './client/client.ts';
 export type {
-  CallInfo,
   Middleware,
   ModelRequest,
+  ToolCallInfo,
   ToolOutcome,
   TurnInfo,
   TurnOutcome,

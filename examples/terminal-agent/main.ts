@@ -4,7 +4,7 @@
 import { realpath, rm, stat } from 'node:fs/promises';
 import { Client } from '@modelcontextprotocol/client';
 import { ResponsesError } from 'responses-client';
-import type { PendingCall, SubAgentProgress, Thread, Turn, TurnResult } from 'responses-client/agent';
+import type { PendingCall, Thread, Turn, TurnResult } from 'responses-client/agent';
 import { escapeControls, renderCard } from 'responses-client/cards';
 import { connect } from '../support/connect.ts';
 import { createAgent } from './agent.ts';
@@ -38,9 +38,8 @@ async function show(turn: Turn): Promise<TurnResult> {
     for await (const event of turn) {
       if (event.type === 'response.output_text.delta') print(escapeControls(event.delta));
       if (event.type === 'tool.result') printLine(renderCard(event.card, { isError: event.isError }));
-      if (event.type === 'tool.progress' && event.name === 'explore') {
-        const news = event.data as SubAgentProgress;
-        if (news.type === 'tool.call') printLine(`  explore: ${escapeControls(news.name)}`);
+      if (event.type === 'tool.progress' && event.subAgent?.type === 'tool.call') {
+        printLine(`  ${event.name}: ${escapeControls(event.subAgent.name)}`);
       }
     }
     return await turn.final();

@@ -2,6 +2,7 @@ import type { JsonValue, ToolCard } from '../cards/types.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { ToolOutput } from './history/calls.ts';
+import type { SubAgentProgress } from './sub-agent/progress.ts';
 
 interface CallIdentity {
   /** Names the call within its thread, live or restored. Key a list of cards by it. */
@@ -45,6 +46,8 @@ export interface ToolProgressEvent extends CallIdentity {
   type: 'tool.progress';
   /** What it reported. It is neither saved nor sent to the model. */
   data: JsonValue;
+  /** If the tool is a sub-agent: `data`, with its type. */
+  subAgent?: SubAgentProgress | undefined;
 }
 
 /** The progress that may quote a result, which a page sees only when `results` names the tool. */

@@ -1,6 +1,7 @@
 /** @module responses-client/agent */
 
 export { ToolError } from '../core/tool-error.ts';
+export type { TurnStatus } from '../core/turn-status.ts';
 export { type ForeignParameters, foreignParameters } from '../schema/foreign/parameters.ts';
 export type {
   Attachment,
@@ -12,7 +13,6 @@ export type {
   TranscriptEntry,
 } from '../transcript/entries.ts';
 export type { TranscriptOptions } from '../transcript/options.ts';
-export type { TurnStatus } from '../transcript/updates.ts';
 export type { Decision } from './approvals/decision.ts';
 export { applyDiff } from './diff/apply-diff.ts';
 export type {
@@ -24,6 +24,7 @@ export type {
   ToolResultEvent,
   TurnEvent,
 } from './events.ts';
+export type { ToolOutput } from './history/calls.ts';
 export type { ThreadInput } from './history/import-items.ts';
 export type { SavedThread } from './history/steps.ts';
 export type {

@@ -9,7 +9,7 @@ import type { InferOutput, Schema } from '../schema/types.ts';
 import { decodeArguments } from './tool-mode.ts';
 
 /** What the model is told about a function. */
-export interface FunctionOptions<S extends Schema = Schema> {
+export interface TypedFunctionToolOptions<S extends Schema = Schema> {
   /** What the model calls it: up to 64 letters, digits, `_` and `-`. */
   name: string;
   /** What it does and when to use it, for the model to read. */
@@ -35,7 +35,9 @@ const OPTIONS = ['name', 'description', 'parameters', 'strict', 'defer_loading',
 const REMEDIES = new Map([['execute', 'To have it run for you, use defineTool() and a Thread.']]);
 
 /** The root entry reaches this through `#function-tool`, which keeps the schema code off its import path. */
-export function makeFunctionTool<S extends Schema>(options: FunctionOptions<S>): TypedFunctionTool<InferOutput<S>> {
+export function makeFunctionTool<S extends Schema>(
+  options: TypedFunctionToolOptions<S>,
+): TypedFunctionTool<InferOutput<S>> {
   if (!isObject(options)) throw usageError('functionTool() takes an object, such as { name, parameters }.');
   const { name } = options;
   checkToolName(name);
@@ -56,7 +58,10 @@ export function makeFunctionTool<S extends Schema>(options: FunctionOptions<S>):
 }
 
 /** What the server is sent for a function, and the schema that reads its arguments. */
-export function describeFunction(options: FunctionOptions): { definition: FunctionTool; schema: PreparedSchema } {
+export function describeFunction(options: TypedFunctionToolOptions): {
+  definition: FunctionTool;
+  schema: PreparedSchema;
+} {
   const { name, description, defer_loading, allowed_callers, parameters, strict } = options;
   const schema = prepareSchema(parameters ?? NO_ARGUMENTS, { strict });
   const optional = definedFields({ description, defer_loading, allowed_callers });
@@ -73,6 +78,6 @@ export function checkToolName(name: unknown): void {
 }
 
 export function invalidArgumentsError(name: string, invalid: Invalid): ResponsesError {
-  const message = `The model's input for ${name} is not valid. ${formatIssues(invalid.issues, 5).replace(/\.?$/, '.')}`;
+  const message = `The model's input for ${name} is not valid. ${formatIssues(invalid.issues, 5)}.`;
   return new ResponsesError(message, { kind: 'invalid_output', code: 'invalid_arguments', ...invalid });
 }

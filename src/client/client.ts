@@ -66,6 +66,9 @@ export class ResponsesClient {
    * Asks for a response and waits for all of it. Resolves when it is `completed` or `incomplete` (or, with
    * `background: true`, as soon as the server has taken it on), and rejects on any failure.
    */
+  create(params: WithExtras<ResponseParams & { stream?: undefined }>, options?: CallOptions): Promise<ModelResponse>;
+  // This overload could be part of the first. But with three or fewer, the compiler reports a mistake once for each.
+  /** The same, for parameters that turn `stream` off. */
   create(
     params: WithExtras<ResponseParams & { stream?: false | null | undefined }>,
     options?: CallOptions,
@@ -140,12 +143,12 @@ export class ResponsesClient {
   }
 
   /** Stops a background response, which aborting a call does not. One that has already ended keeps its status. */
-  async cancel(id: string, options?: CallOptions): Promise<ModelResponse> {
+  async cancel(id: string, options?: RequestOptions): Promise<ModelResponse> {
     return cancelResponse(this.settingsFor(options), id);
   }
 
   /** Deletes a stored response. */
-  async delete(id: string, options?: CallOptions): Promise<Deletion> {
+  async delete(id: string, options?: RequestOptions): Promise<Deletion> {
     return callToDelete(this.settingsFor(options), responsePath(id), id);
   }
 
@@ -155,7 +158,7 @@ export class ResponsesClient {
   }
 
   /** Counts the input tokens of a request without running it. */
-  async countTokens(params: WithExtras<CountTokensParams>, options?: CallOptions): Promise<TokenCount> {
+  async countTokens(params: WithExtras<CountTokensParams>, options?: RequestOptions): Promise<TokenCount> {
     return countTokens(this.settingsFor(options), params);
   }
 

@@ -4,13 +4,13 @@ export interface McpClient {
   listTools(
     params?: { cursor?: string },
     options?: { signal?: AbortSignal },
-  ): Promise<{ tools: readonly McpTool[]; nextCursor?: string | undefined }>;
+  ): Promise<{ tools: readonly McpToolInfo[]; nextCursor?: string | undefined }>;
   /** Takes its options second, as version 2 does, if it declares two parameters. Otherwise it takes them third. */
   callTool(params: { name: string; arguments?: Record<string, unknown> }, ...rest: never[]): Promise<unknown>;
 }
 
 /** A tool as its server lists it. All of it is the server's own claim, which nothing has checked. */
-export interface McpTool {
+export interface McpToolInfo {
   /** The server's name for it, without your `prefix`. */
   name: string;
   /** A name for people. */

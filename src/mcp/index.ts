@@ -1,5 +1,5 @@
 /** @module responses-client/mcp */
 
-export type { McpClient, McpTool } from './client.ts';
+export type { McpClient, McpToolInfo } from './client.ts';
 export { mcpTools } from './mcp-tools.ts';
-export type { McpCallContext, McpToolsOptions } from './options.ts';
+export type { McpToolContext, McpToolsOptions } from './options.ts';

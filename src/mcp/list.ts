@@ -1,5 +1,5 @@
 import { ResponsesError, type Warning } from 'responses-client';
-import type { McpClient, McpTool } from './client.ts';
+import type { McpClient, McpToolInfo } from './client.ts';
 
 const MAX_PAGES = 1000;
 
@@ -7,8 +7,8 @@ const MAX_PAGES = 1000;
 export async function listTools(
   client: McpClient,
   { signal, warn }: { signal: AbortSignal | undefined; warn: (warning: Warning) => void },
-): Promise<McpTool[]> {
-  const tools = new Map<string, McpTool>();
+): Promise<McpToolInfo[]> {
+  const tools = new Map<string, McpToolInfo>();
   const followed = new Set<string>();
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES; pages++) {

@@ -2,7 +2,7 @@ import { ResponsesError, type Warning } from 'responses-client';
 import { type DefinedTool, defineTool, foreignParameters, type ToolContext } from 'responses-client/agent';
 import { escapeControls } from 'responses-client/cards';
 import { callTool } from './call.ts';
-import type { McpClient, McpTool } from './client.ts';
+import type { McpClient, McpToolInfo } from './client.ts';
 import { listTools } from './list.ts';
 import { offeredName } from './names.ts';
 import { checkArguments, type McpToolsOptions } from './options.ts';
@@ -21,7 +21,7 @@ export async function mcpTools<App = unknown>(
 ): Promise<DefinedTool<App>[]> {
   checkArguments(client, options);
   const { prefix, filter = () => true, signal, onWarning: warn = warnOnConsole } = options;
-  const leaveOut = ({ name }: McpTool, reason: string, cause?: unknown): void => {
+  const leaveOut = ({ name }: McpToolInfo, reason: string, cause?: unknown): void => {
     const message = `The MCP tool ${quoted(name)} is not offered, because ${reason}. To silence this, leave it out with filter.`;
     warn({ code: 'mcp_tool_left_out', message, cause });
   };
@@ -47,7 +47,12 @@ export async function mcpTools<App = unknown>(
   return [...offered.values()];
 }
 
-function toolFor<App>(client: McpClient, tool: McpTool, name: string, options: McpToolsOptions<App>): DefinedTool<App> {
+function toolFor<App>(
+  client: McpClient,
+  tool: McpToolInfo,
+  name: string,
+  options: McpToolsOptions<App>,
+): DefinedTool<App> {
   const { needsApproval: rule = true, idleTimeoutMs = 600_000, defer_loading } = options;
   return defineTool({
     name,

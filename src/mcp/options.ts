@@ -1,11 +1,11 @@
 import { ResponsesError, type Warning } from 'responses-client';
 import type { ToolContext } from 'responses-client/agent';
-import type { McpClient, McpTool } from './client.ts';
+import type { McpClient, McpToolInfo } from './client.ts';
 
 /** What `needsApproval` is told about a call. */
-export interface McpCallContext<App = unknown> extends ToolContext<App> {
+export interface McpToolContext<App = unknown> extends ToolContext<App> {
   /** The tool as its server lists it, under the server's own name. */
-  tool: McpTool;
+  tool: McpToolInfo;
 }
 
 /** How a server's tools are offered. `App` is the type of the thread's `context`. */
@@ -13,7 +13,7 @@ export interface McpToolsOptions<App = unknown> {
   /** Keeps the names of two servers apart: with `fs`, the model sees `read_file` as `fs_read_file`. */
   prefix?: string | undefined;
   /** Which tools to offer. Default: all. */
-  filter?: ((tool: McpTool) => boolean) | undefined;
+  filter?: ((tool: McpToolInfo) => boolean) | undefined;
   /**
    * Pauses the turn before a call runs, until `thread.decide()`. Default: `true`.
    *
@@ -22,7 +22,7 @@ export interface McpToolsOptions<App = unknown> {
    */
   needsApproval?:
     | boolean
-    | ((args: Record<string, unknown>, call: McpCallContext<App>) => boolean | Promise<boolean>)
+    | ((args: Record<string, unknown>, call: McpToolContext<App>) => boolean | Promise<boolean>)
     | undefined;
   /** How long a call may go with neither progress nor a result before it fails. Default: ten minutes. */
   idleTimeoutMs?: number | undefined;

@@ -1,6 +1,7 @@
 /** @module responses-client/page */
 
 export type { JsonValue, ToolCard } from '../cards/types.ts';
+export type { TurnStatus } from '../core/turn-status.ts';
 export { type ErrorKind, ResponsesError } from '../errors.ts';
 export type {
   Attachment,
@@ -11,6 +12,6 @@ export type {
   ToolState,
   TranscriptEntry,
 } from '../transcript/entries.ts';
-export type { TurnChange, TurnStatus } from '../transcript/updates.ts';
+export type { TurnChange } from '../transcript/updates.ts';
 export { type ReadTurnOptions, readTurn } from './read-turn.ts';
 export { type PageTurnResult, TurnReader } from './turn-reader.ts';

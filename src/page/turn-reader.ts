@@ -1,10 +1,11 @@
 import { Queue } from '../core/queue.ts';
+import type { TurnStatus } from '../core/turn-status.ts';
 import { ResponsesError, usageError } from '../errors.ts';
 import type { DeepPartial } from '../schema/types.ts';
 import type { ToolEntry, TranscriptEntry } from '../transcript/entries.ts';
 import { EntryList } from '../transcript/entry-list.ts';
 import { patched } from '../transcript/patch.ts';
-import { isChange, type TurnChange, type TurnStatus, type TurnUpdate } from '../transcript/updates.ts';
+import { isChange, type TurnChange, type TurnUpdate } from '../transcript/updates.ts';
 import { notATurnError } from '../transcript/wire.ts';
 import { ShownText } from './shown-text.ts';
 import { failureOf, type UpdateSource } from './update-source.ts';

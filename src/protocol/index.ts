@@ -23,7 +23,19 @@ export type {
   UrlCitation,
 } from './content.ts';
 export type * from './events.ts';
-export type * from './files.ts';
+export type {
+  ChunkingStrategy,
+  FileListParams,
+  FileParams,
+  FilePurpose,
+  StoredFile,
+  VectorStore,
+  VectorStoreFile,
+  VectorStoreFileListParams,
+  VectorStoreFileParams,
+  VectorStoreListParams,
+  VectorStoreParams,
+} from './files.ts';
 export type { HttpInfo, RateLimit } from './http-info.ts';
 export type * from './items.ts';
 export { answerText, functionCalls } from './output.ts';
@@ -38,7 +50,16 @@ export type {
   TextFormat,
   WithExtras,
 } from './request.ts';
-export type * from './resources.ts';
+export type {
+  CompactedResponse,
+  CompactParams,
+  Conversation,
+  ConversationParams,
+  CountTokensParams,
+  Deletion,
+  StoredItem,
+  TokenCount,
+} from './resources.ts';
 export type * from './response.ts';
 export type {
   ApplyPatchTool,

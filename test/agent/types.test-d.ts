@@ -1,6 +1,6 @@
 import { type } from 'arktype';
-import type { ResponsesClient } from 'responses-client';
-import { defineTool, Thread, type ToolContext } from 'responses-client/agent';
+import type { ResponsesClient, Schema } from 'responses-client';
+import { defineTool, type FunctionToolOptions, Thread, type ToolContext } from 'responses-client/agent';
 import { expectTypeOf, test } from 'vitest';
 import { z } from 'zod';
 
@@ -55,4 +55,36 @@ test("a thread's context is checked against its tools", () => {
   const plain: Thread = new Thread(client, { tools: [clock], prepareStep() {} });
   const turn = plain.send('Hi', { schema: z.object({ city: z.string() }) });
   expectTypeOf(turn.partials()).toEqualTypeOf<AsyncIterableIterator<{ readonly city?: string }>>();
+});
+
+test('a mistake in a tool is reported where it is, and the rest keeps its types', () => {
+  defineTool({
+    name: 'find',
+    parameters: z.object({ id: z.string() }),
+    // @ts-expect-error: it is a boolean or a function.
+    needsApproval: 'always',
+    execute: ({ id }) => expectTypeOf(id).toBeString(),
+  });
+  // @ts-expect-error: a shell gives a list of runs.
+  defineTool({ type: 'shell', execute: () => 'output' });
+  // @ts-expect-error: only a function has parameters.
+  defineTool({ type: 'custom', name: 'sql', parameters: z.object({}), execute: () => 1 });
+});
+
+test('only a function or a custom tool is known to have a name', () => {
+  expectTypeOf(defineTool({ name: 'clock', execute: () => 1 }).definition.name).toBeString();
+  expectTypeOf(defineTool({ type: 'custom', name: 'sql', execute: () => 1 }).definition.name).toBeString();
+  expectTypeOf(defineTool({ type: 'shell', execute: () => [] }).definition.name).toEqualTypeOf<string | undefined>();
+});
+
+test('a helper can pass on the options of any tool', () => {
+  const define = <S extends Schema, Value>(options: FunctionToolOptions<S, Value>) => defineTool(options);
+  expectTypeOf(define({ name: 'clock', execute: () => 1 }).definition.name).toBeString();
+});
+
+test("a sub-agent's progress needs no cast", async () => {
+  for await (const event of new Thread(client, { model: 'm' }).send('Hi')) {
+    if (event.type !== 'tool.progress') continue;
+    if (event.subAgent?.type === 'text') expectTypeOf(event.subAgent.text).toBeString();
+  }
 });

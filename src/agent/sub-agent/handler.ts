@@ -1,8 +1,8 @@
 import { asObject } from '../../core/json.ts';
 import { ToolError } from '../../core/tool-error.ts';
+import type { TurnStatus } from '../../core/turn-status.ts';
 import type { FunctionTool } from '../../protocol/tools.ts';
 import { isTextDelta } from '../../stream/growing-text.ts';
-import type { TurnStatus } from '../../transcript/updates.ts';
 import type { TurnEvent } from '../events.ts';
 import { isToolEvent } from '../events.ts';
 import { remainsOf } from '../history/inner-calls.ts';

@@ -8,7 +8,7 @@ interface InnerCall {
   name: string;
 }
 
-/** The `data` of a sub-agent's `tool.progress` events: a piece of its text, or news of one of its calls. */
+/** The `subAgent` of a `tool.progress` event: a piece of its text, or news of one of its calls. */
 export type SubAgentProgress =
   | { type: 'text'; text: string }
   | (InnerCall & { type: 'tool.call'; view: ToolCallView })

@@ -35,8 +35,13 @@ export interface DefinedTool<App = unknown> {
   readonly handlerAmong?: (offered: readonly Tool[]) => ToolHandler;
 }
 
-/** A tool whose definition is known to have a name. */
-type Named<App> = DefinedTool<App> & { readonly definition: FunctionTool | CustomTool };
+/** `Name` is inferred only for a tool that has one, whose definition is then known to have it too. */
+type AnyToolOptions<S extends Schema, Value, App, Name> =
+  | (FunctionToolOptions<S, Value, App> & { name: Name })
+  | (CustomToolOptions<Value, App> & { name: Name })
+  | ShellToolOptions<App>
+  | PatchToolOptions<Value, App>
+  | ToolSearchOptions<S, App>;
 
 export function isDefined(tool: unknown): tool is DefinedTool {
   return isObject(tool) && isObject(tool.definition) && isObject(tool.handler);
@@ -45,31 +50,26 @@ export function isDefined(tool: unknown): tool is DefinedTool {
 /**
  * Makes a tool for a `Thread`. Throws a `usage` error for a name or a schema that a server would refuse.
  *
+ * By default the tool is a function. Its `type` can also be:
+ *
+ * - `custom`, for a tool that takes free text;
+ * - `shell` or `apply_patch`, to let the model ask for commands or for changes to files. Your `execute` does the work, by
+ *   default after an approval;
+ * - `tool_search`, for a search that you run among the thread's tools that have `defer_loading`.
+ *
  * @example
  * const weather = defineTool({
  *   name: 'get_weather',
  *   parameters: z.object({ city: z.string() }),
  *   execute: ({ city }, { signal }) => forecast(city, signal),
  * });
- */
-export function defineTool<S extends Schema, Value, App = unknown>(
-  options: FunctionToolOptions<S, Value, App>,
-): Named<App>;
-/** Makes a tool that takes free text. */
-export function defineTool<Value, App = unknown>(options: CustomToolOptions<Value, App>): Named<App>;
-/**
- * Makes a tool that lets the model ask for shell commands. Your `execute` runs them, by default after an approval.
- *
  * @example
  * defineTool({ type: 'shell', execute: ({ commands }, { signal }) => sandbox.run(commands, signal) });
  */
-export function defineTool<App = unknown>(options: ShellToolOptions<App>): DefinedTool<App>;
-/** Makes a tool that lets the model ask for changes to files. Your `execute` makes them, by default after an approval. */
-export function defineTool<Value, App = unknown>(options: PatchToolOptions<Value, App>): DefinedTool<App>;
-/** Makes a search, which you run, among the thread's tools that have `defer_loading`. */
-export function defineTool<S extends Schema = never, App = unknown>(
-  options: ToolSearchOptions<S, App>,
-): DefinedTool<App>;
+// There is one signature, because with overloads the compiler explains every mistake as one in a tool search.
+export function defineTool<S extends Schema, Value, App = unknown, Name extends string = never>(
+  options: AnyToolOptions<S, Value, App, Name>,
+): [Name] extends [never] ? DefinedTool<App> : DefinedTool<App> & { readonly definition: FunctionTool | CustomTool };
 export function defineTool(options: FunctionToolOptions | CustomToolOptions | AnyBuiltInOptions): DefinedTool {
   if (!isObject(options as unknown))
     throw usageError('defineTool() takes an object, such as { name, parameters, execute }.');

@@ -10,6 +10,7 @@ import { privateProgress } from '../events.ts';
 import { callAt, errorResult, outputItem } from '../history/calls.ts';
 import type { CallRecord, Closure, ResponseStep } from '../history/steps.ts';
 import { isWaiting, itemKey, jsonCopy, waitingRecords } from '../history/steps.ts';
+import type { SubAgentProgress } from '../sub-agent/progress.ts';
 import type { Host, Settled } from '../tools/handler.ts';
 import { runCall } from '../tools/run-call.ts';
 import { isAllowed } from '../tools/tool-choice.ts';
@@ -189,6 +190,8 @@ export class ToolStep {
             ...settings.toolbox.nameFor(call),
             data,
           };
+          // A sub-agent's handler runs no `execute` of the user's, so it reports nothing else.
+          if (settings.toolbox.handlerFor(call).innerTools) event.subAgent = data as SubAgentProgress;
           if (isPrivate) privateProgress.add(event);
           show(event);
         },

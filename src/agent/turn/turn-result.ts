@@ -1,7 +1,7 @@
 import { refusalOf } from '../../answer/read.ts';
+import type { TurnStatus } from '../../core/turn-status.ts';
 import { answerText } from '../../protocol/output.ts';
 import type { ModelResponse, Usage } from '../../protocol/response.ts';
-import type { TurnStatus } from '../../transcript/updates.ts';
 import type { PendingCall } from '../events.ts';
 
 /** The end of a turn that did not fail. */

@@ -1,5 +1,5 @@
 import { makeFunctionTool } from '#function-tool';
-import type { FunctionOptions, TypedFunctionTool } from '../../answer/function-tool.ts';
+import type { TypedFunctionTool, TypedFunctionToolOptions } from '../../answer/function-tool.ts';
 import type { InferOutput, Schema } from '../../schema/types.ts';
 
 /**
@@ -11,6 +11,8 @@ import type { InferOutput, Schema } from '../../schema/types.ts';
  * const response = await client.create({ model, input, tools: [weather] });
  * for (const call of functionCalls(response)) console.log((await weather.parse(call)).city);
  */
-export function functionTool<S extends Schema>(options: FunctionOptions<S>): TypedFunctionTool<InferOutput<S>> {
+export function functionTool<S extends Schema>(
+  options: TypedFunctionToolOptions<S>,
+): TypedFunctionTool<InferOutput<S>> {
   return makeFunctionTool(options);
 }

@@ -5,7 +5,7 @@ import type { WithExtras } from '../../protocol/request.ts';
 import type { Conversation, ConversationParams, Deletion, StoredItem } from '../../protocol/resources.ts';
 import { callForJson, readJson } from '../call/json-call.ts';
 import { pathSegment } from '../call/path-segment.ts';
-import type { CallOptions, LookupOptions } from '../settings/options.ts';
+import type { LookupOptions, RequestOptions } from '../settings/options.ts';
 import { callToDelete, deleteOnce } from './deletion.ts';
 import { checkItems, LIST_OPTIONS, type ListOptions, listItems, readPage } from './item-list.ts';
 import type { SettingsFor } from './stored.ts';
@@ -23,14 +23,14 @@ export class Conversations {
   }
 
   /** Starts a conversation. Keep its id: conversations cannot be listed. */
-  async create(params: WithExtras<ConversationParams> = {}, options?: CallOptions): Promise<Conversation> {
+  async create(params: WithExtras<ConversationParams> = {}, options?: RequestOptions): Promise<Conversation> {
     if (!isObject(params)) throw usageError('The parameters must be an object, such as { items, metadata }.');
     const request = { method: 'POST', path: '/conversations', body: params } as const;
     return callForJson(this.#settingsFor(options), request, readConversation);
   }
 
   /** Looks a conversation up, without its items. */
-  async retrieve(id: string, options?: CallOptions): Promise<Conversation> {
+  async retrieve(id: string, options?: RequestOptions): Promise<Conversation> {
     return callForJson(this.#settingsFor(options), { method: 'GET', path: pathOf(id) }, readConversation);
   }
 
@@ -38,7 +38,7 @@ export class Conversations {
   async update(
     id: string,
     params: WithExtras<{ metadata: Record<string, string> | null }>,
-    options?: CallOptions,
+    options?: RequestOptions,
   ): Promise<Conversation> {
     if (!isObject(params)) throw usageError('The parameters must be an object, such as { metadata }.');
     const request = { method: 'POST', path: pathOf(id), body: params } as const;
@@ -46,7 +46,7 @@ export class Conversations {
   }
 
   /** Deletes a conversation. */
-  async delete(id: string, options?: CallOptions): Promise<Deletion> {
+  async delete(id: string, options?: RequestOptions): Promise<Deletion> {
     return callToDelete(this.#settingsFor(options), pathOf(id), id);
   }
 }
@@ -95,7 +95,7 @@ export class ConversationItems {
   }
 
   /** Removes one item, and gives the conversation. */
-  async delete(conversationId: string, itemId: string, options?: CallOptions): Promise<Conversation> {
+  async delete(conversationId: string, itemId: string, options?: RequestOptions): Promise<Conversation> {
     const path = itemPathOf(conversationId, itemId);
     const settings = this.#settingsFor(options);
     const lookUp = (): Promise<Conversation> =>

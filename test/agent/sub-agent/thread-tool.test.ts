@@ -40,6 +40,14 @@ const states = (thread) =>
   thread.transcript().flatMap((entry) => (entry.type === 'tool' ? `${entry.name} ${entry.state}` : []));
 
 describe('a sub-agent', () => {
+  test('is not mistaken for a tool whose progress has the same shape', async () => {
+    const data = { type: 'text', text: 'Hi' };
+    const tools = [defineTool({ name: 'helper', execute: (_, { progress }) => progress(data) })];
+    const { client } = connect([reply.functionCall('helper'), 'Done']);
+    const [event] = ofType(await collect(new Thread(client, { model: 'm', tools }).send('Go')), 'tool.progress');
+    expect([event.data, event.subAgent]).toEqual([data, undefined]);
+  });
+
   test('gets the task alone, gives its final text, and shows its work as progress', async () => {
     const { thread, parent, child } = family([delegate(), 'Done'], [['Looking.', askWeather()], 'It is sunny']);
     const progress = ofType(await collect(thread.send('Go')), 'tool.progress');
@@ -47,6 +55,7 @@ describe('a sub-agent', () => {
     expect(outputs(parent.input())).toEqual(['It is sunny']);
     expect(new Set(progress.map(({ name }) => name))).toEqual(new Set(['helper']));
     const data = progress.map((event) => event.data);
+    expect(progress.map((event) => event.subAgent)).toEqual(data);
     expect(
       ofType(data, 'text')
         .map(({ text }) => text)

@@ -46,10 +46,11 @@ export interface PatchToolOptions<Value = unknown, App = unknown> extends TwoFor
   execute(operation: PatchOperation, context: ToolContext<App>): Value | Promise<Value>;
 }
 
-type Query<S extends Schema> = [S] extends [never] ? { query: string } : InferOutput<S>;
+/** With no `parameters` to infer it from, `S` is all of `Schema`. */
+type Query<S extends Schema> = Schema extends S ? { query: string } : InferOutput<S>;
 
 /** A search among the thread's deferred tools that the application runs. */
-export interface ToolSearchOptions<S extends Schema = never, App = unknown>
+export interface ToolSearchOptions<S extends Schema = Schema, App = unknown>
   extends BuiltInOptions<Query<S>, readonly string[], App> {
   type: 'tool_search';
   /** What can be found and how to ask for it, for the model to read. */
