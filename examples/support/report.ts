@@ -16,4 +16,4 @@ const annotations = [
   { type: 'file_citation', file_id: 'file-1', filename: 'report.pdf', index: text.indexOf('.') },
   { type: 'container_file_citation', container_id: 'cntr_1', file_id: 'cfile_1', filename: 'revenue.svg' },
 ];
-export const script = [reply.text(text, { content: [{ type: 'output_text', text, annotations }] })];
+export const script = [reply.text(text, { annotations })];

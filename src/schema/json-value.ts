@@ -80,5 +80,6 @@ export function formatPath(path: ValidationIssue['path']): string {
 export function formatIssues(issues: readonly ValidationIssue[], maxIssues = 20): string {
   const listed = issues.slice(0, maxIssues).map(({ path, message }) => `${formatPath(path)}: ${excerpt(message)}`);
   if (issues.length > maxIssues) listed.push(`and ${issues.length - maxIssues} more`);
-  return listed.join('; ');
+  // Some validators end each message with a full stop and some do not, and the caller's sentence adds its own.
+  return listed.map((issue) => issue.replace(/\.$/, '')).join('; ');
 }

@@ -39,10 +39,11 @@ const ERROR_CODES: Record<number, string> = {
 
 /** The things that a script can say. Put items in an array to have several in one response. */
 export const reply = {
-  /** A message. A plain string does the same, unless you need `fields` such as `phase`. */
+  /** A message. A plain string does the same, unless you need `fields` such as `phase`, or `annotations` for its text. */
   text(text: string, fields?: JsonObject): ScriptedItem {
-    const content = [{ type: 'output_text', text, annotations: [], logprobs: [] }];
-    return { type: 'message', role: 'assistant', content, ...fields };
+    const { annotations = [], ...ofMessage } = fields ?? {};
+    const content = [{ type: 'output_text', text, annotations, logprobs: [] }];
+    return { type: 'message', role: 'assistant', content, ...ofMessage };
   },
 
   /** A message in which the model declines. */

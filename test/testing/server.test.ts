@@ -1,7 +1,7 @@
 import { http } from 'msw';
 import { setupServer } from 'msw/node';
 import OpenAI from 'openai';
-import { ResponsesClient } from 'responses-client';
+import { citations, ResponsesClient } from 'responses-client';
 import { reply, scriptedServer } from 'responses-client/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 
@@ -171,4 +171,12 @@ test('the openai package accepts the stream', async () => {
     output_text: 'Let me look.',
     output: [{ type: 'reasoning' }, {}, { content: [{ refusal: 'No.' }] }, { arguments: '{"a":1}' }],
   });
+});
+
+test.each(['create', 'stream'])('the annotations of reply.text() reach %s() as citations', async (method) => {
+  const annotations = [{ type: 'file_citation', file_id: 'file-1', filename: 'q3.pdf', index: 13 }];
+  const client = new ResponsesClient(scriptedServer([reply.text('Revenue rose.', { annotations })]).clientOptions);
+  const response = await (method === 'create' ? client.create(ask) : client.stream(ask).final());
+  expect(citations(response)).toMatchObject(annotations);
+  expect(response.output[0]).not.toHaveProperty('annotations');
 });

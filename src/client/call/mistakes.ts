@@ -24,6 +24,8 @@ const MISPLACED = new Map([
   ['response_id', RESUME],
   ['starting_after', RESUME],
   ['betas', "Send it as a header: pass { headers: { 'openai-beta': 'name=v1' } } as the last argument."],
+  // Other SDKs have this name for it, and a server that ignores it would answer without the prompt.
+  ['system', 'Use `instructions`.'],
   ...CALL_OPTIONS.map((name): [string, string] => [name, `Pass { ${name} } as the last argument.`]),
 ]);
 

@@ -122,6 +122,14 @@ describe('results', () => {
 });
 
 describe('errors that the model can correct', () => {
+  test('an issue that ends in a full stop does not get a second one', async () => {
+    const parameters = z.object({ city: z.string('Name a city.'), day: z.string('Name a day.') });
+    const tools = [defineTool({ name: 'weather', parameters, execute: () => 'Sunny' })];
+    const { thread, input } = setup([reply.functionCall('weather', { city: 7, day: 7 }), 'Done'], { tools });
+    await thread.send('Go').final();
+    expect(outputs(input())[0]).toContain('$.city: Name a city; $.day: Name a day. Call the function');
+  });
+
   test('bad arguments are listed with their paths, and a second try runs', async () => {
     const { thread, input } = setup([reply.functionCall('weather', { city: 7 }), askWeather(), 'Done']);
     const [failed] = ofType(await collect(thread.send('Go')), 'tool.result');

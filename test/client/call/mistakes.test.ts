@@ -25,6 +25,7 @@ describe.each([
     [{ messages: [user()] }, /as `input`/],
     [{ max_completion_tokens: 5 }, /Use `max_output_tokens`/],
     [{ reasoning_effort: 'low' }, /Use `reasoning.effort`/],
+    [{ system: 'Be brief.' }, /Use `instructions`/],
     [{ functions: [] }, /Use `tools`/],
     [{ response_id: 'resp_1' }, /resume\(id/],
     [{ betas: ['a=v1'] }, /header.*openai-beta/],
