@@ -17,17 +17,39 @@ export const common = {
   test: { setupFiles: ['test/support/setup.ts'], unstubEnvs: true, restoreMocks: true, testTimeout: 30_000 },
 };
 
+/** These replace modules or globals, or measure the heap, so each needs a process to itself. */
+const LONERS = [
+  'test/{errors,retention}.test.ts',
+  'test/agent/{approvals/approval,tools/safety}.test.ts',
+  'test/testing/recording-save.test.ts',
+  'test/transport/node/mocks.test.ts',
+];
+const OTHER_SUITES = 'test/{interop,shared,package}/**';
+
 export default defineConfig({
-  ...common,
   test: {
-    ...common.test,
-    include: ['test/**/*.test.ts'],
-    exclude: ['test/{interop,shared,package}/**'],
-    typecheck: {
-      enabled: true,
-      include: ['test/**/*.test-d.ts'],
-      exclude: ['test/interop/**'],
-      tsconfig: 'test/tsconfig.json',
-    },
+    // Many tests wait for sockets and timers, so no core is kept free.
+    maxWorkers: '100%',
+    projects: [
+      {
+        ...common,
+        test: {
+          ...common.test,
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: [OTHER_SUITES, ...LONERS],
+          // Loading the source again for each file would take longer than the tests do.
+          isolate: false,
+          unstubGlobals: true,
+          typecheck: {
+            enabled: true,
+            include: ['test/**/*.test-d.ts'],
+            exclude: ['test/interop/**'],
+            tsconfig: 'test/tsconfig.json',
+          },
+        },
+      },
+      { ...common, test: { ...common.test, name: 'isolated', include: LONERS } },
+    ],
   },
 });

@@ -35,9 +35,13 @@ test('every example is listed here', () => {
   expect(readdirSync(resolve(root, 'examples')).filter((name) => name.endsWith('.ts'))).toEqual(Object.keys(PRINTS));
 });
 
-test.for(Object.entries(PRINTS))('%s runs to its end', { timeout: 90_000 }, async ([name, words]) => {
-  expect(await run(name)).toMatch(words);
-});
+test.concurrent.for(Object.entries(PRINTS))(
+  '%s runs to its end',
+  { timeout: 90_000 },
+  async ([name, words], { expect }) => {
+    expect(await run(name)).toMatch(words);
+  },
+);
 
 test('the quickstart talks to the server that the environment names', { timeout: 90_000 }, async () => {
   const server = scriptedServer([reply.functionCall('get_weather', { city: 'Oslo' }), 'Bring a coat.']);

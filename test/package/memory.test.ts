@@ -10,6 +10,6 @@ test.each([
   ['logprobs', 8000, 'answer 40000'],
   ['logprobs-json', 102_000, 'limit'],
 ])('under a 512 MB heap, %s (%d) ends in: %s', { timeout: 120_000 }, async (kind, count, ending) => {
-  const args = ['--max-old-space-size=512', '--import', 'tsx', 'test/stream/heavy-streams.ts', kind, String(count)];
+  const args = ['--max-old-space-size=512', '--import', 'tsx', 'test/package/heavy-streams.ts', kind, String(count)];
   expect((await promisify(execFile)(process.execPath, args)).stdout.trim()).toBe(ending);
 });
