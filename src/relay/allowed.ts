@@ -107,7 +107,6 @@ export const WITHHELD_EVENTS = new Set([
 
 /** The codes that a page can act on. Any other may tell of the account or the deployment. */
 export const ERROR_CODES = new Set([
-  'already_claimed',
   'cancelled',
   'content_filter',
   'context_length_exceeded',

@@ -7,12 +7,11 @@ import { ERROR_CODES } from './allowed.ts';
 /** The failures that a page can act on, and that the sentence for their kind would not fit. */
 const MESSAGES_BY_CODE = new Map([
   ['already_claimed', 'This was already decided somewhere else. Reload to see what came of it.'],
+  ['not_waiting', 'This no longer waits for a decision. Reload to see what came of it.'],
   ['already_sent', 'This message was sent already. Reload to see what came of it.'],
   ['invalid_body', 'This could not be sent. Check that the message is not empty, and that its files are allowed.'],
   ['message_too_large', 'The message is too large. Send less text, or smaller files.'],
   ['context_length_exceeded', 'The conversation is too long for the model.'],
-  ['already_sent', 'This message was sent already. Reload to see what came of it.'],
-  ['message_too_large', 'The message is too large. Send a shorter one, or a smaller file.'],
   ['turn_running', 'An answer is still being written. Wait for it, or stop it.'],
   ['turn_lost', 'The server lost track of this answer. Reload to see how far it got.'],
 ]);

@@ -1,4 +1,4 @@
-import { excerpt, usageError } from '../../errors.ts';
+import { excerpt, ResponsesError, usageError } from '../../errors.ts';
 import { callIdOf } from '../../protocol/calls.ts';
 import { callAt } from '../history/calls.ts';
 import { type WaitingCall, waitingCalls } from '../history/inner-calls.ts';
@@ -79,5 +79,6 @@ function notWaitingError(key: string, waiting: readonly WaitingCall[]): Error {
     );
   }
   const others = excerpt(waiting.map((call) => call.key).join(', ')) || 'none';
-  return usageError(`The call "${shown}" is not waiting for a decision. Those that are, by key: ${others}.`);
+  const message = `The call "${shown}" is not waiting for a decision. Those that are, by key: ${others}.`;
+  return new ResponsesError(message, { kind: 'usage', code: 'not_waiting' });
 }

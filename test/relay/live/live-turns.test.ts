@@ -1,8 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { defineTool } from 'responses-client/agent';
+import { ResponsesClient } from 'responses-client';
+import { defineTool, Thread } from 'responses-client/agent';
+import { readTurn } from 'responses-client/page';
 import { LiveTurns } from 'responses-client/relay';
-import { reply } from 'responses-client/testing';
+import { reply, scriptedServer } from 'responses-client/testing';
 import { expect, test, vi } from 'vitest';
 import { testOnAnyStore } from './on-any-store.ts';
 import { gate, NAME, outcomeOf, pausedTurn, says, threadOn } from './setup.ts';
@@ -80,4 +82,14 @@ test('the hooks run in the async context of start(), whoever stops the turn', as
   await inTool;
   await storage.run('stopper', () => turns.stop(NAME));
   expect(seen).toEqual(['starter', 'starter']);
+});
+
+test('a page that decides on a call which no longer waits is told so', async () => {
+  const decide = () => new Thread(new ResponsesClient(scriptedServer([]).clientOptions)).decide({ approve: ['old:0'] });
+  const response = await new LiveTurns().start(NAME, decide);
+  await expect(readTurn(response).final()).rejects.toMatchObject({
+    status: 400,
+    code: 'not_waiting',
+    message: expect.stringContaining('no longer waits'),
+  });
 });
