@@ -144,7 +144,10 @@ export class Thread<App = unknown> {
    */
   transcript(options: TranscriptOptions = {}): TranscriptEntry[] {
     checkOptionNames(options, { owner: 'transcript()', known: ['results'] });
-    const audience = { results: resultNames(options), isLive: this.#latest?.running ?? false };
+    const audience = {
+      results: resultNames(options),
+      isLive: this.#latest instanceof Sequence && this.#latest.running,
+    };
     const { steps, queued } = this.#state.history;
     return [...steps, ...queued].flatMap((step) => stepEntries(step, this.#toolboxOf, audience));
   }

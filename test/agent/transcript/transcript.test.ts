@@ -220,6 +220,18 @@ describe("a tool's result", () => {
   });
 });
 
+test('a cancelled call does not seem to run again during a compaction', async () => {
+  const started = deferred();
+  const tools = [defineTool({ name: 'slow', execute: () => started.resolve() ?? deferred().promise })];
+  const { thread } = setup([call('slow'), 'A summary'], { tools });
+  const turn = thread.send('Go');
+  await started.promise;
+  turn.abort();
+  const compacting = thread.compact();
+  expect(shapes(thread.transcript())).toEqual(['user: Go', 'slow cancelled']);
+  await compacting;
+});
+
 test('an entry that the caller changes leaves the thread as it was', async () => {
   const tool = defineTool({ name: 'job', execute() {}, output: { presentationMeta: () => ({ count: 1 }) } });
   const { thread } = setup([call('job'), 'Done'], { tools: [tool, weather] });
