@@ -6,6 +6,7 @@ import type { HistoryData, InputStep } from './steps.ts';
 import {
   type CallRecord,
   type CallResult,
+  type Hold,
   itemsWithResults,
   jsonCopy,
   type Omission,
@@ -226,9 +227,9 @@ export class History {
   }
 
   /** Leaves a call that may run waiting behind an earlier one, or makes one that was cancelled wait again. */
-  hold(record: CallRecord): void {
+  hold(record: CallRecord, hold: Hold): void {
     delete writable(record).result;
-    writable(record).held = true;
+    writable(record).held = hold;
   }
 
   keepSubAgent(record: CallRecord, subAgent: SubAgent): void {

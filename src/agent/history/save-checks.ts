@@ -97,7 +97,7 @@ function checkCalls(calls: unknown, items: InputItem[], path: string, isLast: bo
     const canWait = result === undefined && call.type !== 'computer_call' && call.type !== 'local_shell_call';
     need(isFlag(pending) && (canWait || !pending), `${at}.pending`, 'a boolean, on a call that can wait');
     need(isFlag(unstarted), `${at}.unstarted`, 'a boolean');
-    need(isFlag(held), `${at}.held`, 'a boolean');
+    need(held === undefined || held === 'approved' || held === 'unasked', `${at}.held`, 'approved or unasked');
     if (subAgent !== undefined) checkSubAgent(asObject(subAgent), `${at}.subAgent`);
     if (result === undefined && isLast) continue;
     need(isObject(result) && isFlag(result.isError), `${at}.result`, 'a result');

@@ -113,12 +113,15 @@ export interface CallRecord {
   readonly pending?: boolean;
   /** Whether its turn stopped before it began. */
   readonly unstarted?: boolean;
-  /** Whether it may run, but only after an earlier command or patch that waits for a decision. */
-  readonly held?: boolean;
+  /** Present while it waits behind an earlier command or patch that waits for a decision. */
+  readonly held?: Hold;
   /** Present once the call's sub-agent has paused. */
   readonly subAgent?: SubAgent;
   readonly result?: CallResult;
 }
+
+/** Whether the user has approved a held call. If not, `needsApproval` is asked again, since the world moves meanwhile. */
+export type Hold = 'approved' | 'unasked';
 
 /** The thread of a sub-agent. Once that has finished, only the steps with the calls in `asked` are kept. */
 export interface SubAgent {

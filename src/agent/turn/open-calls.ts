@@ -58,7 +58,7 @@ export async function settleOpenCalls(
 
   const displaced = (won && input.length > 0 ? step.calls.filter(isWaiting) : []).map((record) => ({
     record,
-    wasHeld: record.held === true,
+    held: record.held,
   }));
   const tools = new ToolStep(step, turn);
   const events: ToolEvent[] = [];
@@ -74,13 +74,14 @@ export async function settleOpenCalls(
     if (verdict.run) approved.push(record);
     events.push(verdict.run ? tools.callEvent(record) : tools.close(record, verdict.reason, verdict.closed));
   }
+  const unasked = new Set(approved.filter(({ held }) => held === 'unasked'));
   for (const record of approved) history.approve(record);
   // Before any event, since whoever takes one may abort.
   history.addInput(input, queuedBefore - repeated.length);
   await tools.guard(approved, { approved: true }, async () => {
     await sequence.emit(events);
     if (approved.length > 0) await turn.checkpoints.save();
-    await tools.run(approved, { approved: true, verdicts });
+    await tools.run(approved, { isApproved: (record) => !unasked.has(record), verdicts });
   });
   await sequence.emit();
   return displaced;

@@ -22,11 +22,13 @@ const ANSWERED_TOO_SOON = 'Other calls were still waiting. Answer again now that
 const NOT_ALLOWED = 'This tool may not be used in this response, so the call did not run.';
 const ALREADY_ANSWERED = 'The answer was already given, so this did not run.';
 
-/** Whether the user has approved the calls, and what was decided for the sub-agents among them. */
+/** Which calls the user has approved, and what was decided for the sub-agents among them. */
 interface Permission {
-  approved: boolean;
+  isApproved(record: CallRecord): boolean;
   verdicts?: Verdicts;
 }
+
+const UNDECIDED: Permission = { isApproved: () => false };
 
 /** Gives the calls of one response their results, and tells the turn's reader of each. */
 export class ToolStep {
@@ -109,7 +111,7 @@ export class ToolStep {
         else sequence.push([this.close(record, NOT_ALLOWED)]);
         continue;
       }
-      await this.run(batch, { approved: false });
+      await this.run(batch, UNDECIDED);
       batch = [];
       const invalid = judged.invalid.get(call);
       if (invalid || waitingRecords(this.#step).length > 0) {
@@ -123,7 +125,7 @@ export class ToolStep {
       ]);
       return judged.answer;
     }
-    await this.run(batch, { approved: false });
+    await this.run(batch, UNDECIDED);
     return undefined;
   }
 
@@ -156,7 +158,7 @@ export class ToolStep {
     if (failures.length > 0) throw failures[0];
   }
 
-  async #runOne(record: CallRecord, { approved, verdicts }: Permission): Promise<void> {
+  async #runOne(record: CallRecord, { isApproved, verdicts }: Permission): Promise<void> {
     const { thread, settings, sequence } = this.#turn;
     const call = callAt(this.#step, record);
     const key = itemKey(this.#step.key, record.index);
@@ -165,6 +167,7 @@ export class ToolStep {
     const show = (event: ToolEvent): void => {
       if (isRunning()) sequence.push([event]);
     };
+    const approved = isApproved(record);
     const verdict = verdicts?.get(record);
     const decision = verdict?.run ? verdict.within : undefined;
     const host: Host = {
@@ -210,7 +213,7 @@ export class ToolStep {
     // Work that was done after an abort still counts, unless a later turn has closed the call.
     if (record.result || (this.#abandoned && !succeeded)) return;
     if (outcome.state === 'settled') sequence.push([this.settle(record, outcome)]);
-    else if (outcome.state === 'held') thread.history.hold(record);
+    else if (outcome.state === 'held') thread.history.hold(record, approved ? 'approved' : 'unasked');
     else thread.history.pause(record);
     if (isWaiting(record) && this.#isOrdered(record)) this.#noteWaiting(record);
   }

@@ -1,5 +1,5 @@
 import type { ResponsesError } from '../../errors.ts';
-import type { CallRecord } from '../history/steps.ts';
+import type { CallRecord, Hold } from '../history/steps.ts';
 import { repairWarning } from '../sending/planner.ts';
 import { blameOf } from '../sending/rejections.ts';
 import type { ThreadState } from './scope.ts';
@@ -7,8 +7,8 @@ import type { ThreadState } from './scope.ts';
 /** A call that waited until the turn's message closed it. */
 export interface Displaced {
   record: CallRecord;
-  /** Whether it waited behind another call, and not for a decision of its own. */
-  wasHeld: boolean;
+  /** Present if it waited behind another call, and not for a decision of its own. */
+  held: Hold | undefined;
 }
 
 /** What a step has added to the history for its request. */
@@ -32,8 +32,8 @@ export function withdrawInput(
   if (!mayBeTheWords) history.requeue(steered);
   const removed = history.takeBackUnanswered(mayBeTheWords && steered > 0 ? steered : undefined);
   if (displaced.every(({ record }) => history.openStep?.calls.includes(record))) {
-    for (const { record, wasHeld } of displaced) {
-      if (wasHeld) history.hold(record);
+    for (const { record, held } of displaced) {
+      if (held) history.hold(record, held);
       else history.pause(record);
     }
   }
