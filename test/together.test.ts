@@ -70,6 +70,8 @@ function world(dialect, spareDialect) {
     unapproved: [],
     /** The keys of the calls that have run. */
     ran: new Set(),
+    /** Those that the parent's middleware has seen. */
+    metered: new Set(),
     commands: [],
     tokens: 0,
     open: 0,
@@ -99,7 +101,7 @@ function world(dialect, spareDialect) {
   };
   const meter = {
     turn: around,
-    tool: around,
+    tool: (call, next) => state.metered.add(call.key) && around(call, next),
     async response(request, next) {
       const response = await around(request, () => next(request));
       state.tokens += response.usage?.total_tokens ?? 0;
@@ -139,7 +141,11 @@ function world(dialect, spareDialect) {
     defineTool({ name: 'work', parameters, execute }),
     defineTool({ name: 'pay', parameters, execute: pay, needsApproval: true }),
   ];
-  const helper = threadTool({ name: 'helper', client, options: { model: 'small', instructions: SECRET, tools } });
+  const helper = threadTool({
+    name: 'helper',
+    client: connect(script, { dialect }),
+    options: { model: 'small', instructions: SECRET, tools },
+  });
   const options = {
     model: 'big',
     instructions: SECRET,
@@ -154,9 +160,13 @@ function begin(thread, does, state) {
   if (does === 'say' || does === 'sayMuch')
     return thread.send(does === 'say' ? 'Hi' : 'Some words of a letter. '.repeat(120));
   if (does === 'tryAgain') {
-    const key = thread.transcript().findLast(({ role }) => role === 'user')?.key;
-    if (key) reach('a rewind');
-    return key && thread.send(thread.rewind(key), { messageKey: key });
+    const entries = thread.transcript();
+    const place = entries.findLastIndex(({ role }) => role === 'user');
+    if (place < 0) return undefined;
+    const message = thread.rewind(entries[place].key);
+    expect(thread.transcript()).toEqual(entries.slice(0, place));
+    reach('a rewind');
+    return thread.send(message, { messageKey: entries[place].key });
   }
   if (does === 'reject') return thread.decide({ reject: keys });
   const approve = does === 'approve' ? keys : keys.slice(-1);
@@ -209,7 +219,8 @@ async function play(thread, turn, { before, interrupt }) {
 }
 
 /** A call's state tells whether it ran, and the commands of a response have run in their order. */
-function checkCalls(thread, { ran, commands }) {
+function checkCalls(thread, { ran, metered, commands }) {
+  expect([...ran].filter((key) => !metered.has(key))).toEqual([]);
   for (const { key, name, state } of thread.transcript().filter(({ type }) => type === 'tool')) {
     if (state === 'done' && name !== 'helper') expect(ran.has(key), `${key} is done`).toBe(true);
     if (state === 'refused' || state === 'awaiting_approval') expect(ran.has(key), `${key} is ${state}`).toBe(false);
