@@ -7,6 +7,7 @@ import { isTyped } from '../../protocol/schemas/fields.ts';
 import { JsonParser } from '../../schema/partial/json-parser.ts';
 import type { CallRecord, CallResult, Closure, ResponseStep } from './steps.ts';
 
+/** What the model is told as the result of a call: text, or a list of parts. */
 export type ToolOutput = string | readonly InputPart[];
 
 export const MAX_CALL_ID_LENGTH = 64;
