@@ -26,6 +26,15 @@ export function sizeOfItems(items: readonly InputItem[]): number {
   return size;
 }
 
+/** A finished step gives the same list for every request, and nothing changes that list. */
+const knownSizes = new WeakMap<readonly InputItem[], number>();
+
 export function sizeOfView(view: readonly Segment[]): number {
-  return view.reduce((sum, { items }) => sum + sizeOfItems(items), 0);
+  let sum = 0;
+  for (const { items } of view) {
+    const size = knownSizes.get(items) ?? sizeOfItems(items);
+    knownSizes.set(items, size);
+    sum += size;
+  }
+  return sum;
 }
