@@ -39,7 +39,7 @@ async function slowConsumer() {
     if (count === 20_000) break;
   }
   console.log(
-    `  A consumer of 5,000 events a second, with 130 MB on offer, held at most ${Math.max(...readings).toFixed(1)} MB more.`,
+    `- A consumer that took 5,000 events a second, with 130 MB on offer, held at most ${Math.max(...readings).toFixed(1)} MB more than before it began.`,
   );
   assert.ok(Math.max(...readings) < 5, 'memory grew behind a slow consumer');
 }
@@ -75,12 +75,11 @@ async function mixedCalls(count) {
     while (started < count) await ENDINGS[started++ % ENDINGS.length]();
   };
   await Promise.all(Array.from({ length: AT_ONCE }, worker));
-  // Idle keep-alive connections close after a few seconds.
+  // The server's Keep-Alive header has idle connections close after a few seconds.
   await sleep(7000);
   return liveMb();
 }
 
-console.log('\nEndurance');
 await slowConsumer();
 const warm = await mixedCalls(4000);
 const grownMb = (await mixedCalls(CALLS)) - warm;
@@ -90,7 +89,7 @@ const left = {
   listeners: getEventListeners(shared, 'abort').length,
 };
 console.log(
-  `  ${CALLS.toLocaleString('en')} mixed calls left ${JSON.stringify(left)}; the heap changed by ${grownMb.toFixed(1)} MB.`,
+  `- ${CALLS.toLocaleString('en')} calls, ${AT_ONCE} at a time, left ${left.sockets} sockets, ${left.timers} timers and ${left.listeners} listeners, and changed the heap by ${grownMb.toFixed(1)} MB.`,
 );
 assert.deepEqual(left, { sockets: 0, timers: 0, listeners: 0 });
 assert.ok(grownMb < 2, 'the heap grew');

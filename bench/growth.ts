@@ -1,33 +1,29 @@
-import { type Job, measure, OURS } from './measure.ts';
-
-const MAX_GROWTH = 12;
+import { type Job, measure, OURS, type Server } from './measure.ts';
+import { shown, table } from './report.ts';
 
 const SERIES: [title: string, method: Job['method'], kind: string, sizes: number[]][] = [
   ['Deltas', 'stream', 'deltas', [50_000, 500_000]],
   ['Items', 'stream', 'items', [5_000, 50_000]],
+  ['Items, with `snapshot` read at each event', 'snapshots', 'items', [3_000, 30_000]],
+  ['Logprobs, with `snapshot` read at each event', 'snapshots', 'logprobs', [8_000, 80_000]],
   ['Characters in one event', 'stream', 'event', [3_000_000, 30_000_000]],
   ['Partials of one long string', 'partials', 'string', [20_000, 200_000, 2_000_000]],
   ['Partials of many small objects', 'partials', 'objects', [20_000, 200_000, 2_000_000]],
 ];
 
-/** Prints what ten times the work costs. */
-export async function growth(baseURL: string, rounds: number): Promise<void> {
-  console.log('\nGrowth');
+/** What ten times the work costs. These are second runs, since compiling is a fixed cost that flatters a first one. */
+export async function growth(server: Server, rounds: number): Promise<string> {
+  const rows: string[][] = [];
+  const list = (values: number[], digits = 0): string => values.map((value) => shown(value, digits)).join('; ');
   for (const [title, method, kind, sizes] of SERIES) {
-    const jobs = sizes.map((size): [string, Job] => [OURS, { method, model: `${kind} ${size}`, warmUp: `${kind} 50` }]);
-    const samples = await measure(baseURL, jobs, rounds);
-    console.log(`  ${title}: ${sizes.map((size) => size.toLocaleString('en')).join(', ')}`);
-    // Compiling is a fixed cost, which flatters the growth of a first run.
-    for (const [label, key] of [
-      ['first', 'cpuMs'],
-      ['again', 'againMs'],
-    ] as const) {
-      const costs = samples.map((sample) => sample[key]);
-      const steps = costs.slice(1).map((cost, i) => cost / (costs[i] ?? Number.NaN));
-      const verdict = steps.every((step) => step <= MAX_GROWTH) ? '' : ' MISSED';
-      const list = (values: number[], digits: number): string =>
-        values.map((value) => value.toFixed(digits)).join(', ');
-      console.log(`    ${label}: ${list(costs, 0)} ms, growth ${list(steps, 1)}${verdict}`);
-    }
+    const jobs = sizes.map((size) => ({ method, model: `${kind} ${size}`, warmUp: `${kind} 50` }));
+    const samples = await measure(
+      server,
+      jobs.map((job) => ({ contender: OURS, job, rounds })),
+    );
+    const costs = samples.map(({ againMs }) => Number(againMs));
+    const steps = costs.slice(1).map((cost, i) => cost / Number(costs[i]));
+    rows.push([title, list(sizes), list(costs), list(steps, 1)]);
   }
+  return table(['Work', 'Sizes', 'CPU, ms', 'Growth'], rows);
 }

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ResponsesClient } from '../dist/index.js';
 import { scriptedServer } from '../dist/testing.js';
+import { shown, table } from './report.ts';
 
 const TOTAL = 5000;
 const WORKERS = 64;
@@ -13,10 +14,10 @@ const BURST = (PER_SECOND * WINDOW_MS) / 1000;
 const OUTPUT_LIMIT = 100;
 
 const RUNS = [
-  { title: 'Requests, pace: false', pace: false, limits: { requests: BURST } },
   { title: 'Requests', limits: { requests: BURST } },
   { title: 'Tokens', limits: { tokens: BURST * OUTPUT_LIMIT } },
-  { title: 'Requests, only retry-after', limits: { requests: BURST }, hidesLimits: true },
+  { title: 'Requests, with `retry-after` alone', limits: { requests: BURST }, hidesLimits: true },
+  { title: 'Requests, with `pace: false`', pace: false, limits: { requests: BURST } },
 ];
 
 async function serve(limits: object): Promise<void> {
@@ -33,7 +34,7 @@ async function withoutLimitHeaders(url: string, init: RequestInit): Promise<Resp
   return new Response(body, { status, headers: [...headers].filter(([name]) => !name.startsWith('x-ratelimit')) });
 }
 
-async function measure({ title, pace, limits, hidesLimits }: (typeof RUNS)[number]): Promise<void> {
+async function measure({ title, pace, limits, hidesLimits }: (typeof RUNS)[number]): Promise<string[]> {
   const server = fork(import.meta.filename, ['serve', JSON.stringify(limits)]);
   const [baseURL] = await once(server, 'message');
   const counts = { started: 0, lost: 0, attempts: 0, rejected: 0 };
@@ -56,12 +57,13 @@ async function measure({ title, pace, limits, hidesLimits }: (typeof RUNS)[numbe
   const allowed = BURST + ((performance.now() - start) / 1000) * PER_SECOND;
   server.disconnect();
   const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;
-  const [rejected, used] = [counts.rejected / counts.attempts, (TOTAL - counts.lost) / allowed].map(percent);
-  console.log(`  ${title}: ${counts.lost} lost, ${rejected} of attempts rejected, ${used} of the allowed rate used`);
+  const shares = [counts.rejected / counts.attempts, (TOTAL - counts.lost) / allowed];
+  return [title, shown(counts.lost), ...shares.map(percent)];
 }
 
 if (process.argv[2] === 'serve') await serve(JSON.parse(process.argv[3] ?? '{}'));
 else {
-  console.log('\nPacing');
-  for (const run of RUNS) await measure(run);
+  const rows = [];
+  for (const run of RUNS) rows.push(await measure(run));
+  console.log(table(['The limit is on', 'Requests lost', 'Attempts rejected', 'Allowed rate used'], rows));
 }

@@ -2,9 +2,10 @@
 const [contender, baseURL, job] = process.argv.slice(2);
 const { method, model, warmUp, count = 1, concurrent, expected } = JSON.parse(job);
 
+const sample = {};
 const results = [];
-let client;
-let schema;
+/** Does the job `times` times for a model, and gives the results. */
+let perform;
 
 async function cpuMsOf(work) {
   const start = process.cpuUsage();
@@ -14,24 +15,32 @@ async function cpuMsOf(work) {
 }
 
 async function load() {
-  client = (await import(`./contenders/${contender}.mjs`)).connect(baseURL);
-  if (method !== 'partials') return;
-  const { z } = await import('zod');
-  schema = z.object({ text: z.string(), rows: z.array(z.object({ id: z.number(), name: z.string() })) });
+  const client = (await import(`./contenders/${contender}.mjs`)).connect(baseURL);
+  if (!method) return;
+  // Whatever only some jobs need is imported here, so that it adds nothing to the others.
+  const call = await client[method]((await import('./tasks.mjs')).tasks);
+  if (method.startsWith('relay')) {
+    perform = await (await import('./relay-app.mjs')).serve(call, baseURL, sample);
+    return;
+  }
+  perform = async (name, times) => {
+    if (concurrent) return Promise.all(Array.from({ length: times }, () => call(name)));
+    const answers = [];
+    while (answers.length < times) answers.push(await call(name));
+    return answers;
+  };
 }
 
 async function work() {
-  const call = () => client[method](model, schema);
-  if (concurrent) results.push(...(await Promise.all(Array.from({ length: count }, call))));
-  else if (method) for (let i = 0; i < count; i++) results.push(await call());
+  if (method) results.push(...(await perform(model, count)));
 }
 
 const settle = () => new Promise((resolve) => setTimeout(resolve, 200));
-const sample = {};
 if (warmUp) {
   // Loading has rows of its own, so the others start the clock after one tiny call.
   await load();
-  await client[method](warmUp, schema);
+  (await import('./tasks.mjs')).prepare(model);
+  await perform(warmUp, 1);
   await settle();
 }
 sample.cpuMs = await cpuMsOf(warmUp ? work : () => load().then(work));
@@ -43,7 +52,8 @@ if (warmUp) {
 }
 
 const { createHash } = await import('node:crypto');
-if (results.some((result) => createHash('sha256').update(JSON.stringify(result)).digest('hex') !== expected)) {
-  throw new Error(`${contender} gave the wrong result for ${model}.`);
+const isRight = (result) => createHash('sha256').update(JSON.stringify(result)).digest('hex') === expected;
+if (!results.every(isRight) || (method && results.length < count)) {
+  throw new Error(`${contender} gave the wrong result for ${model}: ${JSON.stringify(results[0])?.slice(0, 200)}`);
 }
 process.stdout.write(JSON.stringify(sample), () => process.exit());

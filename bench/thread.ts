@@ -3,6 +3,7 @@ import { strictEqual } from 'node:assert';
 import { z } from 'zod';
 import { defineTool, Thread } from '../dist/agent.js';
 import { ResponsesClient } from '../dist/index.js';
+import { shown, table } from './report.ts';
 
 const TURNS = 1000;
 const BLOCK = 250;
@@ -14,7 +15,7 @@ const weather = defineTool({
 });
 
 /** The body of the nth response: reasoning, then a call and an answer by turns. */
-function bodyOf(n: number): string {
+function bodyOf(n: number, store: boolean): string {
   const reasoning = { type: 'reasoning', id: `rs_${n}`, summary: [], encrypted_content: 'x'.repeat(400) };
   const item =
     n % 2 === 1
@@ -31,17 +32,17 @@ function bodyOf(n: number): string {
           role: 'assistant',
           content: [{ type: 'output_text', text: 'It is clear.' }],
         };
-  const response = { id: `resp_${n}`, status: 'completed', output: [reasoning, item] };
+  const response = { id: `resp_${n}`, status: 'completed', store, output: [reasoning, item] };
   return `data: ${JSON.stringify({ type: 'response.completed', response })}\n\n`;
 }
 
 /** Runs one thread against a stand-in for the network that only counts, so that the time is the client's. */
-async function measure(chain: boolean, turns: number): Promise<object[]> {
+async function measure(chain: boolean, turns: number): Promise<{ ms: number; megabytes: number }[]> {
   let requests = 0;
   let bytes = 0;
   const fetch = async (_: unknown, init?: RequestInit): Promise<Response> => {
     bytes += Buffer.byteLength(String(init?.body));
-    return new Response(bodyOf(++requests), { headers: { 'content-type': 'text/event-stream' } });
+    return new Response(bodyOf(++requests, chain), { headers: { 'content-type': 'text/event-stream' } });
   };
   const client = new ResponsesClient({ baseURL: 'http://127.0.0.1/v1', apiKey: 'none', fetch });
   const thread = new Thread(client, { model: 'm', tools: [weather], chain });
@@ -54,21 +55,18 @@ async function measure(chain: boolean, turns: number): Promise<object[]> {
       strictEqual((await thread.send('What is the weather in Paris?').final()).text, 'It is clear.');
     }
     const { user, system } = process.cpuUsage(start);
-    const [ms, megabytes] = [(user + system) / 1000, bytes / 1e6];
-    rows.push({
-      turns: `${first}-${first + BLOCK - 1}`,
-      'MB sent': Number(megabytes.toFixed(2)),
-      'CPU ms': Math.round(ms),
-      'ms per MB': Number((ms / megabytes).toFixed(1)),
-    });
+    rows.push({ ms: (user + system) / 1000, megabytes: bytes / 1e6 });
   }
   strictEqual(requests, turns * 2);
   return rows;
 }
 
-for (const chain of [false, true]) {
-  // Warms up the compiler.
-  await measure(chain, chain ? TURNS : BLOCK);
-  console.log(`\nA thread of ${TURNS} turns, ${chain ? 'chained' : 'replayed'}`);
-  console.table(await measure(chain, TURNS));
-}
+// The first run of each warms up the compiler.
+const replayed = await measure(false, BLOCK).then(() => measure(false, TURNS));
+const chained = await measure(true, TURNS).then(() => measure(true, TURNS));
+const rows = replayed.map(({ ms, megabytes }, i) => [
+  `${shown(i * BLOCK + 1)}–${shown((i + 1) * BLOCK)}`,
+  ...[shown(megabytes), shown(ms), shown(ms / megabytes, 1)],
+  ...[shown(Number(chained[i]?.megabytes), 1), shown(Number(chained[i]?.ms))],
+]);
+console.log(table(['Turns', 'Replayed: MB sent', 'CPU, ms', 'ms for each MB', 'Chained: MB sent', 'CPU, ms'], rows));

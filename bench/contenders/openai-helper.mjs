@@ -3,7 +3,7 @@ import OpenAI from 'openai';
 export function connect(baseURL) {
   const client = new OpenAI({ baseURL, apiKey: 'bench-key' });
   return {
-    async stream(model) {
+    stream: () => async (model) => {
       const stream = client.responses.stream({ model, input: 'Hello' });
       let text = '';
       for await (const event of stream) if (event.type === 'response.output_text.delta') text += event.delta;

@@ -12,7 +12,7 @@ export function connect(baseUrl) {
     maxTokens: 1e6,
   };
   return {
-    async partials(id) {
+    partials: () => async (id) => {
       const messages = [{ role: 'user', content: 'Hello', timestamp: 0 }];
       let last;
       for await (const event of stream({ ...common, id, name: id }, { messages }, { apiKey: 'bench-key' })) {

@@ -1,18 +1,23 @@
-// What pacing adds to create() while no limit is near, in instructions, which a busy machine does not change.
-// Needs valgrind and a build: node bench/pacing-cost.mjs
+// What pacing and middleware add to create(), in instructions, which a busy machine does not change. It needs valgrind.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { devNull } from 'node:os';
 import { promisify } from 'node:util';
 import { ResponsesClient } from '../dist/index.js';
-import { scriptedServer } from '../dist/testing.js';
 
 const [FEW, MANY] = [500, 2500];
 const params = { model: 'm', input: 'Hello' };
 
-async function call(baseURL, pace, count) {
-  const client = new ResponsesClient({ baseURL, apiKey: 'bench-key', pace });
+const passOn = (request, next) => next(request);
+const SETUPS = {
+  'The defaults': {},
+  '`pace: false`': { pace: false },
+  'Three middlewares that do nothing': { middleware: [passOn, passOn, passOn] },
+};
+
+async function call(baseURL, setup, count) {
+  const client = new ResponsesClient({ baseURL, apiKey: 'bench-key', ...SETUPS[setup] });
   for (let i = 0; i < count; i++) await client.create(params);
 }
 
@@ -24,6 +29,8 @@ async function instructions(...args) {
 }
 
 async function compare() {
+  // Imported here, so that the processes which are counted do not load them.
+  const [{ scriptedServer }, { shown, table }] = [await import('../dist/testing.js'), await import('./report.ts')];
   // One reply is played again and again, with headers that show both limits far off.
   const scripted = scriptedServer(['Hello there.'], { rateLimits: { requests: 30_000, tokens: 150_000_000 } });
   const reply = await scripted.fetch(`${scripted.baseURL}/responses`, { method: 'POST', body: JSON.stringify(params) });
@@ -34,15 +41,15 @@ async function compare() {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const baseURL = `http://127.0.0.1:${server.address().port}/v1`;
   // The difference between two runs leaves out starting up.
-  const perCall = async (pace) => {
-    const [few, many] = await Promise.all([FEW, MANY].map((count) => instructions(baseURL, pace, count)));
-    return (many - few) / (MANY - FEW);
-  };
-  const [off, on] = await Promise.all([false, true].map(perCall));
+  const costs = [];
+  for (const setup of Object.keys(SETUPS)) {
+    const [few, many] = await Promise.all([FEW, MANY].map((count) => instructions(baseURL, setup, count)));
+    costs.push((many - few) / (MANY - FEW));
+  }
   server.close();
-  const more = ((on / off - 1) * 100).toFixed(1);
-  console.log(`Instructions for each create(): ${off.toFixed(0)} unpaced, ${on.toFixed(0)} paced, ${more}% more`);
+  const rows = Object.keys(SETUPS).map((setup, i) => [setup, shown(costs[i]), shown(costs[i] / costs[0], 3)]);
+  console.log(table(['Client', 'Instructions for each `create()`', 'Share'], rows));
 }
 
-const [baseURL, pace, count] = process.argv.slice(2);
-await (baseURL ? call(baseURL, pace === 'true', Number(count)) : compare());
+const [baseURL, setup, count] = process.argv.slice(2);
+await (baseURL ? call(baseURL, setup, Number(count)) : compare());
