@@ -13,6 +13,7 @@ export type {
   TurnInfo,
   TurnOutcome,
 } from './client/middleware/types.ts';
+export type { PaceOptions } from './client/pace/options.ts';
 export { functionTool } from './client/parse/function-tool.ts';
 export { ParseStream } from './client/parse/parse-stream.ts';
 export type { ParsedResponse, ParseParams } from './client/parse/types.ts';
@@ -28,7 +29,6 @@ export type {
   CallOptions,
   ClientOptions,
   LookupOptions,
-  PaceOptions,
   RequestOptions,
 } from './client/settings/options.ts';
 export { ResponsesSocket, type SocketCallOptions, type SocketParams } from './client/socket/socket.ts';

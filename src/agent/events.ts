@@ -2,7 +2,7 @@ import type { JsonValue, ToolCard } from '../cards/types.ts';
 import type { StreamEvent } from '../protocol/events.ts';
 import type { InputItem } from '../protocol/items.ts';
 import type { ToolOutput } from './history/calls.ts';
-import type { SubAgentProgress } from './sub-agent/progress.ts';
+import type { SubAgentProgress } from './sub-agent-progress.ts';
 
 interface CallIdentity {
   /** Names the call within its thread, live or restored. Key a list of cards by it. */

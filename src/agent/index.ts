@@ -35,8 +35,8 @@ export type {
   ThreadOptions,
   TurnOptions,
 } from './options.ts';
-export type { SubAgentProgress } from './sub-agent/progress.ts';
 export { type ThreadToolOptions, threadTool } from './sub-agent/thread-tool.ts';
+export type { SubAgentProgress } from './sub-agent-progress.ts';
 export { Thread } from './thread.ts';
 export type {
   PatchOperation,

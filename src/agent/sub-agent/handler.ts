@@ -8,13 +8,13 @@ import { isToolEvent } from '../events.ts';
 import { remainsOf } from '../history/inner-calls.ts';
 import type { ThreadClient, ThreadOptions } from '../options.ts';
 import { threadSettings } from '../settings.ts';
+import type { SubAgentProgress } from '../sub-agent-progress.ts';
 import { Thread } from '../thread.ts';
 import type { CallInput } from '../tools/call-input.ts';
 import type { Done, Handlers, Host, ToolContext, Waiting } from '../tools/handler.ts';
 import { type Behaviour, NamedToolHandler } from '../tools/named-tool.ts';
 import { toolOutput } from '../tools/tool-output.ts';
 import type { TurnResult } from '../turn/turn-result.ts';
-import type { SubAgentProgress } from './progress.ts';
 
 /** Runs each call in a thread of its own. */
 export class SubAgentHandler extends NamedToolHandler {

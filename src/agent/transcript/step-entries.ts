@@ -1,8 +1,8 @@
 import type { TranscriptEntry } from '../../transcript/entries.ts';
 import type { ResponseStep, Step } from '../history/steps.ts';
 import { itemKey, userMessages } from '../history/steps.ts';
+import { serverCards } from '../tools/cards.ts';
 import type { Handlers } from '../tools/handler.ts';
-import { serverCards } from '../turn/cards.ts';
 import { assistantEntry, pictureEntry, reasoningEntry, userEntry } from './messages.ts';
 import { type Audience, callEntries, hostedEntry } from './tools.ts';
 

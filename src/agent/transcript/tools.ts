@@ -9,8 +9,8 @@ import type { ThreadCard } from '../events.ts';
 import { callAt, resultText } from '../history/calls.ts';
 import { keyOf, type PlacedCall } from '../history/inner-calls.ts';
 import { type CallRecord, jsonCopy } from '../history/steps.ts';
+import { type AskedCall, askedCalls, hasFailedOnServer } from '../tools/cards.ts';
 import type { Handlers } from '../tools/handler.ts';
-import { type AskedCall, askedCalls, hasFailedOnServer } from '../turn/cards.ts';
 
 // This file is the one place that decides whether a tool's result may be seen by a page.
 

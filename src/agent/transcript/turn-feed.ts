@@ -9,7 +9,7 @@ import type { ToolEvent } from '../events.ts';
 import { isToolEvent, privateProgress, RequestStart } from '../events.ts';
 import { keyOf } from '../history/inner-calls.ts';
 import type { ResponseStep, Step } from '../history/steps.ts';
-import { askedCalls } from '../turn/cards.ts';
+import { askedCalls } from '../tools/cards.ts';
 import { type Addition, LiveText } from './live-text.ts';
 import type { PartialFeed } from './partial-feed.ts';
 import type { TurnSpan } from './span.ts';

@@ -12,7 +12,7 @@ import type { ModelResponse } from '../../protocol/response.ts';
 import { isHalfWritten } from '../history/calls.ts';
 import type { History } from '../history/history.ts';
 import { waitingRecords } from '../history/steps.ts';
-import { pendingCalls } from './cards.ts';
+import { pendingCalls } from '../tools/cards.ts';
 import type { Recorded } from './model-step.ts';
 import { ModelStep } from './model-step.ts';
 import type { Opening } from './open-calls.ts';

@@ -10,11 +10,11 @@ import { privateProgress } from '../events.ts';
 import { callAt, errorResult, outputItem } from '../history/calls.ts';
 import type { CallRecord, Closure, ResponseStep } from '../history/steps.ts';
 import { isWaiting, itemKey, jsonCopy, waitingRecords } from '../history/steps.ts';
-import type { SubAgentProgress } from '../sub-agent/progress.ts';
+import type { SubAgentProgress } from '../sub-agent-progress.ts';
+import { callCard } from '../tools/cards.ts';
 import type { Host, Settled } from '../tools/handler.ts';
 import { runCall } from '../tools/run-call.ts';
 import { isAllowed } from '../tools/tool-choice.ts';
-import { callCard } from './cards.ts';
 import type { TurnScope } from './scope.ts';
 import { countUsage } from './scope.ts';
 

@@ -8,8 +8,8 @@ import { createPartialReader, type PartialReader } from '../../schema/partial/pa
 import { GrowingText, isArgumentsDelta } from '../../stream/growing-text.ts';
 import type { ThreadCard, ToolArgumentsEvent, ToolEvent } from '../events.ts';
 import { itemKey, type ResponseStep } from '../history/steps.ts';
+import { hasFailedOnServer, serverCards, threadCard } from '../tools/cards.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-import { hasFailedOnServer, serverCards, threadCard } from './cards.ts';
 
 /** What is known of one item of the response. */
 interface Watched {

@@ -2,10 +2,10 @@ import { onAbort, startTimer, type Timer } from '../../core/abort.ts';
 import { abortedError, type ResponsesError } from '../../errors.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
 import { timeUntilRoomMs } from '../../protocol/reply-headers.ts';
-import type { PaceOptions } from '../settings/options.ts';
 import { type Charge, GivenAllowance, LearnedAllowance } from './allowance.ts';
 import { Brake, type Rejected } from './brake.ts';
 import { Line } from './line.ts';
+import type { PaceOptions } from './options.ts';
 
 /** An attempt that wants to be sent. */
 export interface Demand {

@@ -1,7 +1,7 @@
 import { isObject } from '../../core/json.ts';
 import { checkOptionNames, numberOption } from '../../core/option-checks.ts';
 import { usageError } from '../../errors.ts';
-import type { ClientOptions, PaceOptions } from '../settings/options.ts';
+import type { PaceOptions } from './options.ts';
 import { PaceQueue } from './pace-queue.ts';
 
 /** Keys rotate and tenants come and go, so a client forgets the queues that it has not used for longest. */
@@ -49,7 +49,7 @@ function isSameAccount(a: Headers, b: Headers): boolean {
 }
 
 /** The pacer that the `pace` option asks for. Throws a `usage` error for numbers that cannot work. */
-export function pacerFor(pace: ClientOptions['pace']): Pacer | undefined {
+export function pacerFor(pace: boolean | PaceOptions | undefined): Pacer | undefined {
   if (pace === false) return undefined;
   if (pace == null || pace === true) return new Pacer({});
   if (!isObject(pace)) throw usageError('pace must be false, or an object such as { requestsPerMinute: 500 }.');

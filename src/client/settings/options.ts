@@ -6,6 +6,7 @@ import type { Includable } from '../../protocol/request.ts';
 import type { RetryInfo } from '../../transport/retry.ts';
 import type { Dispatcher, Fetch } from '../../transport/types.ts';
 import type { Middleware } from '../middleware/types.ts';
+import type { PaceOptions } from '../pace/options.ts';
 
 /** Settings that a client gives to all of its calls, and that one call can override. */
 export interface SharedOptions {
@@ -70,14 +71,6 @@ export interface AttemptInfo {
   headers: Record<string, string>;
   /** Which attempt of the call this is, from 1. */
   attempt: number;
-}
-
-/** Rates to stay under, for each key and model. They hold besides whatever the server's headers say. */
-export interface PaceOptions {
-  /** How many attempts may start in a minute. */
-  requestsPerMinute?: number | undefined;
-  /** How many tokens. A request counts as its `max_output_tokens` or a quarter of its characters, whichever is more. */
-  tokensPerMinute?: number | undefined;
 }
 
 /** The options of `new ResponsesClient()`. */

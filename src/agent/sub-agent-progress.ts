@@ -1,4 +1,4 @@
-import type { JsonValue, ToolCallView } from '../../cards/types.ts';
+import type { JsonValue, ToolCallView } from '../cards/types.ts';
 
 /** One of the sub-agent's own calls. */
 interface InnerCall {

@@ -7,8 +7,8 @@ import type { PendingCall, ThreadCard } from '../events.ts';
 import { callAt } from '../history/calls.ts';
 import { innerCalls, keyOf, type PlacedCall, waitingCalls } from '../history/inner-calls.ts';
 import { type CallRecord, itemKey, jsonCopy, type ResponseStep, waitingRecords } from '../history/steps.ts';
-import type { Handlers } from '../tools/handler.ts';
-import { Toolbox } from '../tools/toolbox.ts';
+import type { Handlers } from './handler.ts';
+import { Toolbox } from './toolbox.ts';
 
 // Every card, live or restored, is derived here from what a save holds. That is why the two are equal.
 
