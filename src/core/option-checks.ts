@@ -26,10 +26,14 @@ export function noSuchOption(owner: string, name: string, remedy: string): Respo
   return usageError(`${owner} has no option called ${excerpt(name, 40)}. ${remedy}`);
 }
 
-/** The known name that differs from `name` only in capitals and underscores. */
+/**
+ * The known name that differs from `name` only in capitals and underscores. A name in camel case is no server's field, so
+ * it may also lack a last `s` or `Ms`, as `maxStep` and `toolTimeout` do.
+ */
 export function respelt(name: string, known: readonly string[]): string | undefined {
   const plain = (text: string): string => text.toLowerCase().replaceAll('_', '');
-  return known.find((each) => each !== name && plain(each) === plain(name));
+  const endings = /[a-z][A-Z]/.test(name) ? ['', 's', 'ms'] : [''];
+  return known.find((each) => each !== name && endings.some((ending) => plain(each) === plain(name) + ending));
 }
 
 /** The value of an option that counts or limits something. */

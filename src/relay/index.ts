@@ -10,6 +10,6 @@ export type { RedisClient } from './live/redis-record.ts';
 export { relayTo } from './node.ts';
 export type { RelayOptions, RelaySource } from './options.ts';
 export { pipeResponse } from './pipe.ts';
-export type { RelayTurnOptions, TurnEnd } from './turn/options.ts';
+export type { ProtocolOptions, RelayTurnOptions, TurnEnd } from './turn/options.ts';
 export { relayTurn } from './turn/relay-turn.ts';
 export { relay } from './web.ts';

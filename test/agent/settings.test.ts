@@ -110,3 +110,10 @@ describe('an option that can have no effect names the right place for it', () =>
     expect(thread.history).toEqual([]);
   });
 });
+
+test.each([
+  ['maxStep', 'maxSteps'],
+  ['toolTimeout', 'toolTimeoutMs'],
+])('%s is taken for a slip, and not sent as a field of the request', (name, meant) => {
+  expect(() => setup([], { [name]: 5 })).toThrow(usage(`Use ${meant}`));
+});

@@ -1,16 +1,14 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { chromium } from 'playwright-core';
 import { defineTool } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { askWeather, deferred, weather } from '../agent/setup.ts';
 import { blocksOf, complaints } from '../support/manual.ts';
+import { useChromium } from './chromium.ts';
 import { chatApp, until } from './use-chat-app.ts';
 
-const QUIET =
-  '--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync';
+const openPage = useChromium();
 
 test('the hook approves, resumes that decision after a reload, shows an error and tries again', async () => {
   const entryPoints = [join(import.meta.dirname, 'use-chat-page.jsx')];
@@ -27,12 +25,7 @@ test('the hook approves, resumes that decision after a reload, shows an error an
   const script = [['Looking.', askWeather()], reply.functionCall('refund'), 'Done.', reply.httpError(500), 'Again.'];
   const app = await chatApp(script, { live: true, tools, files });
 
-  const executablePath = execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
-  const browser = await chromium.launch({ executablePath, args: QUIET.split(' ') });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
-  const crashes = [];
-  page.on('pageerror', (error) => crashes.push(error));
+  const page = await openPage(app.origin);
   const click = (name) => page.getByRole('button', { name }).click();
   async function shows(status, answer) {
     await until(async () => {
@@ -41,7 +34,6 @@ test('the hook approves, resumes that decision after a reload, shows an error an
     });
   }
 
-  await page.goto(app.origin);
   await click('Send');
   await shows('ready', 'Looking. | output-available | approval-requested');
   await click('Approve');

@@ -2,7 +2,7 @@ import type { TurnResult } from '../../agent/turn/turn-result.ts';
 import { isObject } from '../../core/json.ts';
 import { checkOptionNames } from '../../core/option-checks.ts';
 import { ResponsesError, usageError } from '../../errors.ts';
-import { checkRelayOptions, type RelayTurnOptions, type WritingOptions } from '../turn/options.ts';
+import { checkRelayOptions, type ProtocolOptions, type RelayTurnOptions } from '../turn/options.ts';
 import { turnResponse } from '../turn/turn-response.ts';
 import { rejection, turnRunningError } from './failures.ts';
 import { type BeginTurn, LiveTurn } from './live-turn.ts';
@@ -83,7 +83,7 @@ export class LiveTurns {
    * Answers with the turn of that name from its start, and then as it goes on. The answer is a 204 if there is none, and
    * under `'ai-sdk'` also once the turn has ended. The default `protocol` is the one that `start()` was given.
    */
-  async follow(name: TurnName, options: WritingOptions = {}): Promise<Response> {
+  async follow(name: TurnName, options: ProtocolOptions = {}): Promise<Response> {
     const key = keyOf(name);
     checkRelayOptions('follow()', options);
     const turn = await this.#store.find(key);
@@ -107,7 +107,7 @@ export class LiveTurns {
 }
 
 /** A page that leaves ends its own reading, and nothing else. */
-function respond(turn: Pick<StoredTurn, 'read'>, options: WritingOptions & { isFollower?: boolean }): Response {
+function respond(turn: Pick<StoredTurn, 'read'>, options: ProtocolOptions & { isFollower?: boolean }): Response {
   const departure = new AbortController();
   return turnResponse(turn.read(departure.signal), options, () => departure.abort());
 }

@@ -17,7 +17,7 @@ export interface TurnEnd<Result extends TurnResult = TurnResult, App = unknown> 
 }
 
 /** How a turn is written to a page. */
-export interface WritingOptions {
+export interface ProtocolOptions {
   /** `'ai-sdk'` writes what `useChat` reads. Default: `'responses-client'`, which `readTurn()` reads. */
   protocol?: ProtocolName | undefined;
   /** How long a silence may last before a comment is sent to keep proxies from hanging up. Default: 15,000. */
@@ -26,7 +26,7 @@ export interface WritingOptions {
 
 /** What a relayed turn lets through, and what it tells your server. */
 export interface RelayTurnOptions<Result extends TurnResult = TurnResult, App = unknown>
-  extends WritingOptions,
+  extends ProtocolOptions,
     TranscriptOptions {
   /**
    * Runs once the turn has settled, however it ended, unless another copy of the thread had decided first. The page
@@ -40,7 +40,7 @@ export interface RelayTurnOptions<Result extends TurnResult = TurnResult, App = 
   onError?: ((error: ResponsesError) => unknown) | undefined;
 }
 
-const WRITING_OPTIONS = ['protocol', 'keepAliveMs'];
+const PROTOCOL_OPTIONS = ['protocol', 'keepAliveMs'];
 
 export function checkTurn(turn: Pick<Turn, 'forPage'>): void {
   if (typeof turn?.forPage === 'function') return;
@@ -50,7 +50,7 @@ export function checkTurn(turn: Pick<Turn, 'forPage'>): void {
 }
 
 export function checkRelayOptions(owner: string, options: Omit<RelayTurnOptions, 'onEnd'>): void {
-  checkOptionNames(options, { owner, known: [...WRITING_OPTIONS, 'results', 'onEnd', 'onError'] });
+  checkOptionNames(options, { owner, known: [...PROTOCOL_OPTIONS, 'results', 'onEnd', 'onError'] });
   const { protocol, keepAliveMs = 1 } = options;
   numberOption('keepAliveMs', keepAliveMs, 1);
   resultNames(options);

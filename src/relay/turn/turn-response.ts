@@ -2,7 +2,7 @@ import { SSE_HEADERS } from '../../emit/sse.ts';
 import { sseBody } from '../../serve/sse-body.ts';
 import type { TurnUpdate } from '../../transcript/updates.ts';
 import { KEEP_ALIVE_MS } from '../options.ts';
-import type { WritingOptions } from './options.ts';
+import type { ProtocolOptions } from './options.ts';
 import { PROTOCOLS } from './protocols.ts';
 
 /** A response that writes a turn's updates as fast as its page takes them. `onLeave` is called if the page leaves first. */
@@ -12,7 +12,7 @@ export function turnResponse(
     protocol = 'responses-client',
     keepAliveMs = KEEP_ALIVE_MS,
     isFollower = false,
-  }: WritingOptions & { isFollower?: boolean },
+  }: ProtocolOptions & { isFollower?: boolean },
   onLeave: () => void | Promise<void>,
 ): Response {
   const { headers, encoder } = PROTOCOLS[protocol];
