@@ -4,6 +4,8 @@
 export interface NodeResponse {
   readonly headersSent: boolean;
   readonly destroyed?: boolean | undefined;
+  /** An HTTP/2 response has no `destroyed` of its own, only that of its stream. */
+  readonly stream?: { readonly destroyed: boolean } | undefined;
   writeHead(status: number, headers: Record<string, string | string[]>): unknown;
   getHeader?: ((name: string) => unknown) | undefined;
   flushHeaders?: (() => void) | undefined;
@@ -46,7 +48,7 @@ export async function writeBody(outgoing: NodeResponse, body: BodySource): Promi
     resume();
     await cancelling;
   };
-  if (outgoing.destroyed) return cancel();
+  if (outgoing.destroyed || outgoing.stream?.destroyed) return cancel();
   // A failure to cancel is thrown below, where the same promise is awaited.
   outgoing.on('close', () => cancel().catch(() => {}));
   outgoing.on('drain', () => resume());

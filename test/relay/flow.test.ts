@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { get } from 'node:http';
+import { connect, createServer } from 'node:http2';
 import { setImmediate as turn } from 'node:timers/promises';
 import { readStream } from 'responses-client';
 import { relay, relayTo } from 'responses-client/relay';
@@ -143,6 +144,20 @@ test('a browser that has already left ends the stream at once', async () => {
   });
   await fetch(baseURL).catch(() => {});
   await vi.waitFor(() => expect(onError.mock.calls[0][0].kind).toBe('aborted'), 20_000);
+});
+
+test('an HTTP/2 reader that left before the relay began ends the stream too', async () => {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const session = connect(`http://127.0.0.1:${server.address().port}`);
+  onTestFinished(() => void server.close());
+  session.request().on('error', () => {});
+  const [, response] = await once(server, 'request');
+  session.destroy();
+  await once(response, 'close');
+  const onError = vi.fn();
+  await relayTo(response, readStream(new ReadableStream()), { onError });
+  expect(onError.mock.calls[0][0].kind).toBe('aborted');
 });
 
 test('a web body that is cancelled unread ends the stream', async () => {
