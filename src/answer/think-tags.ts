@@ -20,6 +20,11 @@ export class ThinkTags {
   /** Whether a block was found. */
   found = false;
 
+  /** Whether a block has begun and not ended. */
+  get isOpen(): boolean {
+    return this.#place === 'after-opening' || this.#place === 'reasoning';
+  }
+
   add(piece: string): ThoughtAndAnswer {
     let text = this.#held + piece;
     let reasoning = '';

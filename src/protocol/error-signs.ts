@@ -88,10 +88,15 @@ export function isRateLimit({ names, status }: Pick<Signs, 'names' | 'status'>):
   return status === 429 || names.some((name) => RATE_LIMITED.has(name));
 }
 
+/** The same, or that it says so in words, as a server does that has no code for it. */
+export function speaksOfRateLimit(signs: Pick<Signs, 'names' | 'status' | 'message'>): boolean {
+  return isRateLimit(signs) || RATE_LIMITED_WORDS.test(signs.message);
+}
+
 /** Whether the input was too long for the model. Groq refuses a request over its per-minute allowance with a 413 too. */
 export function isOverflow(signs: Signs): boolean {
   const { names, message, status } = signs;
-  if (isRateLimit(signs) || RATE_LIMITED_WORDS.test(message)) return false;
+  if (speaksOfRateLimit(signs)) return false;
   return (
     status === 413 || names.some((name) => OVERFLOW.has(name)) || OVERFLOW_WORDS.some((sign) => sign.test(message))
   );

@@ -1,4 +1,5 @@
 import type { ResponsesError } from '../../errors.ts';
+import { speaksOfRateLimit } from '../../protocol/error-signs.ts';
 import type { ChatPart, ChatRequest } from '../request/chat-request.ts';
 import type { Fallback } from './fallback.ts';
 import { formatFallback } from './format.ts';
@@ -12,6 +13,7 @@ const INVALID = [400, 415, 422];
 const MAYBE_INVALID = [404, 500];
 /** Many text-only servers name no media, and say only that a message's content has the wrong form. */
 const ABOUT_CONTENT = /content(?![ _](?:policy|filter|management))|\b(?:messages|text|parts?|media|str)\b|modalit/i;
+const NAME = /\w(?:[\w./:@-]*\w)?/g;
 
 /**
  * Servers disagree on a few things: what one demands, another refuses. This is the request with the thing that a
@@ -19,13 +21,15 @@ const ABOUT_CONTENT = /content(?![ _](?:policy|filter|management))|\b(?:messages
  */
 export function fallbackFor(
   chat: ChatRequest,
-  rejection: Pick<ResponsesError, 'status' | 'param' | 'message' | 'contextOverflow'>,
+  rejection: Pick<ResponsesError, 'status' | 'code' | 'param' | 'message' | 'contextOverflow'>,
   question: readonly ChatPart[],
 ): Fallback | undefined {
   // A failure under a 200 may have no status, and is then judged by its words alone.
-  const { status = 500, param = '', message, contextOverflow } = rejection;
+  const { status = 500, code = '', param = '', message, contextOverflow } = rejection;
   if (contextOverflow || ![...INVALID, ...MAYBE_INVALID].includes(status)) return undefined;
-  const words = `${param} ${message}`;
+  if (speaksOfRateLimit({ names: [code], status, message })) return undefined;
+  // A model's own name, such as llama3.2-vision, says nothing of what went wrong.
+  const words = `${param} ${message}`.replace(NAME, (name) => (name === chat.model ? '' : name));
   const mayBeMedia = INVALID.includes(status) && ABOUT_CONTENT.test(words);
   return (
     fieldFallback(chat, words) ??

@@ -5,7 +5,7 @@ import type { Fallback } from './fallback.ts';
 type MediaType = Exclude<ChatPart['type'], 'text'>;
 
 const MEDIA: Record<MediaType, { noun: string; named: RegExp }> = {
-  image_url: { noun: 'An image', named: /image|vision|multi-?modal/i },
+  image_url: { noun: 'An image', named: /image|(?<![a-z])vision|multi-?modal/i },
   file: { noun: 'A file', named: /\bfile|\bpdf\b/i },
   input_audio: { noun: 'Audio', named: /audio/i },
 };

@@ -19,6 +19,11 @@ export class DeltaContent {
     this.#output = output;
   }
 
+  /** Whether the text so far stops inside a `<think>` block. */
+  get isInThinkBlock(): boolean {
+    return this.#tags.isOpen;
+  }
+
   add(delta: JsonObject, logprobs: unknown): void {
     writeReasoning(this.#output, delta);
     const content = delta.content ?? '';

@@ -56,6 +56,19 @@ export class ReplyConverter {
     return this.#ending !== undefined;
   }
 
+  /** Whether only the usage, which has not come, can show that the token limit cut a call whose JSON is closed. */
+  get needsUsage(): boolean {
+    return this.#ending === 'completed' && !this.#calls.isEmpty && this.#tokenLimit !== undefined && !this.#usage;
+  }
+
+  /** Forgets a reply that failed before it had begun, so that the next one is judged by itself. */
+  forgetReply(): void {
+    this.#sawChoice = false;
+    this.#usage = undefined;
+    this.#model = '';
+    this.#output.sources = [];
+  }
+
   /** Takes a chunk or a completion. Throws if it reports a failure. */
   add(chunk: JsonObject): void {
     // Half of the depth leaves room for the events and the later requests that carry parts of the chunk.
@@ -129,16 +142,23 @@ export class ReplyConverter {
     if (this.#ending && this.#ending !== 'completed') return this.#ending;
     if (!this.#ending && !endMarked) throw truncatedReply();
     if (!this.#sawChoice) throw invalidReply('The server ended its reply without an answer.');
-    const { max_tokens, max_completion_tokens } = this.#conversion.chat;
-    const limit = max_tokens ?? max_completion_tokens;
+    const limit = this.#tokenLimit;
     const usage = this.#usage;
     // With no finish_reason to say that the model had finished, any count from the limit up stands for a cut.
     const isAtLimit =
-      typeof limit === 'number' && (this.#ending ? usedEveryToken(limit, usage) : (usage?.output_tokens ?? 0) >= limit);
+      limit !== undefined && (this.#ending ? usedEveryToken(limit, usage) : (usage?.output_tokens ?? 0) >= limit);
     if (isAtLimit) return 'max_output_tokens';
-    if (!this.#calls.hasUnfinished) return 'completed';
+    // Some models make their calls without closing the <think> block. With no call, an open block leaves no answer.
+    const stopsMidway = this.#calls.isEmpty ? this.#content.isInThinkBlock : this.#calls.hasUnfinished;
+    if (!stopsMidway) return 'completed';
     if (this.#ending) return 'max_output_tokens';
     throw truncatedReply();
+  }
+
+  get #tokenLimit(): number | undefined {
+    const { max_tokens, max_completion_tokens } = this.#conversion.chat;
+    const limit = max_tokens ?? max_completion_tokens;
+    return typeof limit === 'number' ? limit : undefined;
   }
 }
 

@@ -66,8 +66,9 @@ export class ReplyReader {
         attempt();
       });
     } catch (error) {
-      // The answer is whole, and only its token counts can have been lost.
-      if (!hasStopped || (error instanceof ResponsesError && error.kind === 'aborted')) throw error;
+      // Once the model has stopped, only its token counts can have been lost.
+      const isWhole = hasStopped && !this.#converter.needsUsage;
+      if (!isWhole || (error instanceof ResponsesError && error.kind === 'aborted')) throw error;
       return null;
     } finally {
       clearTimeout(deadline);

@@ -34,6 +34,7 @@ export class ResendingReader {
         this.#body.drop();
         throw error;
       }
+      this.#converter.forgetReply();
       this.#reader = new ReplyReader(this.#body, this.#converter, this.#limits);
       return undefined;
     }

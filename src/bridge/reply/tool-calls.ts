@@ -38,6 +38,10 @@ export class ToolCalls {
     this.#choice = choice;
   }
 
+  get isEmpty(): boolean {
+    return this.#calls.length === 0;
+  }
+
   /** Whether some call's arguments have begun and not ended. */
   get hasUnfinished(): boolean {
     return this.#calls.some((call) => call.isHalfWritten);

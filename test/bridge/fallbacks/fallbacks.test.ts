@@ -1,7 +1,7 @@
 import { ResponsesClient } from 'responses-client';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { bridgeOver, chatFrames, completion, eventsIn, says, UPSTREAM } from '../chat.ts';
+import { bridgeOver, chatFrames, chunk, completion, DONE, eventsIn, says, UPSTREAM } from '../chat.ts';
 
 const user = (content) => ({ role: 'user', content });
 const said = { role: 'assistant', content: 'A pear.' };
@@ -67,6 +67,31 @@ test.each([
   expect(events.map((event) => event.sequence_number)).toEqual([...events.keys()]);
 });
 
+describe('a reply that was rejected under a 200 lends the next one', () => {
+  const rejected = chatFrames(
+    { ...chunk({ role: 'assistant' }), model: 'first', usage: { prompt_tokens: 9, completion_tokens: 0 } },
+    { error: { message: 'The model does not support images.' } },
+  );
+  const answerAfter = (next) => bridgeOver([rejected, next]).post({ input: toolTurn([IMAGE]) });
+
+  test('neither its model nor its usage', async () => {
+    const answer = await answerAfter({ ...completion({ content: 'Hello' }), model: 'second' });
+    expect(await answer.json()).toMatchObject({ model: 'second', usage: null });
+  });
+
+  test('no sign that there was an answer', async () => {
+    expect((await answerAfter(chatFrames(DONE))).status).toBe(502);
+  });
+});
+
+test.each([
+  ['a code', { error: { code: 'rate_limit_exceeded', message: 'Too many images per minute' } }],
+  ['words', { error: { message: 'Rate limit reached for image inputs.' } }],
+])('a rate limit under a 200, known by %s, costs no picture', async (_, failure) => {
+  const { post, sent } = bridgeOver([chatFrames(failure), completion({ content: 'Hello' })]);
+  expect([(await post({ input: toolTurn([IMAGE]) })).ok, sent.length]).toEqual([false, 1]);
+});
+
 test('a model that refuses only files keeps its pictures', async () => {
   const { post, sent } = picky((body) => JSON.stringify(body).includes('file_data') && 'Unknown part type: file');
   await post({ input: [user([IMAGE, FILE]), said, user('More.')] });
@@ -78,12 +103,16 @@ test('a model that refuses only files keeps its pictures', async () => {
 
 test.each([
   [500, 'Internal error'],
+  [500, 'division by zero'],
+  [500, 'No provisioned capacity is left.'],
+  [500, 'The runner of llama3.2-vision:11b has stopped.'],
   [400, 'Failed to call a function.'],
   [429, 'Too many images per minute'],
   [400, 'With its images, the prompt is too long'],
 ])('a %i that says "%s" costs no picture', async (status, words) => {
   const { post, sent } = picky(() => words, status);
-  expect([(await post({ input: toolTurn([IMAGE]) })).status, sent.length]).toEqual([status, 1]);
+  const answer = await post({ model: 'llama3.2-vision:11b', input: toolTurn([IMAGE]) });
+  expect([answer.status, sent.length]).toEqual([status, 1]);
 });
 
 describe.each([

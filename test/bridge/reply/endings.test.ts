@@ -94,6 +94,18 @@ test.each([
   expect((await streamed([says('Hi'), stops(reason), DONE])).response.status).toBe(status);
 });
 
+test.each([
+  ['a call under a limit', calling('purge', '{}'), params, 'failed'],
+  ['a call with no limit', calling('purge', '{}'), { tools }, 'completed'],
+  ['text', says('Hi'), params, 'completed'],
+])('a connection that breaks between the finish_reason and the usage, after %s', async (_, first, request, status) => {
+  const pieces = [chatFrames(first, stops('tool_calls'))];
+  const pull = (body) => (pieces.length > 0 ? body.enqueue(Buffer.from(pieces.pop())) : body.error(new Error('Reset')));
+  const { events, response } = await streamed(new ReadableStream({ pull }, { highWaterMark: 0 }), request);
+  expect(response.status).toBe(status);
+  if (status === 'failed') expect(doneCalls(events)).toEqual([]);
+});
+
 const LLAMA_ERROR = 'error: {"code":500,"message":"The cache is full."}\n\n';
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bridgeOver, calls, chunk, completion, says, stops, streamed } from '../chat.ts';
+import { bridgeOver, calls, chunk, completion, DONE, says, stops, streamed } from '../chat.ts';
 
 const user = { role: 'user', content: 'Hi' };
 
@@ -52,6 +52,15 @@ describe('a leading <think> block', () => {
       status: 'incomplete',
       output: [{ type: 'reasoning', content: [{ text: 'Five </' }] }],
     });
+  });
+
+  test.each([
+    ['says stop', [says('<think>Five and'), stops()], 'incomplete'],
+    ['says stop in a whole reply', completion({ content: '<think>Five and' }), 'incomplete'],
+    ['gives no reason', [says('<think>'), DONE], 'failed'],
+    ['has a call from it', [says('<think>Hm'), calls({ name: 'f', args: '{}' }), stops()], 'completed'],
+  ])('that is never closed, from a server that %s', async (_, reply, status) => {
+    expect((await streamed(reply)).response.status).toBe(status);
   });
 
   test('leaves no blank message before a call, and text that only looked like one keeps its place', async () => {
