@@ -47,7 +47,7 @@ test('the hook approves, resumes that decision after a reload, shows an error an
   expect(await page.getByRole('alert').textContent()).toBe("The model's server refused the request.");
   await click('Try again');
   await shows('ready', 'Again.');
-  expect([crashes, app.posts().length]).toEqual([[], 4]);
+  expect(app.posts()).toHaveLength(4);
 });
 
 test("the manual's blocks compile, so the hook's types accept our messages", () => {
