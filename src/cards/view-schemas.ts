@@ -1,6 +1,10 @@
 import * as z from 'zod/mini';
-import { listOf } from '../protocol/schemas/fields.ts';
 import type { ToolCallView, ToolResultView } from './types.ts';
+
+/** Stops at the first bad member. `z.array` reports every one, which overflows the stack on a long enough list. */
+function listOf<Member>(member: z.ZodMiniType<Member>): z.ZodMiniType<Member[]> {
+  return z.custom<Member[]>((value) => Array.isArray(value) && value.every((entry) => z.validate(member, entry)));
+}
 
 const maybeText = (): z.ZodMiniType<string | undefined> => z.optional(z.string());
 const content = () => z.optional(listOf(z.object({ type: z.literal('text'), text: z.string() })));

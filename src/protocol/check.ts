@@ -1,21 +1,14 @@
-import * as z from 'zod/mini';
 import { asList, isObject, type JsonObject } from '../core/json.ts';
 import type { WarningHandler } from '../core/warning.ts';
 import { ResponsesError } from '../errors.ts';
 import { annotationShapes, partShapes } from './schemas/content.ts';
 import { eventShapes, unlistedEventShapes } from './schemas/events.ts';
-import { isTyped, needOf } from './schemas/fields.ts';
+import { isTyped, objectOf, type Rule } from './schemas/fields.ts';
 import { itemShapes } from './schemas/items.ts';
-import { quickTestOf } from './schemas/quick-test.ts';
 import { responseShape } from './schemas/response.ts';
 
-type ShapeBuilder = () => z.core.$ZodShape;
+type ShapeBuilder = () => Record<string, Rule>;
 type ShapeTable = Record<string, ShapeBuilder>;
-
-interface Check {
-  schema: z.ZodMiniObject;
-  fits(value: unknown): boolean;
-}
 
 /** What every step of one check needs to know. */
 interface Scope {
@@ -29,18 +22,18 @@ interface Scope {
 const UNFINISHED = /(^|\.)(added|created|queued|in_progress|failed|cancelled)$/;
 
 // It holds known types only, so a server cannot make it grow.
-const checks = new Map<ShapeBuilder, Check>();
+const rules = new Map<ShapeBuilder, Rule>();
 
 /**
  * Throws a `protocol` error if a part of the event that the answer is made of is malformed, and warns of any other
  * field of an unexpected type. Unknown events, items and fields pass. The event is never changed.
  */
 export function checkEvent(event: JsonObject & { type: string }, onWarning?: WarningHandler): void {
-  const check = lookUp(eventShapes, event.type) ?? lookUp(unlistedEventShapes, event.type);
-  if (!check) return;
+  const rule = lookUp(eventShapes, event.type) ?? lookUp(unlistedEventShapes, event.type);
+  if (!rule) return;
   const scope = { subject: `a ${event.type} event`, unfinished: UNFINISHED.test(event.type), onWarning };
-  checkFields(check, event, '', scope);
-  const { shape } = check.schema;
+  checkFields(rule, event, '', scope);
+  const { fields: shape = {} } = rule;
   if (shape.response && isObject(event.response)) checkResponseAt(event.response, 'response.', scope);
   if (shape.item) checkItem(event.item, 'item.', scope);
   if (shape.part) checkPart(event.part, 'part.', scope);
@@ -68,7 +61,7 @@ export function malformedError(subject: string, field: string, expected: string)
 }
 
 function checkResponseAt(response: JsonObject, path: string, scope: Scope): void {
-  checkFields(checkOf(responseShape), response, path, scope);
+  checkFields(ruleOf(responseShape), response, path, scope);
   for (const item of asList(response.output)) checkItem(item, `${path}output[].`, scope);
 }
 
@@ -91,43 +84,42 @@ function checkPart(part: unknown, path: string, scope: Scope): void {
 
 function checkByType(table: ShapeTable, value: unknown, path: string, scope: Scope): void {
   if (!isTyped(value)) return;
-  const check = lookUp(table, value.type);
-  if (check) checkFields(check, value, path, scope);
+  const rule = lookUp(table, value.type);
+  if (rule) checkFields(rule, value, path, scope);
 }
 
-function checkFields({ schema, fits }: Check, value: JsonObject, path: string, scope: Scope): void {
-  if (!fits(value)) report(schema, value, path, scope);
-}
-
-function report(schema: z.ZodMiniObject, value: JsonObject, path: string, scope: Scope): void {
-  for (const issue of z.safeParse(schema, value, { reportInput: true }).error?.issues ?? []) {
-    const absent = issue.input === undefined || issue.input === null;
-    // What an event itself carries is due at once; only what is inside an item, part or response can come later.
-    if (absent && scope.unfinished && path !== '') continue;
-
-    const field = String(issue.path[0]);
-    const need = needOf(schema.shape[field]);
-    if (need && !need.tolerates(issue.input)) throw malformedError(scope.subject, path + field, need.expected);
-    scope.onWarning?.({
-      code: 'unexpected_field',
-      message:
-        `The server sent ${scope.subject} whose "${path}${issue.path.join('.')}" is missing or of an unexpected type. ` +
-        'It is kept as sent, so check it before you use it.',
-    });
+function checkFields(rule: Rule, value: JsonObject, path: string, scope: Scope): void {
+  if (rule.fits(value as unknown)) return;
+  for (const [name, field] of Object.entries(rule.fields ?? {})) {
+    for (const misfit of misfitsIn(field, value[name], path + name)) {
+      // What an event itself carries is due at once; only what is inside an item, part or response can come later.
+      if (misfit.value == null && scope.unfinished && path !== '') continue;
+      const { need } = field;
+      if (need && !need.tolerates(misfit.value)) throw malformedError(scope.subject, path + name, need.expected);
+      scope.onWarning?.({
+        code: 'unexpected_field',
+        message:
+          `The server sent ${scope.subject} whose "${misfit.path}" is missing or of an unexpected type. ` +
+          'It is kept as sent, so check it before you use it.',
+      });
+    }
   }
 }
 
-function lookUp(table: ShapeTable, type: string): Check | undefined {
+/** The innermost values that break a rule. */
+function misfitsIn({ fits, fields }: Rule, value: unknown, path: string): { path: string; value: unknown }[] {
+  if (fields && isObject(value))
+    return Object.entries(fields).flatMap(([name, field]) => misfitsIn(field, value[name], `${path}.${name}`));
+  return fits(value) ? [] : [{ path, value }];
+}
+
+function lookUp(table: ShapeTable, type: string): Rule | undefined {
   const builder = Object.hasOwn(table, type) ? table[type] : undefined;
-  return builder && checkOf(builder);
+  return builder && ruleOf(builder);
 }
 
-function checkOf(builder: ShapeBuilder): Check {
-  let check = checks.get(builder);
-  if (!check) {
-    const schema = z.object(builder());
-    check = { schema, fits: quickTestOf(schema) };
-    checks.set(builder, check);
-  }
-  return check;
+function ruleOf(builder: ShapeBuilder): Rule {
+  const rule = rules.get(builder) ?? objectOf(builder());
+  rules.set(builder, rule);
+  return rule;
 }

@@ -1,13 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import * as z from 'zod/mini';
 import { ResponsesError } from '../../src/errors.ts';
 import { checkEvent, checkResponse } from '../../src/protocol/check.ts';
-import { partShapes } from '../../src/protocol/schemas/content.ts';
 import { eventShapes } from '../../src/protocol/schemas/events.ts';
 import { itemShapes } from '../../src/protocol/schemas/items.ts';
-import { quickTestOf } from '../../src/protocol/schemas/quick-test.ts';
-import { responseShape } from '../../src/protocol/schemas/response.ts';
 
 const text = (value, rest = {}) => ({ type: 'output_text', text: value, ...rest });
 const message = (content) => ({ type: 'message', role: 'assistant', content });
@@ -207,21 +203,4 @@ test('whatever a known event or item holds, the only failure is a protocol error
     }),
     { numRuns: 500 },
   );
-});
-
-test('the quick test of every shape agrees with zod', () => {
-  const odd = [undefined, null, 0, Number.NaN, '', 'a', true, [], [1], [{}], [{ type: 'a' }], {}, { stdout: 1 }];
-  const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
-  const nested = [usage, { ...usage, input_tokens_details: { cached_tokens: 'a' } }];
-  const verdicts = new Set();
-  for (const shape of [responseShape, ...Object.values({ ...eventShapes, ...itemShapes, ...partShapes })]) {
-    for (const field of [z.object(shape()), ...Object.values(shape())]) {
-      const fits = quickTestOf(field);
-      for (const value of [...odd, ...nested]) {
-        verdicts.add(fits(value));
-        expect(fits(value)).toBe(z.validate(field, value));
-      }
-    }
-  }
-  expect(verdicts).toEqual(new Set([true, false]));
 });

@@ -1,24 +1,27 @@
-import * as z from 'zod/mini';
 import type { Annotation } from '../content.ts';
 import type { EventOf, KnownEvent, StreamErrorEvent } from '../events.ts';
 import type { OutputItem, ShellOutput } from '../items.ts';
 import type { WireResponse } from '../response.ts';
 import { logprobs } from './content.ts';
 import {
+  aNumber,
   anObject,
+  aString,
   essential,
   essentialIfPresent,
   essentialString,
   filledIn,
   isTyped,
   listOf,
+  matching,
+  objectOf,
   optionalNumber,
   optionalString,
   type Shape,
   type Shapes,
 } from './fields.ts';
 
-const index = () => filledIn(z.number());
+const index = () => filledIn(aNumber());
 const event = () => ({ sequence_number: optionalNumber() });
 const item = () => ({ ...event(), output_index: index(), item_id: optionalString() });
 const content = () => ({ ...item(), content_index: index() });
@@ -27,7 +30,7 @@ const command = () => ({ ...item(), command_index: index() });
 const delta = () => ({ delta: essentialString(), obfuscation: optionalString() });
 
 const lifecycle = () => ({ ...event(), response: essential(anObject<WireResponse>(), 'an object') });
-const outputItem = () => ({ ...item(), item: essential(z.custom<OutputItem>(isTyped), 'an object with a type') });
+const outputItem = () => ({ ...item(), item: essential(matching<OutputItem>(isTyped), 'an object with a type') });
 const contentPart = (): Shape<EventOf<'response.content_part.added'>> => ({
   ...content(),
   part: essential(anObject(), 'an object'),
@@ -60,13 +63,13 @@ export const eventShapes: Shapes<Exclude<KnownEvent, StreamErrorEvent>> = {
   'response.output_text.done': () => ({
     ...content(),
     // Beside a call, a server may write null for no text.
-    text: essentialIfPresent(z.string(), 'a string'),
+    text: essentialIfPresent(aString(), 'a string'),
     logprobs: logprobs(),
   }),
   'response.output_text.annotation.added': () => ({
     ...content(),
     annotation_index: index(),
-    annotation: filledIn(z.custom<Annotation>(isTyped)),
+    annotation: filledIn(matching<Annotation>(isTyped)),
   }),
   'response.refusal.delta': contentDelta,
   'response.refusal.done': () => ({ ...content(), refusal: essentialString() }),
@@ -84,12 +87,12 @@ export const eventShapes: Shapes<Exclude<KnownEvent, StreamErrorEvent>> = {
   'response.mcp_call_arguments.done': argumentsDone,
   'response.code_interpreter_call_code.delta': itemDelta,
   'response.code_interpreter_call_code.done': () => ({ ...item(), code: essentialString() }),
-  'response.shell_call_command.added': () => ({ ...command(), command: essentialIfPresent(z.string(), 'a string') }),
+  'response.shell_call_command.added': () => ({ ...command(), command: essentialIfPresent(aString(), 'a string') }),
   'response.shell_call_command.delta': () => ({ ...command(), ...delta() }),
   'response.shell_call_command.done': () => ({ ...command(), command: essentialString() }),
   'response.shell_call_output_content.delta': () => ({
     ...command(),
-    delta: essential(z.object({ stdout: optionalString(), stderr: optionalString() }), 'an object of strings'),
+    delta: essential(objectOf({ stdout: optionalString(), stderr: optionalString() }), 'an object of strings'),
   }),
   'response.shell_call_output_content.done': () => ({
     ...command(),
@@ -116,8 +119,8 @@ export const eventShapes: Shapes<Exclude<KnownEvent, StreamErrorEvent>> = {
   'response.compaction.compacting': item,
   'response.image_generation_call.partial_image': () => ({
     ...item(),
-    partial_image_b64: z.string(),
-    partial_image_index: z.number(),
+    partial_image_b64: aString(),
+    partial_image_index: aNumber(),
     output_format: optionalString(),
     background: optionalString(),
     quality: optionalString(),

@@ -1,12 +1,18 @@
-import * as z from 'zod/mini';
 import { isObject } from '../../core/json.ts';
-import { quickTestOf } from './quick-test.ts';
+
+/** What a field may hold. Values are only looked at, and never changed or copied. */
+export interface Rule<Value = unknown> {
+  fits(value: unknown): value is Value;
+  /** For an object whose inside is checked: the rules by which a warning can name the field that is at fault. */
+  fields?: Record<string, Rule> | undefined;
+  need?: Need;
+}
 
 /** Servers add enum values at will, so any string will do for one. */
 type Widened<Value> = Value extends string ? string : Value;
 
-/** A schema for each field of an interface. The compiler refuses one that is missing or of the wrong type. */
-export type Shape<T> = { [Key in keyof T as Key extends 'type' ? never : Key]-?: z.ZodMiniType<Widened<T[Key]>> };
+/** A rule for each field of an interface. The compiler refuses one that is missing or of the wrong type. */
+export type Shape<T> = { [Key in keyof T as Key extends 'type' ? never : Key]-?: Rule<Widened<T[Key]>> };
 
 /** A shape for each known member of a union. They are functions so that a type which never arrives costs nothing. */
 export type Shapes<Union extends { type: string }> = { [Member in Union as Member['type']]: () => Shape<Member> };
@@ -19,57 +25,60 @@ interface Need {
   tolerates(value: unknown): boolean;
 }
 
-const needs = new WeakMap<object, Need>();
+/** A rule that takes whatever passes `test` for a `Value`. */
+export function matching<Value>(test: (value: unknown) => boolean): Rule<Value> {
+  return { fits: test as Rule<Value>['fits'] };
+}
+
+export const aString = (): Rule<string> => matching((value) => typeof value === 'string');
+export const aNumber = (): Rule<number> => matching(Number.isFinite);
+export const aBoolean = (): Rule<boolean> => matching((value) => typeof value === 'boolean');
+
+/** An object with these fields, and any others. */
+export function objectOf<Value extends object>(fields: { [Key in keyof Value]: Rule<Value[Key]> }): Rule<Value> {
+  const rules = Object.entries<Rule>(fields);
+  const fits = (value: unknown): value is Value =>
+    isObject(value) && rules.every((each) => each[1].fits(value[each[0]]));
+  return { fits, fields };
+}
 
 /** Marks a field that the answer is made of: a bad value is an error, where elsewhere it is a warning. */
-export function essential<Schema extends object>(
-  schema: Schema,
+export function essential<Value>(
+  rule: Rule<Value>,
   expected: string,
   tolerates: Need['tolerates'] = () => false,
-): Schema {
-  needs.set(schema, { expected, tolerates });
-  return schema;
+): Rule<Value> {
+  return { ...rule, need: { expected, tolerates } };
 }
 
 /** Like `essential`, but leaving the field out is at most a warning. */
-export function essentialIfPresent<Schema extends object>(schema: Schema, expected: string): Schema {
-  return essential(schema, expected, (value) => value == null);
+export function essentialIfPresent<Value>(rule: Rule<Value>, expected: string): Rule<Value> {
+  return essential(rule, expected, (value) => value == null);
 }
 
-/** How a field's schema was marked, if it was. */
-export function needOf(schema: object | undefined): Need | undefined {
-  return schema && needs.get(schema);
-}
-
-/** A field that may be left out. */
-export function optional<Value>(schema: z.ZodMiniType<Value>): z.ZodMiniType<Value | undefined> {
-  // Many servers write null for "left out", and the value is never read from the schema's result.
-  return z.nullish(schema) as z.ZodMiniType<Value | undefined>;
+/** A field that may be left out. Many servers write null for that. */
+export function optional<Value>({ fits, fields }: Rule<Value>): Rule<Value | undefined> {
+  return { fits: (value): value is Value | undefined => value == null || fits(value), fields };
 }
 
 /** A field that the types promise because it is supplied later when the server leaves it out. */
-export function filledIn<Value>(schema: z.ZodMiniType<Value>): z.ZodMiniType<Value> {
-  return optional(schema) as z.ZodMiniType<Value>;
+export function filledIn<Value>(rule: Rule<Value>): Rule<Value> {
+  return optional(rule) as Rule<Value>;
 }
 
-export const optionalString = (): z.ZodMiniType<string | undefined> => optional(z.string());
-export const optionalNumber = (): z.ZodMiniType<number | undefined> => optional(z.number());
-export const optionalBoolean = (): z.ZodMiniType<boolean | undefined> => optional(aBoolean());
-export const essentialString = (): z.ZodMiniType<string> => essential(z.string(), 'a string');
-
-/** Each kind of schema that zod has adds to a browser's bundle, and this one is easily done without. */
-export function aBoolean(): z.ZodMiniType<boolean> {
-  return z.custom<boolean>((value) => typeof value === 'boolean');
-}
+export const optionalString = (): Rule<string | undefined> => optional(aString());
+export const optionalNumber = (): Rule<number | undefined> => optional(aNumber());
+export const optionalBoolean = (): Rule<boolean | undefined> => optional(aBoolean());
+export const essentialString = (): Rule<string> => essential(aString(), 'a string');
 
 /** An object whose inside is either checked on its own or never read by this package. */
-export function anObject<Value>(): z.ZodMiniType<Value> {
-  return z.custom<Value>(isObject);
+export function anObject<Value>(): Rule<Value> {
+  return matching<Value>(isObject);
 }
 
 /** A string, or else something that passes `test`. */
-export function stringOr<Value>(test: (value: unknown) => boolean): z.ZodMiniType<Value> {
-  return z.custom<Value>((value) => typeof value === 'string' || test(value));
+export function stringOr<Value>(test: (value: unknown) => boolean): Rule<Value> {
+  return matching<Value>((value) => typeof value === 'string' || test(value));
 }
 
 /** Whether a value can be told apart from others of its family: an item, a part or an annotation. */
@@ -78,12 +87,10 @@ export function isTyped(value: unknown): value is Record<string, unknown> & { ty
 }
 
 /** A list of objects that each have a `type`. */
-export function typedList<Member>(): z.ZodMiniType<Member[]> {
-  return z.custom<Member[]>((value) => Array.isArray(value) && value.every(isTyped));
+export function typedList<Member>(): Rule<Member[]> {
+  return matching<Member[]>((value) => Array.isArray(value) && value.every(isTyped));
 }
 
-/** Stops at the first bad member. `z.array` reports every one, which overflows the stack on a long enough list. */
-export function listOf<Member>(member: z.ZodMiniType<Member>): z.ZodMiniType<Member[]> {
-  const fits = quickTestOf(member);
-  return z.custom<Member[]>((value) => Array.isArray(value) && value.every(fits));
+export function listOf<Member>({ fits }: Rule<Member>): Rule<Member[]> {
+  return matching((value) => Array.isArray(value) && value.every(fits));
 }

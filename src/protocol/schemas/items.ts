@@ -1,17 +1,20 @@
-import * as z from 'zod/mini';
 import { isObject } from '../../core/json.ts';
 import type { ItemBase, ProgrammableCall } from '../item-base.ts';
 import type { OutputItem, ShellCall, ShellOutput, UnknownItem } from '../items.ts';
 import {
   aBoolean,
   anObject,
+  aString,
   essential,
   essentialIfPresent,
   listOf,
+  matching,
+  objectOf,
   optional,
   optionalBoolean,
   optionalNumber,
   optionalString,
+  type Rule,
   type Shape,
   type Shapes,
   stringOr,
@@ -19,19 +22,19 @@ import {
 } from './fields.ts';
 
 const item = (): Shape<ItemBase> => ({ id: optionalString(), status: optionalString(), created_by: optionalString() });
-const call = () => ({ ...item(), call_id: z.string() });
+const call = () => ({ ...item(), call_id: aString() });
 const programmable = (): Shape<ProgrammableCall> => ({ ...call(), caller: optional(anObject()) });
-const named = () => ({ ...programmable(), name: z.string(), namespace: optionalString(), async: optionalBoolean() });
-const mcp = () => ({ ...item(), server_label: z.string(), name: z.string(), arguments: z.string() });
+const named = () => ({ ...programmable(), name: aString(), namespace: optionalString(), async: optionalBoolean() });
+const mcp = () => ({ ...item(), server_label: aString(), name: aString(), arguments: aString() });
 const toolSearch = () => ({ ...item(), call_id: optionalString(), execution: optionalString() });
 const video = () => ({ ...call(), execution: optionalString() });
 const videoCall = () => ({ ...video(), file_id: optionalString(), video_id: optionalString() });
 
-function shellOutputs(): z.ZodMiniType<ShellOutput[]> {
+function shellOutputs(): Rule<ShellOutput[]> {
   return listOf(
-    z.object({
-      stdout: z.string(),
-      stderr: z.string(),
+    objectOf({
+      stdout: aString(),
+      stderr: aString(),
       outcome: optional(anObject()),
       created_by: optionalString(),
     } satisfies Shape<ShellOutput>),
@@ -41,7 +44,7 @@ function shellOutputs(): z.ZodMiniType<ShellOutput[]> {
 export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
   message: () => ({
     ...item(),
-    role: z.string(),
+    role: aString(),
     content: essential(
       typedList(),
       'a list of parts that each have a type',
@@ -55,12 +58,12 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
     content: optional(typedList()),
     encrypted_content: optionalString(),
   }),
-  compaction: () => ({ ...item(), encrypted_content: z.string() }),
-  additional_tools: () => ({ ...item(), role: z.string(), tools: typedList() }),
-  current_time_reminder: () => ({ ...item(), current_time: z.string() }),
-  reasoning_deadline: () => ({ ...item(), deadline: z.string(), reason: z.string() }),
+  compaction: () => ({ ...item(), encrypted_content: aString() }),
+  additional_tools: () => ({ ...item(), role: aString(), tools: typedList() }),
+  current_time_reminder: () => ({ ...item(), current_time: aString() }),
+  reasoning_deadline: () => ({ ...item(), deadline: aString(), reason: aString() }),
 
-  function_call: () => ({ ...named(), arguments: essentialIfPresent(z.string(), 'a string') }),
+  function_call: () => ({ ...named(), arguments: essentialIfPresent(aString(), 'a string') }),
   function_call_output: () => ({
     ...programmable(),
     call_id: optionalString(),
@@ -68,7 +71,7 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
     name: optionalString(),
     namespace: optionalString(),
   }),
-  custom_tool_call: () => ({ ...named(), input: essentialIfPresent(z.string(), 'a string') }),
+  custom_tool_call: () => ({ ...named(), input: essentialIfPresent(aString(), 'a string') }),
   custom_tool_call_output: () => ({ ...programmable(), output: stringOr(Array.isArray) }),
   computer_call: () => ({
     ...call(),
@@ -83,8 +86,8 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
   }),
   shell_call: () => ({
     ...programmable(),
-    action: z.object({
-      commands: listOf(z.string()),
+    action: objectOf({
+      commands: listOf(aString()),
       timeout_ms: optionalNumber(),
       max_output_length: optionalNumber(),
     } satisfies Shape<ShellCall['action']>),
@@ -92,20 +95,20 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
   }),
   shell_call_output: () => ({ ...programmable(), output: shellOutputs(), max_output_length: optionalNumber() }),
   local_shell_call: () => ({ ...call(), action: anObject() }),
-  local_shell_call_output: () => ({ ...item(), call_id: optionalString(), output: z.string() }),
+  local_shell_call_output: () => ({ ...item(), call_id: optionalString(), output: aString() }),
   apply_patch_call: () => ({ ...programmable(), operation: anObject() }),
-  apply_patch_call_output: () => ({ ...programmable(), status: z.string(), output: optionalString() }),
-  tool_search_call: () => ({ ...toolSearch(), arguments: z.custom<unknown>((value) => value !== undefined) }),
+  apply_patch_call_output: () => ({ ...programmable(), status: aString(), output: optionalString() }),
+  tool_search_call: () => ({ ...toolSearch(), arguments: matching<unknown>((value) => value !== undefined) }),
   tool_search_output: () => ({ ...toolSearch(), tools: typedList() }),
-  mcp_approval_request: () => ({ ...mcp(), id: z.string() }),
+  mcp_approval_request: () => ({ ...mcp(), id: aString() }),
   mcp_approval_response: () => ({
     ...item(),
-    approval_request_id: z.string(),
+    approval_request_id: aString(),
     approve: aBoolean(),
     reason: optionalString(),
   }),
 
-  mcp_list_tools: () => ({ ...item(), server_label: z.string(), tools: listOf(anObject()), error: optionalString() }),
+  mcp_list_tools: () => ({ ...item(), server_label: aString(), tools: listOf(anObject()), error: optionalString() }),
   mcp_call: () => ({
     ...mcp(),
     output: optionalString(),
@@ -113,7 +116,7 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
     approval_request_id: optionalString(),
   }),
   web_search_call: () => ({ ...item(), action: optional(anObject()), results: optional(listOf(anObject())) }),
-  file_search_call: () => ({ ...item(), queries: listOf(z.string()), results: optional(listOf(anObject())) }),
+  file_search_call: () => ({ ...item(), queries: listOf(aString()), results: optional(listOf(anObject())) }),
   code_interpreter_call: () => ({
     ...item(),
     code: optionalString(),
@@ -132,10 +135,10 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
     error: optional(anObject()),
     svg_usage: optional(anObject()),
   }),
-  program: () => ({ ...call(), code: z.string(), fingerprint: z.string() }),
-  program_output: () => ({ ...call(), result: z.string() }),
+  program: () => ({ ...call(), code: aString(), fingerprint: aString() }),
+  program_output: () => ({ ...call(), result: aString() }),
   clock_call: call,
-  clock_call_output: () => ({ ...call(), output: z.string() }),
+  clock_call_output: () => ({ ...call(), output: aString() }),
 
   video_metadata_call: videoCall,
   video_metadata_call_output: () => ({ ...video(), output: stringOr(isObject) }),
@@ -143,7 +146,7 @@ export const itemShapes: Shapes<Exclude<OutputItem, UnknownItem>> = {
     ...videoCall(),
     start_seconds: optionalNumber(),
     end_seconds: optionalNumber(),
-    modalities: optional(listOf(z.string())),
+    modalities: optional(listOf(aString())),
     frames: optional(anObject()),
     compression: optionalNumber(),
   }),

@@ -1,11 +1,13 @@
-import * as z from 'zod/mini';
 import { isObject } from '../../core/json.ts';
 import type { ResponseSettings } from '../request.ts';
 import type { Usage, WireResponse } from '../response.ts';
 import {
+  aNumber,
   anObject,
+  aString,
   essentialIfPresent,
   filledIn,
+  objectOf,
   optional,
   optionalBoolean,
   optionalNumber,
@@ -16,12 +18,12 @@ import {
 } from './fields.ts';
 
 const usage = () =>
-  z.object({
-    input_tokens: z.number(),
-    input_tokens_details: optional(z.object({ cached_tokens: optionalNumber(), cache_write_tokens: optionalNumber() })),
-    output_tokens: z.number(),
-    output_tokens_details: optional(z.object({ reasoning_tokens: optionalNumber() })),
-    total_tokens: z.number(),
+  objectOf({
+    input_tokens: aNumber(),
+    input_tokens_details: optional(objectOf({ cached_tokens: optionalNumber(), cache_write_tokens: optionalNumber() })),
+    output_tokens: aNumber(),
+    output_tokens_details: optional(objectOf({ reasoning_tokens: optionalNumber() })),
+    total_tokens: aNumber(),
   } satisfies Shape<Usage>);
 
 const settings = (): Shape<ResponseSettings> => ({
@@ -54,17 +56,17 @@ const settings = (): Shape<ResponseSettings> => ({
 
 export const responseShape = (): Shape<WireResponse> => ({
   ...settings(),
-  id: z.string(),
-  status: filledIn(z.string()),
+  id: aString(),
+  status: filledIn(aString()),
   object: optionalString(),
   created_at: optionalNumber(),
   completed_at: optionalNumber(),
   output: essentialIfPresent(optional(typedList()), 'a list of items that each have a type'),
   usage: optional(usage()),
   error: optional(anObject()),
-  incomplete_details: optional(z.object({ reason: optionalString() })),
+  incomplete_details: optional(objectOf({ reason: optionalString() })),
   instructions: optional(stringOr(Array.isArray)),
-  conversation: optional(z.object({ id: z.string() })),
+  conversation: optional(objectOf({ id: aString() })),
   moderation: optional(anObject()),
   tool_usage: optional(anObject()),
   prompt_cache_diagnostics: optional(anObject()),
