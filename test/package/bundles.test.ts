@@ -33,11 +33,11 @@ async function bundle(names, options, resolveDir = inject('consumer')) {
   return { code: outputFiles[0].text, inputs: Object.keys(metafile.inputs).join('\n') };
 }
 
-test('the stream entry is at most 30 KB, minified and gzipped', async ({ annotate }) => {
+test('the stream entry is at most 25 KiB, minified and gzipped', async ({ annotate }) => {
   const { code } = await bundle(['responses-client/stream'], { platform: 'browser' });
   const bytes = gzipSync(code).length;
   await annotate(`${bytes} bytes`);
-  expect(bytes).toBeLessThanOrEqual(30_000);
+  expect(bytes).toBeLessThanOrEqual(25 * 1024);
 });
 
 test('the page entry is under 8 KB, minified and gzipped', async ({ annotate }) => {

@@ -87,7 +87,7 @@ export class StepWriter {
     } else if (entry.type === 'message' && entry.attachments) {
       for (const part of fileParts(entry)) this.#send(part);
     } else {
-      this.#send({ type: `${PART_TYPES[entry.type]}-start`, id: entry.key });
+      this.#send({ type: `${PART_TYPES[entry.type]}-start`, id: chunkId(entry) });
       this.#open.add(entry.key);
       this.#grow(entry, entry.text);
     }
@@ -123,17 +123,25 @@ export class StepWriter {
 
   #grow(entry: Written, delta: string): void {
     this.#entries.set(entry.key, entry);
-    if (delta !== '') this.#send({ type: `${PART_TYPES[entry.type]}-delta`, id: entry.key, delta });
+    if (delta !== '') this.#send({ type: `${PART_TYPES[entry.type]}-delta`, id: chunkId(entry), delta });
   }
 
   #endTexts(isWhole: (entry: Written) => boolean): void {
     for (const key of this.#open) {
       const entry = this.#entries.get(key);
       if (!entry || entry.type === 'tool' || !isWhole(entry)) continue;
-      this.#send({ type: `${PART_TYPES[entry.type]}-end`, id: key, ...citationsField(entry) });
+      this.#send({ type: `${PART_TYPES[entry.type]}-end`, id: chunkId(entry), ...citationsField(entry) });
       this.#open.delete(key);
     }
   }
+}
+
+/**
+ * Every delta repeats its id, so that of a text is only its place in the step. `useChat` keeps the id of a reasoning part,
+ * which therefore has to be the key that a reloaded page gets.
+ */
+function chunkId({ type, key }: Written): string {
+  return type === 'reasoning' ? key : key.slice(key.lastIndexOf(':') + 1);
 }
 
 /** Whether two entries make the same parts. The marks of a message are in none. */
