@@ -1,20 +1,27 @@
 import { reply, scriptedServer } from 'responses-client/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { socketFront } from '../../examples/support/socket-front.ts';
-import { codeOf, needsInterop, notYetRewritten, pages } from '../support/manual.ts';
+import { codeOf, needsInterop, pages } from '../support/manual.ts';
 import { confineToOwnServers, runBlocks } from '../support/run-block.ts';
 
 const weatherCall = (more) => reply.functionCall('get_weather', { city: 'Oslo', ...more });
 const echoResult = ({ history }) => history.at(-1).output;
 const echoFirstMessage = ({ history }) => JSON.stringify(history[0].content);
+const asChatServer = ({ path }) =>
+  path.endsWith('/chat/completions')
+    ? Response.json({ choices: [{ message: { content: 'Hello from Chat.' }, finish_reason: 'stop' }] })
+    : new Response(null, { status: 404 });
 
 /**
- * What the `ts` blocks of a page print, all together. `replies` are the first ones of the server in OPENAI_BASE_URL, which
- * says "Hello." from then on. A page that is not listed has only to run to its end.
+ * `prints` is what the `ts` blocks of a page print, all together. The scripted server in OPENAI_BASE_URL takes `options`,
+ * gives `replies` first, and says "Hello." from then on. A page that is not listed has only to run to its end.
  */
 const PAGES = {
   'README.md': { prints: /^Hello\.\nHello\..*total_tokens.*Hello\.\n$/s },
   'docs/background.md': { prints: /^queued\nHello\.\n$/ },
+  'docs/bridge-conversion.md': { prints: /"role":"system","content":"Be brief\."/ },
+  'docs/bridge.md': { options: { intercept: asChatServer }, prints: /^Hello from Chat\.\n$/ },
+  'docs/browser.md': { prints: /^Hello\.\n$/ },
   'docs/built-in-tools.md': { prints: /^Edit menu.txt\ntea\nscones\n\nbilling count 7\n.*'tool_search', 'tide_times'/ },
   'docs/cards.md': {
     replies: [reply.functionCall('write', { path: 'greet.txt', text: 'Hello' })],
@@ -48,6 +55,7 @@ const PAGES = {
     prints: /^Paris\n.*Toast 2\n\[ 'Slice it.', 'Toast it.' \]\n{ city: 'Os' }\n{ city: 'Oslo' }\n$/s,
   },
   'docs/sub-agents.md': { prints: /^You have 30 days/ },
+  'docs/testing.md': { prints: /^Hello\nHello\.\n$/ },
   'docs/threads.md': {
     replies: [reply.functionCall('clock'), 'Noon.', 'Nine.', reply.functionCall('book_taxi'), echoResult],
     prints: /^Noon\.\ncompleted\nNine\.\nApproving book_taxi .*\nBooked for 07:30\.\n$/,
@@ -59,13 +67,15 @@ const PAGES = {
   'docs/tracing.md': { prints: /^chat scripted \d+\n$/ },
   'docs/transcript.md': { prints: /^Where is my order\?\nfind_order: done\nIt ships today\.\n$/ },
   'docs/troubleshooting.md': { prints: /^Attempt 1: POST http:.*\/v1\/responses\nReply: 200 req_1\nHello\.\n$/ },
+  'docs/turn-in-a-page.md': { prints: /^Hello\.\ncompleted\n$/ },
+  'docs/use-chat.md': { prints: /"delta":"Hello\.".*id: 'm1:reply'/s },
   'docs/webhooks.md': { prints: /^400\n$/ },
   'docs/websocket.md': { overSocket: true, prints: /^Hello\.Hello\.\n$/ },
 };
 
 const runnable = pages.filter(
   // The tutorial's blocks are the files of one program, which has a test of its own.
-  (page) => page !== 'docs/tutorial.md' && !notYetRewritten(page) && codeOf(page).length > 0,
+  (page) => page !== 'docs/tutorial.md' && codeOf(page).length > 0,
 );
 
 test('every page that is listed here is run', () => {
@@ -73,9 +83,9 @@ test('every page that is listed here is run', () => {
 });
 
 test.for(runnable)('the code in %s runs as it is', async (page) => {
-  const { replies = [], prints, overSocket } = PAGES[page] ?? {};
+  const { replies = [], options, prints, overSocket } = PAGES[page] ?? {};
   const strays = confineToOwnServers();
-  const server = await scriptedServer(() => 'Hello.').listen();
+  const server = await scriptedServer(() => 'Hello.', options).listen();
   server.enqueue(...replies);
   vi.stubEnv('OPENAI_BASE_URL', (overSocket ? await socketFront(server) : server).baseURL);
   vi.stubEnv('OPENAI_MODEL', 'scripted');

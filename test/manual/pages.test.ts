@@ -2,17 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import {
-  blocksOf,
-  complaints,
-  docs,
-  fileNameOf,
-  needsInterop,
-  notYetRewritten,
-  pages,
-  read,
-  root,
-} from '../support/manual.ts';
+import { blocksOf, complaints, docs, fileNameOf, needsInterop, pages, read, root } from '../support/manual.ts';
 
 test('every code block and every example compiles', { timeout: 180_000 }, () => {
   const blocks = new Map();
@@ -34,7 +24,7 @@ test('every code block and every example compiles', { timeout: 180_000 }, () => 
 
 test('no code block leans on a `declare` line, since a reader could not run it', () => {
   const leans = (page) => blocksOf(page).some(([, , code]) => /^\s*(export )?declare /m.test(code));
-  expect(pages.filter((page) => !notYetRewritten(page)).filter(leans)).toEqual([]);
+  expect(pages.filter(leans)).toEqual([]);
 });
 
 test.each(pages)('the links in %s lead somewhere', (page) => {

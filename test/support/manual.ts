@@ -11,10 +11,6 @@ export const codeOf = (page) => blocksOf(page).flatMap(([, language, code]) => (
 /** The name that a block gives itself in its first line, so that other blocks of its page can import it. */
 export const fileNameOf = (code) => /^\/\/ ([\w.-]+\.ts)\n/.exec(code)?.[1];
 
-const NOT_YET_REWRITTEN = /\/(bridge|bridge-conversion|testing|browser|mcp|use-chat|turn-in-a-page|codex)\.md$/;
-/** Whether a page's examples are only compiled, and may still lean on `declare` lines. */
-export const notYetRewritten = (page) => NOT_YET_REWRITTEN.test(page);
-
 /** The compiler's complaints about `files` on disk and about `blocks`, which map a made-up path to its code. */
 export function complaints(files, blocks) {
   const { config } = ts.readConfigFile(join(root, 'tsconfig.json'), ts.sys.readFile);
