@@ -47,6 +47,7 @@ const PAGES = {
       /^scripted completed: \d+ tokens\nHello\.\nParis\.\n1 request\nclock gave 12:00\nthread [\w-]+: completed\n$/,
   },
   'docs/pacing.md': { prints: /^(\w+: Hello\.\n){3}60 answered\n$/ },
+  'docs/performance.md': { prints: /^Hello\.\n$/ },
   'docs/saved-threads.md': { replies: ['Hello.', echoFirstMessage], prints: /My name is Ada/ },
   'docs/servers.md': { prints: /^Hello\.\n$/ },
   'docs/streaming.md': { prints: /^Hello\.\ncompleted \d+\nHello\.\nFinished a message\n$/ },
