@@ -1,4 +1,5 @@
-import { isObject, type JsonObject } from '../core/json.ts';
+import { definedFields, isObject, type JsonObject } from '../core/json.ts';
+import type { Optional } from '../core/optional.ts';
 import type { ApplyPatchCall, OutputItem, ShellCall } from '../protocol/items.ts';
 import type { WireResponse } from '../protocol/response.ts';
 import { needingItsTool } from './offered-tools.ts';
@@ -72,8 +73,8 @@ export const reply = {
   },
 
   /** A call to the API's own `shell` tool: a command, several, or a whole `action` with its limits. */
-  shellCall(commands: string | readonly string[] | Partial<ShellCall['action']>, fields?: JsonObject): ScriptedItem {
-    const given = isObject(commands) ? commands : { commands: [commands].flat() };
+  shellCall(commands: string | readonly string[] | Optional<ShellCall['action']>, fields?: JsonObject): ScriptedItem {
+    const given = isObject(commands) ? definedFields(commands) : { commands: [commands].flat() };
     const action = { commands: [], timeout_ms: null, max_output_length: null, ...given };
     return needingItsTool({ type: 'shell_call', action, environment: null, ...fields });
   },

@@ -26,7 +26,7 @@ export function fieldsThatRefuseUndefined(paths, options) {
     if (checked.has(type)) return;
     checked.add(type);
     if (type.isUnion()) return type.types.forEach(checkInput);
-    if (type.isClass() || checker.isArrayLikeType(type) || isData(type)) return;
+    if (type.symbol?.flags & ts.SymbolFlags.Class || checker.isArrayLikeType(type) || isData(type)) return;
     for (const field of type.getProperties()) {
       const node = field.declarations?.[0];
       if (!isOurs(node)) continue;
@@ -58,7 +58,8 @@ export function fieldsThatRefuseUndefined(paths, options) {
       const declared = checker.getDeclaredTypeOfSymbol(symbol);
       if (/(Options|Params)$/.test(exported.name)) checkInput(declared);
       if (symbol.flags & ts.SymbolFlags.Value) checkCallable(checker.getTypeOfSymbol(symbol));
-      checkCallable(declared);
+      // A user only supplies an MCP client. It is this package that calls the methods.
+      if (exported.name !== 'McpClient') checkCallable(declared);
     }
   }
   return [...found];
