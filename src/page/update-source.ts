@@ -8,13 +8,23 @@ import { notATurnError, turnDecoder } from '../transcript/wire.ts';
 /** Enough for an outline of a failure. The rest of an error page is of no use. */
 const MAX_REJECTION_LENGTH = 4096;
 
+/** A frame holds at most one entry, which can have pictures in it. */
+const MAX_FRAME_LENGTH = 128 * 2 ** 20;
+
 /** The updates in the body of a response. */
 export class UpdateSource {
   readonly #response: Response;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   readonly #decoder = new TextDecoder();
   readonly #decode = turnDecoder();
-  readonly #parser = createParser({ onEvent: ({ data }) => this.#frames.push(data) });
+  readonly #parser = createParser({
+    maxBufferSize: MAX_FRAME_LENGTH,
+    onEvent: ({ data }) => this.#frames.push(data),
+    onError({ type }) {
+      if (type !== 'max-buffer-size-exceeded') return;
+      throw new ResponsesError('A part of the turn is too large to read.', { kind: 'limit' });
+    },
+  });
   readonly #stopListening: () => void = () => {};
   #frames: string[] = [];
   /** Why the reading was stopped from outside. */

@@ -238,6 +238,12 @@ describe('a stream that is not whole', () => {
     expect((await readTurn(sse(bytes)).final()).text).toBe('Hi ☀');
   });
 
+  test('is an error when a frame never ends', async () => {
+    const piece = Buffer.alloc(2 ** 22, 'x');
+    const body = new ReadableStream({ start: (c) => c.enqueue(Buffer.from('data: ')), pull: (c) => c.enqueue(piece) });
+    expect((await failureOf(readTurn(sse(body)))).kind).toBe('limit');
+  });
+
   test('is an error when the connection breaks', async () => {
     const body = new ReadableStream({ pull: (controller) => controller.error(new TypeError('terminated')) });
     expect(await failureOf(readTurn(sse(body)))).toMatchObject({
