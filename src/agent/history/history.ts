@@ -126,6 +126,16 @@ export class History {
     return removed;
   }
 
+  /** Removes single items of the application's. A step that this empties stays, since other steps are known by their places. */
+  takeBack(items: readonly InputItem[]): void {
+    for (const [position, step] of this.#steps.entries()) {
+      const kept = step.items.filter((item) => !items.includes(item));
+      // The step is replaced, because what is sent of a step is cached for as long as that step lives.
+      if (kept.length < step.items.length) this.#steps[position] = { ...step, items: kept };
+    }
+    if (this.#steps.every((step) => step.items.length === 0)) this.#data.takenBack = true;
+  }
+
   /** Undoes `sendQueued` for the last `count` messages. */
   requeue(count: number): void {
     this.#setQueue([...this.#removeUnanswered(count).filter((step) => step.type === 'input'), ...this.queued]);

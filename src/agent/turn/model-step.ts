@@ -19,7 +19,7 @@ import { recordInterruption, recordResponse } from './record.ts';
 import type { TurnScope } from './scope.ts';
 import { contextWindowOf, countUsage, planOptionsOf } from './scope.ts';
 import { ToolWatcher } from './tool-watcher.ts';
-import { type NewInput, withdrawInput } from './withdraw.ts';
+import { type NewInput, withdrawInput, withdrawInstructions } from './withdraw.ts';
 
 /** A response that the thread has recorded. */
 export interface Recorded {
@@ -126,11 +126,19 @@ export class ModelStep {
         // When a changed request is rejected too, what the server said of the real one tells the application more.
         const failure =
           blameOf(error) === 'history' && !error.contextOverflow && this.#output.length === 0 ? first : error;
-        if (failure.contextOverflow) this.#window?.undo();
-        this.#failure = failure;
-        throw failure;
+        this.#failure = failure.contextOverflow ? await this.#giveUpOn(failure) : failure;
+        throw this.#failure;
       }
     }
+  }
+
+  /** Leaves the history fit for the next turn after an overflow that could not be mended. Returns the error to report. */
+  async #giveUpOn(overflow: ResponsesError): Promise<ResponsesError> {
+    this.#window?.undo();
+    if (this.#output.length > 0) return overflow;
+    const oversized = await this.#contextWindow().findOversized();
+    this.#turn.sequence.signal.throwIfAborted();
+    return withdrawInstructions(this.#turn.thread, oversized, overflow);
   }
 
   /** Changes what the next request will hold. Returns false if no other request could fare better. */

@@ -1,4 +1,5 @@
-import type { ResponsesError } from '../../errors.ts';
+import { amendError, type ResponsesError } from '../../errors.ts';
+import type { InputItem } from '../../protocol/items.ts';
 import type { CallRecord, Hold } from '../history/steps.ts';
 import { repairWarning } from '../sending/planner.ts';
 import { blameOf } from '../sending/rejections.ts';
@@ -54,4 +55,21 @@ export function withdrawInput(
       "the server's content policy rejected a request, so later ones leave out what it had not yet accepted",
     ),
   );
+}
+
+/** Takes back instructions that leave no room in the window, and returns the overflow with that cause in its message. */
+export function withdrawInstructions(
+  { history, warn }: ThreadState,
+  oversized: readonly InputItem[],
+  overflow: ResponsesError,
+): ResponsesError {
+  if (oversized.length === 0) return overflow;
+  history.takeBack(oversized);
+  const names = new Set(
+    oversized.map((item) => (item.type === 'message' ? `${item.role} message` : `${item.type} item`)),
+  );
+  const cause = `an earlier ${[...names].join(' and an earlier ')} left no room in the context window, and ${oversized.length > 1 ? `${oversized.length} items were` : 'was'} taken back`;
+  warn(repairWarning(cause));
+  const remedy = 'Send shorter instructions, or the thread goes on without them.';
+  return amendError(overflow, {}, `${overflow.message} The cause: ${cause}. ${remedy}`);
 }

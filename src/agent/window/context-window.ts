@@ -2,18 +2,21 @@ import { asObject, sizeOf } from '../../core/json.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import type { ResponsesError } from '../../errors.ts';
 import { isResult } from '../../protocol/calls.ts';
+import type { InputItem } from '../../protocol/items.ts';
 import type { ResponseParams } from '../../protocol/request.ts';
 import type { History } from '../history/history.ts';
 import type { Segment } from '../sending/view.ts';
 import { isSealed } from '../sending/view.ts';
 import type { CompactorScope } from './compactor.ts';
 import { Compactor } from './compactor.ts';
+import { oversizedInstructions } from './oversized.ts';
 import { shorten } from './shorten.ts';
 import { CHARACTERS_PER_TOKEN, sizeOfItems, sizeOfView } from './size.ts';
 import { halved } from './summarise.ts';
 
 /** Keeps one step's request inside the model's window. Only what is sent changes, and it stays changed. */
 export class ContextWindow {
+  readonly #scope: CompactorScope;
   readonly #history: History;
   readonly #compactor: Compactor;
   readonly #params: ResponseParams;
@@ -21,6 +24,7 @@ export class ContextWindow {
   #undo: (() => void) | undefined;
 
   constructor(scope: CompactorScope, warn: WarningHandler) {
+    this.#scope = scope;
     this.#history = scope.history;
     this.#compactor = new Compactor(scope);
     this.#params = scope.options.params;
@@ -69,6 +73,11 @@ export class ContextWindow {
   /** Undoes all that this has changed, when it has turned out to be of no use. */
   undo(): void {
     this.#undo?.();
+  }
+
+  /** The earlier instructions that have to go before any request can fit. Call it when shrinking has failed. */
+  findOversized(): Promise<InputItem[]> {
+    return oversizedInstructions(this.#scope);
   }
 
   async #shrinkSummary(goal: { target: number; room: number }): Promise<boolean> {
