@@ -169,6 +169,21 @@ export class Thread<App = unknown> {
     );
   }
 
+  /**
+   * @internal Rewinds to a message, and sends `input` under its key, or else that message again. If this throws, nothing
+   * has been dropped.
+   */
+  resend(key: string, input: ThreadInput | undefined, options: WithExtras<TurnOptions<App>>): Turn {
+    const undo = this.#state.history.rememberSteps();
+    const message = this.rewind(key);
+    try {
+      return this.send(input ?? message, { ...options, messageKey: key });
+    } catch (error) {
+      undo();
+      throw error;
+    }
+  }
+
   /** As `send()` without a schema, but a `completed` turn also has the answer as `output_parsed`. */
   send<S extends Schema>(
     input: ThreadInput | undefined,

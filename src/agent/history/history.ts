@@ -187,6 +187,17 @@ export class History {
     return message.item;
   }
 
+  /** Returns a function that undoes a `rewind()`, which changes no step but only which of them are held. */
+  rememberSteps(): () => void {
+    const { queued, claims, reshapedAt, unansweredFrom, takenBack } = this.#data;
+    const steps = [...this.#steps];
+    return () => {
+      this.#steps.length = 0;
+      for (const step of steps) this.#steps.push(step);
+      Object.assign(this.#data, { queued, claims, reshapedAt, unansweredFrom, takenBack });
+    };
+  }
+
   /** Notes that a server has answered these steps without reading what they say. */
   markWithheld(steps: Iterable<Step>): void {
     for (const step of steps) writable(step).withheld = true;

@@ -25,7 +25,7 @@ export function chatTurn<App, S extends Schema>(
 /**
  * Begins the turn that a post of `useChat` asks for: a new message, an edit, a regeneration or a decision. `body` is its
  * parsed JSON, of which only the newest message of the user's is read, or the verdicts. A body that is malformed, too
- * large or out of date throws a `usage` error, and leaves the thread as it was.
+ * large or out of date throws a `usage` error, as does a bad option. A call that throws leaves the thread as it was.
  *
  * @example
  * return relayTurn(chatTurn(thread, await request.json()), { protocol: 'ai-sdk' });
@@ -54,7 +54,6 @@ export function chatTurn<App>(
   }
 
   const { type, id, parts } = request;
-  const sendOptions = { ...turnOptions, messageKey: id };
   const { held, after } = findMessage(thread.transcript(), id);
   // A post that the network has repeated must not drop later messages, or run a tool twice.
   if (
@@ -64,11 +63,11 @@ export function chatTurn<App>(
     throw bodyError('This message was sent already. Reload to see what came of it.', 'already_sent');
   }
   // The thread's own copy has what the page's lacks, such as a file that is known only by its id.
-  if (held && type === 'regeneration' && saysTheSame(parts, held)) return thread.send(thread.rewind(id), sendOptions);
+  if (held && type === 'regeneration' && saysTheSame(parts, held)) return thread.resend(id, undefined, turnOptions);
   const content = contentOf(parts, limits, new Set(held?.attachments?.map(({ url }) => url)));
-  if (held) thread.rewind(id);
   const [first] = content;
-  return thread.send(content.length === 1 && first?.type === 'input_text' ? first.text : content, sendOptions);
+  const input = content.length === 1 && first?.type === 'input_text' ? first.text : content;
+  return held ? thread.resend(id, input, turnOptions) : thread.send(input, { ...turnOptions, messageKey: id });
 }
 
 function findMessage(entries: TranscriptEntry[], key: string): { held?: MessageEntry; after: TranscriptEntry[] } {

@@ -105,6 +105,35 @@ describe('an edit or a regeneration', () => {
     expect(said(thread)).toEqual(expected);
   });
 
+  describe.each([
+    ['an edit', edit(user('u1', 'Edited'))],
+    ['a regeneration', regenerate(user('u1', 'First'))],
+    ['a repeated post', post(user('u2', 'Second'))],
+  ])('%s drops nothing', (_, body) => {
+    test.each([
+      ['a limit', { maxSteps: 0 }],
+      ["a thread's option", { chain: true }],
+      ['a signal', { signal: 'soon' }],
+      ['a tool', { tools: [7] }],
+      ['a schema', { schema: z.object({ any: z.any() }) }],
+    ])('when it throws for %s', async (_, options) => {
+      const { thread } = await afterTwoMessages();
+      const before = JSON.stringify(thread);
+      expect(() => chatTurn(thread, body, options)).toThrow(usage(/./));
+      expect(JSON.stringify(thread)).toBe(before);
+    });
+  });
+
+  test('that throws leaves a waiting call to be decided', async () => {
+    const tools = [defineTool({ name: 'refund', needsApproval: true, execute: () => 'Refunded' })];
+    const { thread, input } = setup([reply.functionCall('refund'), 'Done.'], { tools });
+    await chatTurn(thread, post(user('u1', 'Refund me'))).final();
+    const [key] = keysOf(thread);
+    expect(() => chatTurn(thread, edit(user('u1', 'Edited')), { maxSteps: 0 })).toThrow(usage(/maxSteps/));
+    await chatTurn(thread, decision(verdict(key, true))).final();
+    expect(outputs(input())).toEqual(['Refunded']);
+  });
+
   test('keeps the files that the application put in the message', async () => {
     const { thread, input } = setup(['One.', 'Two.', 'Three.']);
     const picture = { type: 'input_image', image_url: 'https://files.example/a.png', detail: 'low' };
