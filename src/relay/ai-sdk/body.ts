@@ -19,8 +19,12 @@ export function readChatBody(body: unknown): ChatRequest {
     throw bodyError("The body's trigger must be submit-message or regenerate-message.");
   }
   // A regeneration names the reply that the page has dropped. Any other post can name an earlier message with verdicts.
-  const isNamed = (message: unknown): boolean =>
-    trigger === 'submit-message' && typeof messageId === 'string' && isObject(message) && message.id === messageId;
+  const namesOne = trigger === 'submit-message' && typeof messageId === 'string';
+  const isNamed = (message: unknown): boolean => namesOne && isObject(message) && message.id === messageId;
+  // A page that posts only its last message leaves out a verdict in an earlier one, and that last message is no request.
+  if (namesOne && messages.length > 0 && !messages.some(isNamed)) {
+    throw bodyError('This is about an earlier message. Reload to see what came of it.', 'already_claimed');
+  }
   const message: unknown = messages.findLast(isNamed) ?? messages.at(-1);
   if (!isObject(message) || !Array.isArray(message.parts) || !message.parts.every(isObject)) {
     throw bodyError('The body must end with a message that has an id, a role and a list of parts.');

@@ -194,6 +194,20 @@ describe('verdicts', () => {
     expect(ran).toHaveLength(1);
   });
 
+  test.each([
+    ['every message', (stale, later) => [stale, ...later]],
+    ['only the newest reply', (_, later) => later.slice(-1)],
+    ["only the user's newest message", (_, later) => later.slice(0, 1)],
+  ])('on a call that a new message displaced are out of date, in a post of %s', async (_, choose) => {
+    const { thread, restore, ran, keys } = await paused();
+    await chatTurn(thread, post(user('u2', 'No, wait'))).final();
+    const [stale] = decision(verdict(keys[0], true)).messages;
+    const body = { ...post(...choose(stale, chatMessages(thread.transcript()).slice(2))), messageId: stale.id };
+    const before = JSON.stringify(thread);
+    for (const each of [thread, restore()]) expect(() => chatTurn(each, body)).toThrow(refusal('already_claimed'));
+    expect([ran, JSON.stringify(thread)]).toEqual([[], before]);
+  });
+
   test('that are malformed decide nothing', async () => {
     const { thread, keys } = await paused();
     const [key] = keys;
