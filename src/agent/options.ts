@@ -133,6 +133,6 @@ export interface AnswerOptions<S extends Schema = Schema, App = unknown> extends
   schema: S;
   /** `tool` gets the answer through a function call, which lets the model correct it. Default: `text`. */
   mode?: AnswerMode | undefined;
-  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
+  /** `false` skips the conversion to strict mode, for shapes that it cannot express. Default: `true`. */
   strict?: boolean | undefined;
 }

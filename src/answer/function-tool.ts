@@ -16,7 +16,7 @@ export interface TypedFunctionToolOptions<S extends Schema = Schema> {
   description?: string | undefined;
   /** A zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. Default: no arguments. */
   parameters?: S | undefined;
-  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
+  /** `false` skips the conversion to strict mode, for shapes that it cannot express. Default: `true`. */
   strict?: boolean | undefined;
   /** Keeps the definition out of the prompt until a tool search finds it. */
   defer_loading?: boolean | undefined;

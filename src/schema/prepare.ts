@@ -45,8 +45,8 @@ interface Conversion {
 const conversions = { strict: new WeakMap<object, Conversion>(), lax: new WeakMap<object, Conversion>() };
 
 /**
- * Converts a schema to the strict subset, once for as long as it stays the same. With `strict: false` it is sent as it
- * is. Throws a `usage` error for a schema that cannot be sent.
+ * Converts a schema to the strict subset, once for as long as it stays the same. With `strict: false` it keeps its own
+ * shape. Throws a `usage` error for a schema that cannot be sent.
  *
  * This module brings in a JSON Schema validator, so the root entry imports it on first use only.
  */

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from '../core/json.ts';
 import { withoutAbsentKeys } from './document/validate.ts';
 import { forEachSchema, resolveReference } from './document/walk.ts';
+import { withSendableConstraints } from './lax-constraints.ts';
 import { checkStrictLimits } from './strict/limits.ts';
 import { closedObject, toStrictSchema } from './strict/render.ts';
 import { Restorer } from './strict/restore.ts';
@@ -27,22 +28,22 @@ export function strictFormat(document: JsonObject): WireFormat {
   };
 }
 
-/** The schema as it is, except that servers want an object at the root even without strict mode. */
+/** The schema in its own shape. Even without strict mode, servers want an object at the root, and fail on some constraints. */
 export function laxFormat({ $schema, ...document }: JsonObject): WireFormat {
   const restorer: WireFormat['restorer'] =
     ({ partial }) =>
     (value) =>
       partial ? value : withoutAbsentKeys(value, document);
+  const sent = withSendableConstraints(document);
   const target = typeof document.$ref === 'string' ? resolveReference(document, document.$ref) : document;
   if (isObject(target) && (target.type === 'object' || (target.type === undefined && target.properties))) {
-    return { jsonSchema: { type: 'object', ...document }, restorer };
+    return { jsonSchema: { type: 'object', ...sent }, restorer };
   }
-  const moved = structuredClone(document);
-  forEachSchema(moved, (schema) => {
+  forEachSchema(sent, (schema) => {
     if (typeof schema.$ref === 'string') schema.$ref = schema.$ref.replace(/^#(?=\/|$)/, `#/properties/${WRAPPER_KEY}`);
   });
   return {
-    jsonSchema: closedObject({ [WRAPPER_KEY]: moved }),
+    jsonSchema: closedObject({ [WRAPPER_KEY]: sent }),
     restorer:
       ({ partial }) =>
       (wireValue) =>

@@ -54,7 +54,7 @@ export function zodOptions({ strict }: { strict: boolean }): Record<string, unkn
       jsonSchema,
     }: ZodNode): void {
       if (def.coerce && def.type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
-      if (strict && def.type === 'string') explainString(def, jsonSchema);
+      if (def.type === 'string') explainString(def, jsonSchema);
       if (strict && def.type === 'object') explainObject(def, jsonSchema);
     },
   };

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { prepareSchema } from '../../src/schema/prepare.ts';
+import { portablePattern } from '../../src/schema/strict/portable-pattern.ts';
 import { STRING_FORMATS } from '../support/string-formats.ts';
 import { strictViolations } from './strict-rules.ts';
 
@@ -54,8 +55,17 @@ test('the words are kept through wrappers and shared definitions', () => {
   }
 });
 
-test('with strict: false, the schema goes as zod writes it', () => {
-  for (const a of [...Object.values(STRING_FORMATS), z.object({}), z.object({}).catchall(z.any()), z.literal('a')]) {
+test('with strict: false, a string has only patterns that every server compiles', () => {
+  for (const a of Object.values(STRING_FORMATS)) {
+    const schema = sent(a, { strict: false });
+    const patterns = [schema, ...(schema.allOf ?? [])].flatMap(({ pattern }) => pattern ?? []);
+    expect(patterns.map(portablePattern)).toEqual(patterns);
+    expect(schema).not.toHaveProperty('x-demands');
+  }
+});
+
+test('with strict: false, an object goes as zod writes it', () => {
+  for (const a of [z.object({}), z.object({}).catchall(z.any()), z.literal('a')]) {
     expect(sent(a, { strict: false })).toEqual(z.toJSONSchema(z.object({ a }), { io: 'input' }).properties.a);
   }
 });

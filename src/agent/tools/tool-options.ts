@@ -53,7 +53,7 @@ export interface FunctionToolOptions<S extends Schema = Schema, Value = unknown,
   type?: 'function' | undefined;
   /** A zod 4 or ArkType schema, `{ validator, jsonSchema }`, or plain JSON Schema. Default: no arguments. */
   parameters?: S | undefined;
-  /** `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`. */
+  /** `false` skips the conversion to strict mode, for shapes that it cannot express. Default: `true`. */
   strict?: boolean | undefined;
 }
 

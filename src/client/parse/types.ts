@@ -19,7 +19,7 @@ export interface ParseParams<S extends Schema = Schema> extends ResponseParams {
    */
   mode?: AnswerMode | undefined;
   /**
-   * `false` sends the schema as it is, for shapes that strict mode cannot express. Default: `true`.
+   * `false` skips the conversion to strict mode, for shapes that it cannot express. Default: `true`.
    *
    * @example
    * client.parse({ model, input, schema: z.record(z.string(), z.number()), strict: false });

@@ -22,8 +22,9 @@ const CONSTRAINTS: Record<ConcreteShape['type'], string[]> = {
 const GENERAL = ['default', 'examples', 'allOf', 'not', 'if', 'then', 'else'];
 
 const STRICT_FORMATS = ['date-time', 'time', 'date', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'];
-/** llama.cpp writes an array's rule out once for each item that it may hold, and fails on a grammar that large. */
-const MAX_ITEM_COUNT = 1000;
+/** llama.cpp writes a rule out once for each item or character that these allow, and fails on a grammar that large. */
+const COUNTS = ['minItems', 'maxItems', 'minLength', 'maxLength'];
+const MAX_COUNT = 1000;
 /** OpenAI refuses these in a value of an enum. */
 const NOT_IN_AN_ENUM = /["\p{Cc}]/u;
 
@@ -35,11 +36,16 @@ export function sendable([keyword, value]: Note, type: string, schema: JsonObjec
   if (keyword === 'format') return hasFormat ? value : undefined;
   // Given both, llama.cpp and Ollama ignore the format.
   if (keyword === 'pattern') return hasFormat ? undefined : portablePattern(String(value));
-  if (typeof value !== 'number') return undefined;
-  if (keyword === 'minItems' || keyword === 'maxItems') return value <= MAX_ITEM_COUNT ? value : undefined;
+  if (typeof value !== 'number' || isOversized([keyword, value], type)) return undefined;
+  return keyword === 'minItems' || keyword === 'maxItems' || NUMERIC.includes(keyword) ? value : undefined;
+}
+
+/** Whether a constraint is a number that is too large for a server's grammar. */
+export function isOversized([keyword, value]: Note, type: string): boolean {
+  if (typeof value !== 'number') return false;
+  if (COUNTS.includes(keyword)) return value > MAX_COUNT;
   // The bound of a 64-bit integer, which JavaScript rounds up to 2^63, ends llama.cpp's process.
-  if (type === 'integer' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return undefined;
-  return NUMERIC.includes(keyword) ? value : undefined;
+  return type === 'integer' && NUMERIC.includes(keyword) && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 }
 
 /** The values to send as a shape's `enum`. If one of them cannot be sent, they are all put in words. */

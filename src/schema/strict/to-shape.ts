@@ -17,7 +17,7 @@ const MAX_NESTING = 300;
 /** The error for a schema that strict mode cannot take. Its code tells a caller that `strict: false` would do. */
 export function strictModeError(path: Path, fact: string, remedy: string): ResponsesError {
   return new ResponsesError(
-    `The schema at ${formatPath(path)} ${fact}. ${remedy}, or pass strict: false to send the schema as it is.`,
+    `The schema at ${formatPath(path)} ${fact}. ${remedy}, or pass strict: false to send the schema in its own shape.`,
     { kind: 'usage', code: 'not_strict' },
   );
 }

@@ -62,7 +62,7 @@ function defineTwoForm(options: ShellToolOptions | PatchToolOptions, behaviour: 
 
 function defineSearch(options: ToolSearchOptions<Schema>, behaviour: Behaviour): BuiltInParts {
   const { description = SEARCH_DESCRIPTION, parameters = SEARCH_PARAMETERS } = options;
-  // The tool has no `strict` field, so its schema is sent as it is.
+  // The tool has no `strict` field, so its schema is not converted to strict mode.
   const schema = prepareSchema(parameters, { strict: false });
   const definition: ToolSearchTool = {
     type: 'tool_search',
