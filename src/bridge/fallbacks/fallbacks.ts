@@ -1,6 +1,7 @@
 import type { ResponsesError } from '../../errors.ts';
 import { speaksOfRateLimit } from '../../protocol/error-signs.ts';
 import type { ChatPart, ChatRequest } from '../request/chat-request.ts';
+import { callIdsFallback } from './call-ids.ts';
 import type { Fallback } from './fallback.ts';
 import { formatFallback } from './format.ts';
 import { mediaFallback } from './media.ts';
@@ -34,6 +35,7 @@ export function fallbackFor(
   return (
     fieldFallback(chat, words) ??
     formatFallback(chat, words) ??
+    callIdsFallback(chat, words) ??
     rolesFallback(chat, words) ??
     reasoningFallback(chat, words) ??
     mediaFallback(chat, words, { question, unnamed: mayBeMedia ? 'try' : 'give-up' })

@@ -133,6 +133,44 @@ describe.each([
   });
 });
 
+describe.each([
+  [400, 'Tool call id was call_0fypS1hVX but must be a-z, A-Z, 0-9, with a length of 9.'],
+  [500, 'Jinja Exception: Tool call IDs should be alphanumeric strings with length 9!'],
+])('a server that answers %i, %s,', (status, words) => {
+  const callIds = ({ messages }) => messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
+  const resultIds = ({ messages }) => messages.flatMap(({ tool_call_id }) => tool_call_id ?? []);
+  const complaint = (body) => [...callIds(body), ...resultIds(body)].some((id) => !/^[a-z\d]{9}$/i.test(id)) && words;
+  const step = (...ids) => [
+    ...ids.map((call_id) => ({ type: 'function_call', call_id, name: 'look', arguments: '{}' })),
+    ...ids.map((call_id) => ({ type: 'function_call_output', call_id, output: 'A pear.' })),
+  ];
+
+  test('gets ids of nine letters or digits, which keep calls apart and results with their calls', async () => {
+    const { post, sent } = picky(complaint, status);
+    const input = [
+      user('Look.'),
+      ...step('call_a_123456789', 'call_b_123456789', 'c'),
+      ...step('call00001', 'abc_12345'),
+    ];
+    expect((await post({ input })).status).toBe(200);
+    const ids = callIds(sent[1]);
+    expect([sent.length, new Set(ids).size, ids[3], resultIds(sent[1])]).toEqual([2, 5, 'call00001', ids]);
+  });
+
+  test('gets the same ids when the conversation has gone on, so that its cache holds', async () => {
+    const { post, sent } = picky(complaint, status);
+    const input = [user('Look.'), ...step('call_1')];
+    await post({ input });
+    await post({ input: [...input, ...step('call_0')] });
+    expect(sent[3].messages.slice(0, 3)).toEqual(sent[1].messages);
+  });
+
+  test('is not asked again when every id has that form', async () => {
+    const { post, sent } = picky(() => words, status);
+    expect([(await post({ input: [user('Look.'), ...step('D681PevKs')] })).status, sent.length]).toEqual([status, 1]);
+  });
+});
+
 test('a server can need several fallbacks for one request', async () => {
   const { post, sent } = picky(
     (body) =>
