@@ -58,6 +58,24 @@ describe('onEnd', () => {
     expect(onEnd).not.toHaveBeenCalled();
   });
 
+  test.each([
+    ['its claim hook fails', { claim: () => Promise.reject(new Error('Redis is away')) }],
+    ['prepareStep fails', { prepareStep: () => Promise.reject(new Error('No tools')) }],
+  ])('does not run for a copy that cannot know who decided, since %s', async (_, options) => {
+    const { thread, restore } = setup([reply.functionCall('pay'), 'Done'], { tools: [pay] });
+    await thread.send('Go').final();
+    const [copy, decision, onEnd, onError] = [
+      restore(undefined, options),
+      { approve: keysOf(thread) },
+      vi.fn(),
+      vi.fn(),
+    ];
+    await thread.decide(decision).final();
+    await failureOf(readTurn(relayTurn(copy.decide(decision), { onEnd, onError })));
+    expect(onError).toHaveBeenCalledOnce();
+    expect(onEnd).not.toHaveBeenCalled();
+  });
+
   test('does not run for a copy that lost its claim', async () => {
     const { thread, restore } = setup([reply.functionCall('pay'), 'Done'], { tools: [pay] });
     await thread.send('Go').final();

@@ -21,10 +21,9 @@ export class Checkpoints {
   readonly #queue: CheckpointQueue;
   readonly #history: History;
   readonly #save: (() => unknown) | undefined;
-  /** The key that the turn has to win, if it began with calls waiting. */
-  readonly #contested: string | undefined;
-  /** The keys that it still had to win when it found that another copy had decided first. */
-  #lostKeys: readonly string[] | undefined;
+  /** Keys for which another copy of the thread may be competing: the first one, or after a loss all that were left. */
+  #contested: readonly string[];
+  #hasLost = false;
   /** Runs before each save, and throws if the turn may no longer save the thread. */
   guard: (() => void) | undefined;
 
@@ -32,23 +31,26 @@ export class Checkpoints {
     this.#queue = queue;
     this.#history = history;
     this.#save = save;
-    this.#contested = history.data.claims[0];
+    this.#contested = history.data.claims.slice(0, 1);
   }
 
   /** Takes note that another copy of the thread has decided first. */
   lose(): void {
-    this.#lostKeys = this.#history.data.claims;
+    this.#hasLost = true;
+    this.#contested = this.#history.data.claims;
   }
 
-  /** Whether this copy still has calls waiting on which another has decided, so that its save would undo that one's. */
-  get isOvertaken(): boolean {
-    return this.#lostKeys?.some((key) => this.#history.data.claims.includes(key)) ?? false;
+  /**
+   * Whether the calls that waited when the turn began still wait, and the turn has not won the right to decide on them.
+   * Another copy may have run them and saved meanwhile, and a save from here would bring them back as waiting.
+   */
+  get mayBeOutdated(): boolean {
+    return this.#contested.some((key) => this.#history.data.claims.includes(key));
   }
 
   /** Saves the thread, unless another copy may have a newer save: one that won the claim, or could still. */
   save(): Promise<void> | undefined {
-    const isUndecided = this.#contested !== undefined && this.#history.data.claims[0] === this.#contested;
-    if (!this.#save || this.#lostKeys || isUndecided) return undefined;
+    if (!this.#save || this.#hasLost || this.mayBeOutdated) return undefined;
     return this.#queue.add(() => {
       this.guard?.();
       return this.#save?.();

@@ -40,8 +40,8 @@ export interface PageView {
   updates: AsyncIterableIterator<TurnUpdate[]>;
   /** The last changes to the entries. Call it when the loop is over and the turn has settled. */
   finish(): TurnUpdate[];
-  /** Whether another copy of the thread has decided on the calls that still wait in this one. */
-  isOvertaken(): boolean;
+  /** Whether another copy of the thread may have decided on the calls that still wait in this one. */
+  mayBeOutdated(): boolean;
   /** Stops the turn as `abort()` does, but with this error as its outcome. */
   fail(error: ResponsesError): void;
   /** Has `guard` run before each checkpoint from now on. If it throws, nothing is saved and the turn fails. */
@@ -135,7 +135,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown, App =
       thread,
       updates,
       finish: () => feed.finish(),
-      isOvertaken: () => checkpoints.isOvertaken,
+      mayBeOutdated: () => checkpoints.mayBeOutdated,
       fail: (error) => this.#sequence.stop(error),
       guardCheckpoints(guard) {
         checkpoints.guard = guard;

@@ -29,8 +29,8 @@ export interface RelayTurnOptions<Result extends TurnResult = TurnResult, App = 
   extends ProtocolOptions,
     TranscriptOptions {
   /**
-   * Runs once the turn has settled, however it ended, unless another copy of the thread had decided first. The page
-   * hears of the end when this has resolved, and of a failure if it throws.
+   * Runs once the turn has settled, however it ended, unless another copy of the thread may have decided first. The
+   * page hears of the end when this has resolved, and of a failure if it throws.
    *
    * @example
    * onEnd: ({ thread }) => db.put(thread.id, JSON.stringify(thread))

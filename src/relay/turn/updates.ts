@@ -56,9 +56,9 @@ async function conclude<Result extends TurnResult, App>(
     (thrown) => ({ result: undefined, error: asResponsesError(thrown) }),
   );
   if (outcome.error) await report(outcome.error, options);
-  // The copy that won has the newer thread, and a save from here would overwrite it.
-  // The error's code would not tell, since an abort can come while the claim is being lost.
-  if (view.isOvertaken()) return outcome;
+  // A copy that won the claim has the newer thread, and a save from here would overwrite it.
+  // The error's code would not tell, since the turn can be aborted, or its hook can fail, before the claim is answered.
+  if (view.mayBeOutdated()) return outcome;
   try {
     // A turn is only ever made by a thread, and has that thread's `App`.
     await options.onEnd?.({ thread: view.thread as Thread<App>, ...outcome });
