@@ -2,7 +2,7 @@ import { defineTool } from 'responses-client/agent';
 import { readTurn } from 'responses-client/page';
 import { pipeResponse, relay, relayTurn } from 'responses-client/relay';
 import { reply } from 'responses-client/testing';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { deferred, failureOf, keysOf, setup, usage } from '../agent/setup.ts';
 import { loopback } from '../support/loopback.ts';
 
@@ -35,6 +35,27 @@ describe('onEnd', () => {
     turn.abort();
     setImmediate(finish.resolve, 'Finished');
     expect(await ended.promise).toBe('done');
+  });
+
+  test.each([
+    ['its time-out', { toolTimeoutMs: 5000 }, 5000],
+    ['30 seconds', {}, 30_000],
+  ])('runs after %s for a tool that ignores an abort and never returns', async (_, options, waitMs) => {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => vi.useRealTimers());
+    const [started, onEnd] = [deferred(), vi.fn()];
+    const tools = [defineTool({ name: 'stuck', execute: () => new Promise(() => started.resolve()) })];
+    const { thread } = setup([reply.functionCall('stuck')], { tools, ...options });
+    const turn = thread.send('Go');
+    const failure = failureOf(readTurn(relayTurn(turn, { onEnd })));
+    await started.promise;
+    turn.abort();
+    await vi.advanceTimersByTimeAsync(waitMs - 1);
+    expect(onEnd).not.toHaveBeenCalled();
+    await vi.advanceTimersByTimeAsync(1);
+    expect((await failure).kind).toBe('aborted');
+    expect(onEnd).toHaveBeenCalledOnce();
+    expect(thread.transcript().at(-1).state).toBe('cancelled');
   });
 
   test('that throws makes a failure of the turn', async () => {

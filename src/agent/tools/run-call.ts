@@ -2,16 +2,16 @@ import type { JsonValue } from '../../cards/types.ts';
 import type { Layers } from '../../client/middleware/layers.ts';
 import { runLayers } from '../../client/middleware/layers.ts';
 import type { ToolOutcome } from '../../client/middleware/types.ts';
-import { onAbort, startTimer } from '../../core/abort.ts';
 import { asObjects } from '../../core/json.ts';
 import type { WarningHandler } from '../../core/warning.ts';
 import { abortedError, ResponsesError } from '../../errors.ts';
 import type { Call } from '../../protocol/calls.ts';
 import { argumentsOf, callIdOf } from '../../protocol/calls.ts';
 import { errorText, isHalfWritten, resultText } from '../history/calls.ts';
-import type { Done, Failure, Host, Ready, Settled, ToolContext, Waiting } from './handler.ts';
+import type { Done, Failure, Host, Settled, Waiting } from './handler.ts';
 import { failedCall, thrownBy } from './handler.ts';
 import { PrivateProgress, progressData } from './progress.ts';
+import { runInTime } from './run-in-time.ts';
 import { toolOutput } from './tool-output.ts';
 import type { Toolbox } from './toolbox.ts';
 
@@ -79,7 +79,11 @@ export async function runCall(
     if (signal.aborted) throw abortedError(signal.reason);
     // A middleware that tries again would start a sub-agent that has paused, and so do its work twice.
     if (own?.paused) return own;
-    const ran = await runInTime((timed) => prepared.run(timed, host), name, context, timeoutMs);
+    const ran = await runInTime((timed) => prepared.run(timed, host), context, {
+      name,
+      timeoutMs,
+      inOrder: handler.inOrder,
+    });
     if (ran.state === 'waiting') {
       own = { ...PAUSED };
       return own;
@@ -107,32 +111,4 @@ export async function runCall(
   if (outcome.isError) return failedCall(call, resultText(output), outcome.error);
   const meta = own?.meta;
   return { state: 'settled', result: { item: prepared.resultItem(output), ...(meta !== undefined && { meta }) } };
-}
-
-/** The tool gets a signal of its own, which also aborts when its time is up. */
-async function runInTime(
-  run: (context: ToolContext) => ReturnType<Ready['run']>,
-  name: string,
-  context: ToolContext,
-  timeoutMs: number,
-): ReturnType<Ready['run']> {
-  const controller = new AbortController();
-  const stopListening = onAbort(context.signal, () => controller.abort(context.signal.reason));
-  let expire: (failure: Failure) => void;
-  const expiry = new Promise<Failure>((resolve) => (expire = resolve));
-  const timer = startTimer(timeoutMs, () => {
-    const reason = `${name} timed out after ${timeoutMs} ms. It may or may not have taken effect.`;
-    const error = new ResponsesError(reason, { kind: 'timeout' });
-    expire({ state: 'failed', reason, error });
-    controller.abort(error);
-  });
-  controller.signal.addEventListener('abort', () => clearTimeout(timer));
-  try {
-    return await Promise.race([expiry, run({ ...context, signal: controller.signal })]);
-  } catch (thrown) {
-    return thrownBy(name, thrown);
-  } finally {
-    clearTimeout(timer);
-    stopListening();
-  }
 }

@@ -61,7 +61,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown, App =
   declare readonly '~context'?: App;
   /**
    * Resolves when all of the turn's work has stopped: after its last checkpoint, and after any tool that outlasts an
-   * abort. It never rejects.
+   * abort, by up to 30 seconds. It never rejects.
    */
   readonly settled: Promise<void>;
   readonly #sequence: TurnScope['sequence'];

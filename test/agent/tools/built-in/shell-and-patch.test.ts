@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { applyDiff, defineTool, Thread, ToolError } from 'responses-client/agent';
 import { reply } from 'responses-client/testing';
 import { describe, expect, test } from 'vitest';
@@ -233,6 +235,19 @@ describe.each(FORMS)('as $form', ({ native, shell, patch, runsIn, failureIn }) =
     await thread.send('Go').final();
     expect(run.mock.calls[0][1].signal.aborted).toBe(true);
     expect(failureIn(input().at(-1))).toMatch(/shell timed out after 10 ms/);
+  });
+
+  test('a command whose time is up has stopped before the next call starts', async () => {
+    const log = [];
+    const stopSlowly = (signal) => once(signal, 'abort').then(() => sleep(5));
+    const { thread, input } = bench([shell(LS), patch(EDIT)], {
+      shell: { execute: (_, { signal }) => stopSlowly(signal).then(() => log.push('stopped') && [ran('late')]) },
+      patch: { execute: () => void log.push('patched') },
+      toolTimeoutMs: 10,
+    });
+    await thread.send('Go').final();
+    expect(log).toEqual(['stopped', 'patched']);
+    expect(failureIn(results(input())[0])).toMatch(/shell timed out after 10 ms/);
   });
 
   test('an abort stops the command, starts no later patch, and leaves a history that the server takes', async () => {
