@@ -35,6 +35,7 @@ import type { StepPosition, ThreadState, TurnScope, TurnSettings } from './turn/
 import { contextWindowOf, planOptionsOf } from './turn/scope.ts';
 import { Turn } from './turn/turn.ts';
 import type { ParsedTurnResult, TurnResult } from './turn/turn-result.ts';
+import { TurnWork } from './turn/turn-work.ts';
 
 /**
  * A conversation that runs its tools, and keeps its history in a form that the server will go on accepting.
@@ -146,7 +147,7 @@ export class Thread<App = unknown> {
     checkOptionNames(options, { owner: 'transcript()', known: ['results'] });
     const audience = {
       results: resultNames(options),
-      isLive: this.#latest instanceof Sequence && this.#latest.running,
+      isLive: this.#latest instanceof TurnWork && this.#latest.running,
     };
     const { steps, queued } = this.#state.history;
     return [...steps, ...queued].flatMap((step) => stepEntries(step, this.#toolboxOf, audience));
@@ -288,7 +289,8 @@ export class Thread<App = unknown> {
       prepareStep?.({ ...position, context: settings.context as App, thread: this });
     const prepare = prepareStep && ((position: StepPosition) => preparedStep(() => ask(position), setup, typing));
     const sequence: TurnScope['sequence'] = new Sequence();
-    this.#latest = sequence;
+    const work = new TurnWork(sequence);
+    this.#latest = work;
     this.#span?.close();
     this.#span = new TurnSpan(this.#state.history, opening.input);
     // A restored thread does not know which tools its waiting calls were offered, and this turn's are the ones to run them.
@@ -304,6 +306,7 @@ export class Thread<App = unknown> {
         cache: new HistoryCache(),
       },
       { ...opening, queuedBefore: this.#state.history.queued.length, setup, prepare },
+      work,
       { thread: this, span: this.#span, toolsOf },
     );
   }

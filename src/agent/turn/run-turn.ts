@@ -21,6 +21,7 @@ import type { StepPosition, TurnScope, TurnSettings } from './scope.ts';
 import { ToolStep } from './tool-step.ts';
 import type { TurnResult } from './turn-result.ts';
 import { turnResult } from './turn-result.ts';
+import type { TurnWork } from './turn-work.ts';
 import type { Displaced } from './withdraw.ts';
 
 /** One step's settings, and the request that they make. */
@@ -38,14 +39,6 @@ export interface TurnStart extends Opening {
   setup: StepSetup;
   /** Asks `prepareStep`, if there is one. */
   prepare: ((position: StepPosition) => Promise<StepSetup | 'stop'>) | undefined;
-}
-
-/** How the work of a turn stands. */
-export interface TurnWork {
-  /** Whether a message from `steer()` can still be promised a place. */
-  open: boolean;
-  /** Settles when all has stopped, tools that outlast an abort and the last checkpoint included. */
-  finished?: Promise<unknown>;
 }
 
 /** After an abort, a claim that is on its way gets this long, so that a save made next has the key that follows it. */
@@ -81,7 +74,7 @@ export async function runTurn(turn: TurnScope, start: TurnStart, work: TurnWork)
 
 async function runAndSave(turn: TurnScope, start: TurnStart, work: TurnWork): Promise<TurnResult> {
   const result = await runSteps(turn, start, work).catch(async (error) => {
-    work.open = false;
+    work.close();
     // The turn's own failure is the one to report.
     await turn.checkpoints
       .save()
@@ -101,7 +94,7 @@ async function runSteps(turn: TurnScope, start: TurnStart, work: TurnWork): Prom
   const prepare = (index: number): StepSetup | Promise<StepSetup | 'stop'> =>
     start.prepare?.({ index, responses: [...responses], signal }) ?? start.setup;
   const end = (status: TurnStatus, answer?: { value: unknown }): TurnResult => {
-    work.open = false;
+    work.close();
     const step = history.openStep;
     const pending = step ? pendingCalls(step, thread.toolsOffered.get(step) ?? turn.settings.toolbox) : [];
     return turnResult({ status, usage: tally.usage, pending, responses }, answer);

@@ -20,10 +20,11 @@ import { PartialFeed } from '../transcript/partial-feed.ts';
 import type { TurnSpan } from '../transcript/span.ts';
 import type { ToolsOf } from '../transcript/step-entries.ts';
 import { TurnFeed } from '../transcript/turn-feed.ts';
-import type { TurnStart, TurnWork } from './run-turn.ts';
+import type { TurnStart } from './run-turn.ts';
 import { runTurn } from './run-turn.ts';
 import type { Tally, TurnScope } from './scope.ts';
 import type { TurnResult } from './turn-result.ts';
+import type { TurnWork } from './turn-work.ts';
 
 /** What a relay needs of the thread that a turn belongs to. */
 interface Origin {
@@ -67,7 +68,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown, App =
   readonly #sequence: TurnScope['sequence'];
   readonly #readout: Readout<TurnResult, ToolEvent | RequestStart>;
   readonly #tally: Tally;
-  readonly #work: TurnWork = { open: true };
+  readonly #work: TurnWork;
   readonly #answer: Pick<AnswerPlan, 'schema' | 'mode'> | undefined;
   /** Let go of when the turn has settled, so that keeping a turn does not keep its thread. */
   #history: History | undefined;
@@ -75,17 +76,18 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown, App =
   #origin: (Origin & Pick<TurnScope, 'checkpoints'>) | undefined;
 
   /** @internal Starts the turn. */
-  constructor(scope: TurnScope, start: TurnStart, origin: Origin) {
+  constructor(scope: TurnScope, start: TurnStart, work: TurnWork, origin: Origin) {
     const { sequence, settings } = scope;
     const { answer } = start.setup;
     this.#sequence = sequence;
+    this.#work = work;
     this.#origin = { ...origin, checkpoints: scope.checkpoints };
     this.#tally = scope.tally;
     this.#history = scope.thread.history;
     this.#answer = answer && { schema: answer.schema, mode: answer.mode };
     let running: Promise<TurnResult> | undefined;
     const run = (): Promise<TurnResult> => {
-      running = runTurn(scope, start, this.#work);
+      running = runTurn(scope, start, work);
       return running;
     };
     this.#readout = new Readout(sequence, run, {
@@ -156,7 +158,7 @@ export class Turn<Result extends TurnResult = TurnResult, Input = unknown, App =
     if (steps.length === 0 || !steps.every((step) => step.type === 'input')) {
       throw usageError("steer() takes a message, such as 'Use pnpm.'. To add the model's own items, use send().");
     }
-    const accepts = this.#work.open && this.#sequence.running;
+    const accepts = this.#work.running;
     if (accepts) this.#history?.queue(steps.map((step) => ({ ...step, steered: true })));
     return accepts;
   }

@@ -109,6 +109,25 @@ describe('prepareStep', () => {
 });
 
 describe('steer()', () => {
+  test.each([
+    ['an answer', 'Hi'],
+    ['a failure', reply.httpError(503)],
+  ])('or else send() takes a message while the checkpoint after %s is being written', async (_, first) => {
+    const [writing, written, saves] = [deferred(), deferred(), []];
+    async function onCheckpoint(saved) {
+      saves.push(said(saved.history));
+      if (saves.length === 2) await (writing.resolve() ?? written.promise);
+    }
+    const { thread } = setup([first, 'Again'], { onCheckpoint });
+    const turn = thread.send('One');
+    await writing.promise;
+    expect(turn.steer('Two')).toBe(false);
+    const next = thread.send('Two');
+    written.resolve();
+    expect((await next.final()).text).toBe('Again');
+    expect(saves.at(-1)).toEqual(['One', 'Two']);
+  });
+
   async function steerAt(turn, type, text = 'Use pnpm.') {
     const answers = [];
     for await (const event of turn) if (event.type === type && answers.length === 0) answers.push(turn.steer(text));
