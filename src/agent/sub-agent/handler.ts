@@ -11,10 +11,14 @@ import { threadSettings } from '../settings.ts';
 import type { SubAgentProgress } from '../sub-agent-progress.ts';
 import { Thread } from '../thread.ts';
 import type { CallInput } from '../tools/call-input.ts';
-import type { Done, Handlers, Host, ToolContext, Waiting } from '../tools/handler.ts';
+import type { Done, Failure, Handlers, Host, ToolContext, Waiting } from '../tools/handler.ts';
+import { thrownBy } from '../tools/handler.ts';
 import { type Behaviour, NamedToolHandler } from '../tools/named-tool.ts';
 import { toolOutput } from '../tools/tool-output.ts';
 import type { TurnResult } from '../turn/turn-result.ts';
+
+/** Without the second sentence, a model would ask for the same work again. */
+const FAILED_MIDWAY = 'The tool failed. It had made calls of its own by then, and what they did stands.';
 
 /** Runs each call in a thread of its own. */
 export class SubAgentHandler extends NamedToolHandler {
@@ -34,7 +38,7 @@ export class SubAgentHandler extends NamedToolHandler {
     this.#options = { ...options };
   }
 
-  protected override async run(args: unknown, call: ToolContext, host: Host): Promise<Done | Waiting> {
+  protected override async run(args: unknown, call: ToolContext, host: Host): Promise<Done | Failure | Waiting> {
     const [thread, history] = Thread.within(host, this.#client, this.#options);
     const { resume } = host;
     const asked = new Set(resume?.subAgent.asked);
@@ -49,6 +53,10 @@ export class SubAgentHandler extends NamedToolHandler {
         if (progress) call.progress(progress);
       }
       result = await turn.final();
+    } catch (error) {
+      const hasMadeCalls = history.steps.some((step) => step.type === 'response' && step.calls.length > 0);
+      if (!hasMadeCalls) throw error;
+      return thrownBy(this.definitions[0].name, error, FAILED_MIDWAY);
     } finally {
       await turn.settled;
       if (resume && result?.status !== 'awaiting_approval') host.keep(remainsOf({ history, asked: [...asked] }));

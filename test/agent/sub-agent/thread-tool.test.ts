@@ -75,8 +75,21 @@ describe('a sub-agent', () => {
     );
     const result = await thread.send('Go').final();
     expect([result.usage.input_tokens, thread.usage.input_tokens]).toEqual([111, 111]);
-    expect(outputs(parent.input())).toEqual(['Error: The tool failed.']);
     expect(parent.codes()).toEqual(['tool_failed']);
+  });
+
+  test("tells the parent's model that an approved call stands, when it fails afterwards", async () => {
+    const { thread, parent, paid } = family([delegate(), 'Done'], [askPay(5), reply.httpError(401)]);
+    const { pending } = await thread.send('Go').final();
+    await thread.decide({ approve: [pending[0].key] }).final();
+    expect(paid).toHaveBeenCalledOnce();
+    expect(outputs(parent.input())).toEqual([expect.stringMatching(/^Error: The tool failed\..*stands\.$/)]);
+  });
+
+  test('speaks of no calls when it fails before any', async () => {
+    const { thread, parent } = family([delegate(), 'Done'], [reply.httpError(401)]);
+    await thread.send('Go').final();
+    expect(outputs(parent.input())).toEqual(['Error: The tool failed.']);
   });
 
   test.each([
