@@ -5,7 +5,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { ResponsesClient } from 'responses-client';
 import { Thread } from 'responses-client/agent';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { z } from 'zod';
 import { frames, textEvents } from './support/wire.ts';
@@ -110,4 +110,34 @@ test('an idle thread holds its history once', async () => {
   });
   expect(held).toBeGreaterThan(0.8);
   expect(held).toBeLessThan(1.4);
+});
+
+describe('a stream that nothing refers to', () => {
+  async function watchedClient() {
+    const texts = [];
+    const middleware = [
+      (request, next) => next(request).then((response) => texts.push(response.output_text) && response),
+    ];
+    return { client: await clientOf(ENDINGS['an answer'], { middleware }), texts };
+  }
+
+  test.each(['stream', 'parseStream'])(
+    'is read to its end for its middleware, if %s() was never read',
+    async (method) => {
+      const { client, texts } = await watchedClient();
+      const typing = method === 'parseStream' ? { schema: z.object({ city: z.string() }) } : {};
+      (() => void client[method]({ model: 'm', input: 'Hi', ...typing }))();
+      await vi.waitFor(() => gc() ?? expect(texts).toEqual(['{"city":"Paris"}']), { timeout: 10_000 });
+    },
+  );
+
+  test('is left to a loop that has begun', async () => {
+    const { client, texts } = await watchedClient();
+    const loop = client.stream({ model: 'm', input: 'Hi' })[Symbol.asyncIterator]();
+    await loop.next();
+    await heapMegabytes();
+    expect(texts).toEqual([]);
+    for await (const _ of loop);
+    expect(texts).toHaveLength(1);
+  });
 });

@@ -12,6 +12,13 @@ import { textSelector } from './text-selector.ts';
 const READ_TWICE = 'A stream can be read only once. Call final() for the whole response, or make a new request.';
 
 /**
+ * Reads each stream to its end that was dropped unread. Its middleware would otherwise wait for good, so that a span
+ * never ended and a budget never heard of the cost. React Native has no such registry.
+ */
+const unread =
+  globalThis.FinalizationRegistry && new FinalizationRegistry<Readout<unknown>>((readout) => void readout.final());
+
+/**
  * The events of one response. Loop over it (or over `text()`) once, call `final()`, or both.
  * Nothing is read faster than you take it, and leaving the loop closes the connection.
  */
@@ -23,6 +30,7 @@ export class ResponseStream<Result extends ModelResponse = ModelResponse> implem
   constructor(work: (stage: Stage) => Promise<Result>, signal: AbortSignal | undefined) {
     const sequence = this.#sequence;
     this.#readout = new Readout(sequence, () => work(sequence), { signal, eager: false, readTwice: READ_TWICE });
+    unread?.register(this, this.#readout, this);
   }
 
   /** @internal The stream of one source, with no middleware. */
@@ -63,6 +71,7 @@ export class ResponseStream<Result extends ModelResponse = ModelResponse> implem
    * Called while a loop is running, it reads ahead and keeps the events for that loop.
    */
   final(): Promise<Result> {
+    unread?.unregister(this);
     return this.#readout.final();
   }
 
@@ -80,6 +89,7 @@ export class ResponseStream<Result extends ModelResponse = ModelResponse> implem
 
   /** @internal The stream's one loop. */
   protected iterate<T>(select: Select<never, T>, checkEnd?: () => void): AsyncIterableIterator<T> {
+    unread?.unregister(this);
     return this.#readout.iterate(select, checkEnd);
   }
 }
