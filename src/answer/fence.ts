@@ -1,6 +1,6 @@
 // A model that no grammar holds to JSON often puts its answer in a Markdown code block, and may think aloud first.
 import type { PartialReader } from '../schema/partial/partial-reader.ts';
-import { ThinkTags } from './think-tags.ts';
+import { ThinkTags, withoutThinking } from './think-tags.ts';
 
 const OPENING = /^(`{3,16}|~{3,16})[ \t]{0,16}(?:json[5c]?)?/i;
 /** Text that is an opening fence, or that may yet become one. */
@@ -8,7 +8,7 @@ const OPENING_SO_FAR = /^(?:[`~]{1,16}[ \t]{0,16}(?:j(?:s(?:o(?:n[5c]?)?)?)?)?)?
 
 /** The text after any `<think>` block, or what is inside that if it is one fenced block. The block may lack its end. */
 export function withoutFence(text: string): string {
-  const block = new ThinkTags().add(text).answer.trim();
+  const block = withoutThinking(text).trim();
   const [opening, fence] = OPENING.exec(block) ?? [];
   if (!opening || !fence) return block;
   let end = block.length;

@@ -74,6 +74,12 @@ export class ThinkTags {
   }
 }
 
+/** A whole text without its leading `<think>` block. */
+export function withoutThinking(text: string): string {
+  const tags = new ThinkTags();
+  return tags.add(text).answer + tags.flush().answer;
+}
+
 /** Where the end of `text` begins to look like the closing tag, or its length if it does not. */
 function possibleClosing(text: string): number {
   const at = text.lastIndexOf('<');

@@ -306,6 +306,63 @@ test('a message that is sent again after a failure is in the snapshot of the sec
   expect(turn.snapshot).toEqual(thread.transcript());
 });
 
+test.each([
+  [{}, undefined, false],
+  [{}, ['shell'], true],
+  [{ privateProgress: false }, undefined, true],
+])(
+  'with %o and the results %o, what a shell yields on the way reaches the page: %s',
+  async (given, results, isShown) => {
+    async function* execute() {
+      const runs = [];
+      for (const stdout of ['SECRET', 'second']) {
+        runs.push({ stdout, stderr: '', outcome: { type: 'exit', exit_code: 0 } });
+        yield runs;
+      }
+    }
+    const tools = [defineTool({ type: 'shell', needsApproval: false, execute, ...given })];
+    const { thread } = setup([reply.functionCall('shell', { commands: ['env', 'ls'] }), 'Done'], { tools });
+    expect((await relayTurn(thread.send('Go'), { results }).text()).includes('SECRET')).toBe(isShown);
+  },
+);
+
+describe('a <think> block that the server leaves in the text', () => {
+  test.each([
+    ['<think>The SECRET rules say no.</think>\n\nI cannot.', 'I cannot.'],
+    ['\n<think>The SECRET rules', ''],
+    ['Write <think> first.', 'Write <think> first.'],
+    ['<thin', '<thin'],
+  ])('is kept from the page: %j', async (answer, text) => {
+    const { thread, restore } = setup([answer, answer]);
+    const response = relayTurn(thread.send('Go'));
+    const wire = response.clone().text();
+    const turn = readTurn(response);
+    expect((await collect(turn.text())).join('')).toBe(text);
+    expect((await turn.final()).text).toBe(text);
+    expect(await wire).not.toContain('SECRET');
+    expect(
+      restore()
+        .transcript()
+        .map((entry) => entry.text),
+    ).toEqual(text ? ['Go', text] : ['Go']);
+    expect(await relayTurn(thread.send('Again'), { protocol: 'ai-sdk' }).text()).not.toContain('SECRET');
+  });
+
+  test('moves the citations with it', () => {
+    const cite = (start_index, end_index, url) => ({ type: 'url_citation', start_index, end_index, url });
+    const annotations = [cite(7, 10, 'https://example.com/thought'), cite(24, 29, 'https://example.com/answer')];
+    const content = [{ type: 'output_text', text: '<think>Hmm</think>It is Paris.', annotations }];
+    const history = [
+      { role: 'user', content: 'Where?' },
+      { type: 'message', role: 'assistant', content },
+    ];
+    const { text, citations } = setup([], { history }).thread.transcript()[1];
+    expect(citations.map(({ start, end, url }) => [text.slice(start, end), url])).toEqual([
+      ['Paris', 'https://example.com/answer'],
+    ]);
+  });
+});
+
 describe('`results` tells tools of one name apart by their namespace', () => {
   const lookup = (where) =>
     defineTool({

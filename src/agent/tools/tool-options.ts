@@ -26,7 +26,10 @@ export interface ToolOptions<Args, Value, App = unknown>
    * needsApproval: ({ amount }) => amount > 100
    */
   needsApproval?: boolean | ((args: Args, context: ToolContext<App>) => boolean | Promise<boolean>) | undefined;
-  /** `true` keeps the tool's progress from a page, as its result is kept, unless `results` names the tool. */
+  /**
+   * `true` keeps the tool's progress from a page, as its result is kept, unless `results` names the tool. Default:
+   * `false`, except for the built-in tools.
+   */
   privateProgress?: boolean | undefined;
   /**
    * Splits the value of `execute` between the model and the card. If either function throws, the call fails.

@@ -1,3 +1,4 @@
+import { withoutThinking } from '../../answer/think-tags.ts';
 import { asObjects, definedFields, type JsonObject } from '../../core/json.ts';
 import { citations } from '../../protocol/citations.ts';
 import type { InputItem, OutputItem } from '../../protocol/items.ts';
@@ -19,10 +20,15 @@ export function userEntry(key: string, item: InputItem): MessageEntry {
 export function assistantEntry(key: string, item: InputItem): MessageEntry | undefined {
   const parts = contentOf(item);
   const refusal = textsOf(parts, 'refusal', 'refusal').join('');
-  const text = textsOf(parts, 'output_text').join('') + refusal;
+  const written = textsOf(parts, 'output_text').join('');
+  const said = withoutThinking(written);
+  const text = said + refusal;
   if (text.trim() === '') return undefined;
+  const hidden = written.length - said.length;
   // That function takes nothing about the item on trust.
-  const cited = citations({ output: [item as OutputItem] }).flatMap((each) => citationOf({ ...each }));
+  const cited = citations({ output: [item as OutputItem] })
+    .filter(({ end }) => end >= hidden)
+    .flatMap((each) => citationOf({ ...each, start: Math.max(each.start - hidden, 0), end: each.end - hidden }));
   return {
     type: 'message',
     key,

@@ -44,7 +44,9 @@ export class BuiltInHandler<Args, Native extends NativeCall> implements ToolHand
   constructor(definition: Tool, tool: BuiltIn<Args, Native>, options: Omit<ToolOptions<Args, unknown>, 'name'>) {
     const { name, input } = tool;
     this.#tool = tool;
-    this.#behaviour = { ...options, name, output: { ...options.output, render: tool.textOf } };
+    // Their progress is nearly always the output so far, which a page may not see unasked.
+    const { privateProgress = true } = options;
+    this.#behaviour = { ...options, name, privateProgress, output: { ...options.output, render: tool.textOf } };
     // Its functions only ever get what `input` has produced.
     const behaviour = this.#behaviour as ToolOptions<unknown, unknown>;
     this.#function = new NamedToolHandler({ type: 'function', name }, behaviour, input);
