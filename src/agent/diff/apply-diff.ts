@@ -37,8 +37,9 @@ function applyHunks(file: FileLines, hunks: readonly Hunk[]): string {
     cursor = end;
   };
   for (const [index, hunk] of hunks.entries()) {
-    keepUpTo(finder.find(hunk, index, cursor));
-    for (const line of hunk.lines) {
+    const { start, lines } = finder.find(hunk, index, cursor);
+    keepUpTo(start);
+    for (const line of lines) {
       // A kept line comes from the file, since the diff's copy may differ in white space.
       if (line[0] === ' ') keepUpTo(cursor + 1);
       else if (line[0] === '-') cursor++;

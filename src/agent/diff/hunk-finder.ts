@@ -10,12 +10,31 @@ const trimmed: Normalise = (line) => line.trim();
 /** The ways to compare a block with the file, strictest first. */
 const COMPARISONS: Normalise[] = [exact, (line) => line.trimEnd(), trimmed];
 
+/** One way to read a hunk. */
+interface Reading {
+  lines: readonly string[];
+  /** The place of its kept and removed lines among the blocks. */
+  block: number;
+}
+
+/** Where a hunk's block may begin. */
+interface Bounds {
+  /** The hunks before it have used the lines up to this one. */
+  cursor: number;
+  /** The line after its anchors. */
+  passed: number;
+  /** The first of its anchors that the file lacks. */
+  missing: string | undefined;
+}
+
 /** Finds the place in a file of each hunk of a diff. */
 export class HunkFinder {
   readonly #file: FileLines;
   readonly #hunks: readonly Hunk[];
-  /** The kept and removed lines of each hunk. */
-  readonly #blocks: string[][];
+  /** Each hunk as it was written, and then without its gap if it has one. */
+  readonly #readings: Reading[][];
+  /** The kept and removed lines of each reading. */
+  readonly #blocks: string[][] = [];
   /** Both are filled on first use, since most diffs match exactly. */
   readonly #searches = new Map<Normalise, BlockSearch>();
   readonly #anchorLines = new Map<Normalise, Map<string, number[]>>();
@@ -23,27 +42,43 @@ export class HunkFinder {
   constructor(file: FileLines, hunks: readonly Hunk[]) {
     this.#file = file;
     this.#hunks = hunks;
-    this.#blocks = hunks.map(({ lines }) => lines.filter((line) => line[0] !== '+').map((line) => line.slice(1)));
+    this.#readings = hunks.map(({ lines, gap }) =>
+      (gap > 0 ? [lines, lines.slice(0, -gap)] : [lines]).map((each) => this.#addReading(each)),
+    );
   }
 
-  /** The line at which the block of the hunk at `index` begins. The hunks before it have used the lines up to `cursor`. */
-  find(hunk: Hunk, index: number, cursor: number): number {
-    const { passed, missing } = this.#passAnchors(hunk);
+  /** The lines to apply for the hunk at `index`, and the line of the file at which they begin, from `cursor` on. */
+  find(hunk: Hunk, index: number, cursor: number): { start: number; lines: readonly string[] } {
+    const bounds = { cursor, ...this.#passAnchors(hunk) };
+    const readings = this.#readings[index] ?? [];
+    for (const { lines, block } of readings) {
+      const start = this.#match(hunk, block, bounds);
+      if (start !== undefined) return { start, lines };
+    }
+    const reason = this.#whyNotFound(readings.at(-1)?.block ?? 0, index, cursor);
+    throw new ToolError(`${nameOf(hunk)} does not fit the file. ${reason}`);
+  }
+
+  #addReading(lines: readonly string[]): Reading {
+    const block = lines.filter((line) => line[0] !== '+').map((line) => line.slice(1));
+    return { lines, block: this.#blocks.push(block) - 1 };
+  }
+
+  #match(hunk: Hunk, block: number, { cursor, passed, missing }: Bounds): number | undefined {
     const from = Math.max(cursor, passed);
-    const atEnd = hunk.atEnd ? this.#matchAtEnd(index, from) : undefined;
+    const atEnd = hunk.atEnd ? this.#matchAtEnd(block, from) : undefined;
     if (atEnd !== undefined) return atEnd;
     for (const comparison of COMPARISONS) {
       const search = this.#search(comparison);
-      const start = search.first(index, from);
+      const start = search.first(block, from);
       if (start === undefined) continue;
-      if (missing === undefined || search.last(index) === start || this.#isEmpty) return start;
+      if (missing === undefined || search.last(block) === start || this.#isEmpty) return start;
       throw new ToolError(
         `${nameOf(hunk)} fits in more than one place, and its anchor ${quoted(missing)} is not in the file. After @@, copy a whole line from above the change, or add lines of context.`,
       );
     }
     // Models often repeat the anchor as the first line of the block.
-    if (passed > cursor && this.#search(trimmed).matchesAt(index, passed - 1)) return passed - 1;
-    throw new ToolError(`${nameOf(hunk)} does not fit the file. ${this.#whyNotFound(index, cursor)}`);
+    return passed > cursor && this.#search(trimmed).matchesAt(block, passed - 1) ? passed - 1 : undefined;
   }
 
   get #isEmpty(): boolean {
@@ -51,7 +86,7 @@ export class HunkFinder {
   }
 
   /** The line after a hunk's anchors, each of which is looked for below the one before it. */
-  #passAnchors({ anchors }: Hunk): { passed: number; missing: string | undefined } {
+  #passAnchors({ anchors }: Hunk): Omit<Bounds, 'cursor'> {
     let passed = 0;
     let missing: string | undefined;
     for (const anchor of anchors) {
@@ -73,12 +108,12 @@ export class HunkFinder {
   }
 
   /** The file ends before the empty line that follows its last line end, unless the block takes that line in. */
-  #matchAtEnd(index: number, from: number): number | undefined {
+  #matchAtEnd(block: number, from: number): number | undefined {
     const { count } = this.#file;
     const ends = this.#file.at(count - 1) === '' ? [count - 1, count] : [count];
-    const starts = ends.map((end) => end - (this.#blocks[index]?.length ?? 0)).filter((start) => start >= from);
+    const starts = ends.map((end) => end - (this.#blocks[block]?.length ?? 0)).filter((start) => start >= from);
     for (const comparison of COMPARISONS) {
-      const start = starts.find((each) => this.#search(comparison).matchesAt(index, each));
+      const start = starts.find((each) => this.#search(comparison).matchesAt(block, each));
       if (start !== undefined) return start;
     }
     return undefined;
@@ -90,15 +125,15 @@ export class HunkFinder {
     return search;
   }
 
-  #whyNotFound(index: number, cursor: number): string {
+  #whyNotFound(block: number, index: number, cursor: number): string {
     const search = this.#search(trimmed);
-    const last = search.last(index);
+    const last = search.last(block);
     if (last >= cursor)
       return `Its lines are at line ${last + 1}, above its anchor. After @@, put a line from above them.`;
     if (last >= 0) {
       return `Its lines are at line ${last + 1}, which an earlier hunk has passed. Put the hunks in the order of the file, and join those that overlap.`;
     }
-    const stranger = this.#blocks[index]?.[search.strangerIn(index)];
+    const stranger = this.#blocks[block]?.[search.strangerIn(block)];
     if (stranger?.startsWith('-- ') && index === 0) return 'Leave out the --- and +++ lines: this diff has no header.';
     const fault =
       stranger === undefined

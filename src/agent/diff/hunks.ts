@@ -8,11 +8,14 @@ export interface Hunk {
   anchors: string[];
   /** Each begins with a space, `-` or `+`. */
   lines: string[];
+  /** How many of the last lines were empty, without even a space. They are kept lines, or only a gap after the hunk. */
+  gap: number;
   /** Whether `*** End of File` follows it. */
   atEnd: boolean;
 }
 
 const MAX_LINES = 1_000_000;
+const OPENING_MARKERS = [/^\*\*\* Begin Patch\s*$/, /^\*\*\* (Add|Update) File:/];
 const END_OF_FILE = '*** End of File';
 
 /** The lines of a diff. Models that have learned Codex's patches wrap it in their markers, and `start` skips those. */
@@ -21,15 +24,32 @@ export function diffLines(diff: string): { lines: string[]; start: number } {
   const isWhole = lines.length <= MAX_LINES + 1;
   if (isWhole && lines.at(-1) === '') lines.pop();
   if (lines.length > MAX_LINES) throw new ToolError(`The diff has over ${MAX_LINES} lines. Send it in several parts.`);
-  if (lines.at(-1)?.trimEnd() === '*** End Patch') lines.pop();
-  let start = lines[0]?.trimEnd() === '*** Begin Patch' ? 1 : 0;
-  if (/^\*\*\* (Add|Update) File:/.test(lines[start] ?? '')) start++;
-  return { lines, start };
+  const last = lines.findLastIndex(hasText);
+  if (lines[last]?.trimEnd() === '*** End Patch') lines.length = last;
+  let start = 0;
+  for (const marker of OPENING_MARKERS) {
+    const next = nextText(lines, start);
+    if (marker.test(lines[next] ?? '')) start = next + 1;
+  }
+  // Above a header, an empty line belongs to no hunk.
+  const first = nextText(lines, start);
+  return { lines, start: lines[first]?.startsWith('@@') ? first : start };
 }
 
-/** The text of a diff that creates a file. */
-export function newFileText(lines: readonly string[], start: number): string {
-  const body = lines.slice(start, lines.at(-1)?.trimEnd() === END_OF_FILE ? -1 : undefined);
+function hasText(line: string): boolean {
+  return line.trim() !== '';
+}
+
+/** The first line from `from` on that is not blank, or the number of lines. */
+function nextText(lines: readonly string[], from: number): number {
+  const index = lines.findIndex((line, at) => at >= from && hasText(line));
+  return index < 0 ? lines.length : index;
+}
+
+/** The text of a diff that creates a file. Blank lines around the added ones are no part of it. */
+export function newFileText(lines: readonly string[], from: number): string {
+  const start = nextText(lines, from);
+  const body = lines.slice(start, lines.findLastIndex((line) => hasText(line) && line.trimEnd() !== END_OF_FILE) + 1);
   const stray = body.findIndex((line) => !line.startsWith('+'));
   if (stray < 0) return body.map((line) => line.slice(1)).join('\n');
   throw badLine(lines, start + stray, 'The file is new or empty, so begin every line with +, an empty one too.');
@@ -42,21 +62,23 @@ export function readHunks(lines: readonly string[], start: number): Hunk[] {
     const line = lines[index] ?? '';
     const isHeader = line.startsWith('@@');
     if (hunk?.atEnd && !isHeader) {
-      if (line === '') continue;
+      if (!hasText(line)) continue;
       throw badLine(lines, index, `It follows ${END_OF_FILE}. Put that marker after the last line of its hunk.`);
     }
     // Headers that follow one another belong to one hunk.
     if (!hunk || (isHeader && hunk.lines.length > 0)) {
-      hunk = { line: index + 1, anchors: [], lines: [], atEnd: false };
+      hunk = { line: index + 1, anchors: [], lines: [], gap: 0, atEnd: false };
       hunks.push(hunk);
     }
     if (isHeader) {
       if (line.trimEnd() !== '@@') hunk.anchors.push(line.replace(/^@@ ?/, ''));
-    } else if (/^[-+ ]|^$/.test(line)) hunk.lines.push(line || ' ');
-    else if (line.trimEnd() === END_OF_FILE && hunk.lines.length > 0) hunk.atEnd = true;
+    } else if (/^[-+ ]|^$/.test(line)) {
+      hunk.lines.push(line || ' ');
+      hunk.gap = line ? 0 : hunk.gap + 1;
+    } else if (line.trimEnd() === END_OF_FILE && hunk.lines.length > 0) hunk.atEnd = true;
     else throw badLine(lines, index, remedyFor(line));
   }
-  if (!hunk || hunk.lines.length > 0) return hunks;
+  if (!hunk || hunk.lines.length > hunk.gap) return hunks;
   // Models often close a diff with a bare @@. One with an anchor announces a change that never came.
   if (hunk.anchors.length === 0) return hunks.slice(0, -1);
   throw badLine(lines, hunk.line - 1, 'No lines follow it. Add the lines of that hunk, or leave it out.');

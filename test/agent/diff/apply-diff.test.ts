@@ -44,6 +44,7 @@ test.each([
   ['removes every line', 'a\nb\n', '-a\n-b', ''],
   ['takes lines that look like markers', '@@\n*** End Patch\n', ' @@\n-*** End Patch\n+$&', '@@\n$&\n'],
   ["takes Codex's markers", 'a\n', '*** Begin Patch\n*** Update File: f\n@@\n-a\n+b\n@@\n*** End Patch\n', 'b\n'],
+  ['keeps an empty last line as context where it fits', 'x\ny\nx\n\nz', '-x\n+X\n\n', 'x\ny\nX\n\nz'],
 ])('%s', (_, text, diff, expected) => {
   expect(applyDiff(text, diff)).toBe(expected);
 });
@@ -61,11 +62,29 @@ test.each([
   ['a second file', 'a\n', '-a\n*** Update File: g\n-b', /separate call for each file/],
   ['lines after the end', 'a\n', '-a\n*** End of File\n+b', /Line 3 .*follows/],
   ['a hunk that never came', 'a\nb\n', '-a\n@@ b\n', /Line 2 .*No lines follow/],
+  ['a hunk that has only empty lines', 'a\nb\n', '-a\n@@ b\n\n\n', /Line 2 .*No lines follow/],
+  ['the real fault of a hunk that empty lines follow', 'a\nb\nc', '-b\n@@\n-a\n\n', /at line 1, .*order of the file/],
+  ['an empty kept line that the file lacks', 'a\nb', '-a\n \n', /no line ""/],
+  ['an empty line inside a new file', '', '\n+a\n\n+b', /Line 3 .*begin every line with \+/],
   ['too many lines', '', '+\n'.repeat(1_000_001), /over 1000000 lines/],
   ['too many lines, the one at the limit being empty', '', `${'+\n'.repeat(1_000_000)}\n+a`, /over 1000000 lines/],
 ])('tells the model about %s', (_, text, diff, message) => {
   expect(() => applyDiff(text, diff)).toThrow(ToolError);
   expect(() => applyDiff(text, diff)).toThrow(message);
+});
+
+describe.each(['\n', '\n\n', '\n\n\n', '\r\n\r\n'])('%j changes nothing', (gap) => {
+  test.each([
+    ['after a hunk', 'a\nb\nc\n', '@@\n a\n-b\n+B¶', 'a\nB\nc\n'],
+    ['after a hunk at the end of the file', 'a\nb', '@@\n-b\n+B¶', 'a\nB'],
+    ['around hunks', 'a\nb\nc\nd\n', '¶@@\n-a\n+A¶@@\n-c\n+C¶@@¶', 'A\nb\nC\nd\n'],
+    ['around markers', 'a\nb\n', '¶*** Begin Patch¶*** Update File: f¶@@\n-a\n+A¶*** End Patch¶  ', 'A\nb\n'],
+    ['around the end of the file', 'x\ny\nx', '-x\n+z¶*** End of File¶  ', 'x\ny\nz'],
+    ['around a new file', '', '¶+a\n+b¶', 'a\nb'],
+    ['around the markers of a new file', '', '*** Add File: f¶+a\n+¶*** End of File¶*** End Patch¶', 'a\n'],
+  ])('%s', (_, text, diff, expected) => {
+    expect(applyDiff(text, diff.replaceAll('¶', gap))).toBe(expected);
+  });
 });
 
 test("bytes or a missing diff are the caller's mistake", () => {

@@ -35,7 +35,7 @@ fuzz(
         if (!(error instanceof ToolError)) throw error;
         return void expect(error.message.length).toBeLessThan(600);
       }
-      const isNew = text === '' && !/^(\*\*\*.*\r?\n)*@@/.test(diff);
+      const isNew = text === '' && !/^(\*\*\*.*\r?\n|[^\S\n]*\n)*@@/.test(diff);
       const before = isNew ? 0 : count(text, /\n/g) + 1;
       const after = before + count(diff, /(^|\n)\+/g) - count(diff, /(^|\n)-/g);
       expect(count(changed, /\n/g) + 1).toBe(Math.max(1, after));
