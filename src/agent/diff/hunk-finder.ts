@@ -1,14 +1,15 @@
 import { ToolError } from '../../core/tool-error.ts';
 import { BlockSearch } from './block-search.ts';
+import { exact, folded, type Normalise, trimmed, withoutTrailingSpace } from './comparisons.ts';
 import type { FileLines } from './file-lines.ts';
 import { type Hunk, quoted } from './hunks.ts';
 
-type Normalise = (line: string) => string;
-
-const exact: Normalise = (line) => line;
-const trimmed: Normalise = (line) => line.trim();
-/** The ways to compare a block with the file, strictest first. */
-const COMPARISONS: Normalise[] = [exact, (line) => line.trimEnd(), trimmed];
+/**
+ * The ways to compare a block with the file, strictest first. Every place and reading is tried in one round before the
+ * next begins, so that a line that only looks the same never draws a hunk away from where it fits without folding.
+ */
+const ROUNDS = [[exact, withoutTrailingSpace, trimmed], [folded]];
+const ANCHOR_COMPARISONS = [exact, trimmed, folded];
 
 /** One way to read a hunk. */
 interface Reading {
@@ -51,9 +52,11 @@ export class HunkFinder {
   find(hunk: Hunk, index: number, cursor: number): { start: number; lines: readonly string[] } {
     const bounds = { cursor, ...this.#passAnchors(hunk) };
     const readings = this.#readings[index] ?? [];
-    for (const { lines, block } of readings) {
-      const start = this.#match(hunk, block, bounds);
-      if (start !== undefined) return { start, lines };
+    for (const round of ROUNDS) {
+      for (const { lines, block } of readings) {
+        const start = this.#match(hunk, block, bounds, round);
+        if (start !== undefined) return { start, lines };
+      }
     }
     const reason = this.#whyNotFound(readings.at(-1)?.block ?? 0, index, cursor);
     throw new ToolError(`${nameOf(hunk)} does not fit the file. ${reason}`);
@@ -64,11 +67,11 @@ export class HunkFinder {
     return { lines, block: this.#blocks.push(block) - 1 };
   }
 
-  #match(hunk: Hunk, block: number, { cursor, passed, missing }: Bounds): number | undefined {
+  #match(hunk: Hunk, block: number, { cursor, passed, missing }: Bounds, round: Normalise[]): number | undefined {
     const from = Math.max(cursor, passed);
-    const atEnd = hunk.atEnd ? this.#matchAtEnd(block, from) : undefined;
+    const atEnd = hunk.atEnd ? this.#matchAtEnd(block, from, round) : undefined;
     if (atEnd !== undefined) return atEnd;
-    for (const comparison of COMPARISONS) {
+    for (const comparison of round) {
       const search = this.#search(comparison);
       const start = search.first(block, from);
       if (start === undefined) continue;
@@ -78,7 +81,8 @@ export class HunkFinder {
       );
     }
     // Models often repeat the anchor as the first line of the block.
-    return passed > cursor && this.#search(trimmed).matchesAt(block, passed - 1) ? passed - 1 : undefined;
+    const isAtAnchor = passed > cursor && round.some((each) => this.#search(each).matchesAt(block, passed - 1));
+    return isAtAnchor ? passed - 1 : undefined;
   }
 
   get #isEmpty(): boolean {
@@ -90,7 +94,8 @@ export class HunkFinder {
     let passed = 0;
     let missing: string | undefined;
     for (const anchor of anchors) {
-      const line = this.#findAnchor(anchor, passed, exact) ?? this.#findAnchor(anchor, passed, trimmed);
+      let line: number | undefined;
+      for (const comparison of ANCHOR_COMPARISONS) line ??= this.#findAnchor(anchor, passed, comparison);
       if (line === undefined) missing ??= anchor;
       else passed = line + 1;
     }
@@ -108,11 +113,11 @@ export class HunkFinder {
   }
 
   /** The file ends before the empty line that follows its last line end, unless the block takes that line in. */
-  #matchAtEnd(block: number, from: number): number | undefined {
+  #matchAtEnd(block: number, from: number, round: Normalise[]): number | undefined {
     const { count } = this.#file;
     const ends = this.#file.at(count - 1) === '' ? [count - 1, count] : [count];
     const starts = ends.map((end) => end - (this.#blocks[block]?.length ?? 0)).filter((start) => start >= from);
-    for (const comparison of COMPARISONS) {
+    for (const comparison of round) {
       const start = starts.find((each) => this.#search(comparison).matchesAt(block, each));
       if (start !== undefined) return start;
     }
@@ -126,7 +131,7 @@ export class HunkFinder {
   }
 
   #whyNotFound(block: number, index: number, cursor: number): string {
-    const search = this.#search(trimmed);
+    const search = this.#search(folded);
     const last = search.last(block);
     if (last >= cursor)
       return `Its lines are at line ${last + 1}, above its anchor. After @@, put a line from above them.`;

@@ -45,6 +45,14 @@ test.each([
   ['takes lines that look like markers', '@@\n*** End Patch\n', ' @@\n-*** End Patch\n+$&', '@@\n$&\n'],
   ["takes Codex's markers", 'a\n', '*** Begin Patch\n*** Update File: f\n@@\n-a\n+b\n@@\n*** End Patch\n', 'b\n'],
   ['keeps an empty last line as context where it fits', 'x\ny\nx\n\nz', '-x\n+X\n\n', 'x\ny\nX\n\nz'],
+  ['matches a decomposed accent, and keeps it', 'cafe\u0301\nx\n', ' caf\u00e9\n-x\n+y', 'cafe\u0301\ny\n'],
+  ['matches odd and invisible spaces', 'a\u00a0b\nx\u200by\n', ' a b\n-xy\n+z', 'a\u00a0b\nz\n'],
+  ['matches typographic quotes and dashes', "“a” – b\nit's\n", ' "a" - b\n-it’s\n+‘c’', '“a” – b\n‘c’\n'],
+  ['matches an anchor that looks the same', 'x\n“g”\nx\n', '@@ "g"\n-x\n+y', 'x\n“g”\ny\n'],
+  ['matches a repeated anchor that looks the same', '“g”\nx\n', '@@ "g"\n "g"\n-x\n+y', '“g”\ny\n'],
+  ['prefers a trimmed match to one that looks the same', 'a–b\n a-b\n', '-a-b\n+y', 'a–b\ny\n'],
+  ['prefers it to one at the end too', 'a-b\na–b\n', '-a-b\n+y\n*** End of File', 'y\na–b\n'],
+  ['prefers a repeated anchor to one too', 'f\na-b\nf\na–b\n', '@@ f\n f\n-a-b\n+y', 'f\ny\nf\na–b\n'],
 ])('%s', (_, text, diff, expected) => {
   expect(applyDiff(text, diff)).toBe(expected);
 });
@@ -66,6 +74,8 @@ test.each([
   ['the real fault of a hunk that empty lines follow', 'a\nb\nc', '-b\n@@\n-a\n\n', /at line 1, .*order of the file/],
   ['an empty kept line that the file lacks', 'a\nb', '-a\n \n', /no line ""/],
   ['an empty line inside a new file', '', '\n+a\n\n+b', /Line 3 .*begin every line with \+/],
+  ['the line that differs, past one that looks the same', 'a\u00a0b\nc\n', ' a b\n-d', /no line "d"/],
+  ['an accent that the file lacks', 'cafe\n', '-caf\u00e9', /no line "café"/],
   ['too many lines', '', '+\n'.repeat(1_000_001), /over 1000000 lines/],
   ['too many lines, the one at the limit being empty', '', `${'+\n'.repeat(1_000_000)}\n+a`, /over 1000000 lines/],
 ])('tells the model about %s', (_, text, diff, message) => {
@@ -164,6 +174,11 @@ describe('large inputs', () => {
   test('a long block that almost matches everywhere', () => {
     const text = `${'a\n'.repeat(count * 3)}b\n`;
     expect(applyDiff(text, `${' a\n'.repeat(count)}-b`) === 'a\n'.repeat(count * 3)).toBe(true);
+  });
+
+  test('a line of accents that are out of order', () => {
+    const text = `a${'\u0301'.repeat(count * 6)}${'\u0323'.repeat(count * 6)}\n`;
+    expect(applyDiff(`${text}“b”\n`, '-"b"') === text).toBe(true);
   });
 
   test('many hunks that match only loosely, under anchors that are missing', () => {
