@@ -32,8 +32,12 @@ function applyHunks(file: FileLines, hunks: readonly Hunk[]): string {
   const pieces: string[] = [];
   const endNear = (line: number): string => file.endOf(line) || file.endOf(file.count - 2) || '\n';
   let cursor = 0;
+  /** Whether the empty line after the file's last line end has been kept. */
+  let keptEnding = false;
   const keepUpTo = (end: number): void => {
-    if (end > cursor) pieces.push(file.between(cursor, end), endNear(end - 1));
+    if (end <= cursor) return;
+    pieces.push(file.between(cursor, end), endNear(end - 1));
+    keptEnding = end === file.count && end > 1 && file.at(end - 1) === '';
     cursor = end;
   };
   for (const [index, hunk] of hunks.entries()) {
@@ -47,6 +51,8 @@ function applyHunks(file: FileLines, hunks: readonly Hunk[]): string {
     }
   }
   keepUpTo(file.count);
-  pieces.pop();
-  return pieces.join('');
+  const lineEnd = pieces.pop() ?? '';
+  const text = pieces.join('');
+  // Models keep what follows the last line end as an empty line, and add lines below it. The file still ends as it did.
+  return keptEnding && text !== '' && !text.endsWith('\n') ? text + lineEnd : text;
 }

@@ -53,6 +53,10 @@ test.each([
   ['prefers a trimmed match to one that looks the same', 'a–b\n a-b\n', '-a-b\n+y', 'a–b\ny\n'],
   ['prefers it to one at the end too', 'a-b\na–b\n', '-a-b\n+y\n*** End of File', 'y\na–b\n'],
   ['prefers a repeated anchor to one too', 'f\na-b\nf\na–b\n', '@@ f\n f\n-a-b\n+y', 'f\ny\nf\na–b\n'],
+  ['keeps the last line end when it adds below it', 'a\nb\n', '@@\n b\n \n+c\n', 'a\nb\n\nc\n'],
+  ['keeps it when a later hunk adds below it', 'a\r\n', '-a\n+b\n \n@@\n+c', 'b\r\n\r\nc\r\n'],
+  ['does not double it', 'a\n', ' a\n \n+c\n+', 'a\n\nc\n'],
+  ['removes the last line end when told to', 'a\n', ' a\n-', 'a'],
 ])('%s', (_, text, diff, expected) => {
   expect(applyDiff(text, diff)).toBe(expected);
 });

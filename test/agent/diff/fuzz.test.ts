@@ -38,7 +38,9 @@ fuzz(
       const isNew = text === '' && !/^(\*\*\*.*\r?\n|[^\S\n]*\n)*@@/.test(diff);
       const before = isNew ? 0 : count(text, /\n/g) + 1;
       const after = before + count(diff, /(^|\n)\+/g) - count(diff, /(^|\n)-/g);
-      expect(count(changed, /\n/g) + 1).toBe(Math.max(1, after));
+      const surplus = count(changed, /\n/g) + 1 - Math.max(1, after);
+      // Lines that are added below the file's last line end get one of their own.
+      expect(text.endsWith('\n') && changed.endsWith('\n') ? [0, 1] : [0]).toContain(surplus);
     },
   ),
   1000,
