@@ -18,7 +18,7 @@ export function applyDiff(text: string, diff: string): string {
       "applyDiff() takes two strings: the file's text, read as 'utf8' or '' if it is new, and the diff.",
     );
   }
-  const { lines, start } = diffLines(diff);
+  const { lines, start } = diffLines(diff.startsWith(BYTE_ORDER_MARK) ? diff.slice(1) : diff);
   if (text === '' && !lines[start]?.startsWith('@@')) return newFileText(lines, start);
   // The mark belongs to the file, and stays in front whatever becomes of the first line.
   const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
@@ -50,9 +50,13 @@ function applyHunks(file: FileLines, hunks: readonly Hunk[]): string {
       else pieces.push(line.slice(1), endNear(Math.max(0, cursor - 1)));
     }
   }
+  const reachedEnd = cursor >= file.count - (file.at(file.count - 1) === '' ? 1 : 0);
+  const { before = false, after = false } = (reachedEnd && hunks.at(-1)?.lacksLineEnd) || {};
   keepUpTo(file.count);
   const lineEnd = pieces.pop() ?? '';
   const text = pieces.join('');
+  if (after && !before) return text.replace(/\r?\n$/, '');
   // Models keep what follows the last line end as an empty line, and add lines below it. The file still ends as it did.
-  return keptEnding && text !== '' && !text.endsWith('\n') ? text + lineEnd : text;
+  const needsLineEnd = keptEnding || (before && !after);
+  return needsLineEnd && text !== '' && !text.endsWith('\n') ? text + lineEnd : text;
 }

@@ -69,7 +69,8 @@ export class HunkFinder {
 
   #match(hunk: Hunk, block: number, { cursor, passed, missing }: Bounds, round: Normalise[]): number | undefined {
     const from = Math.max(cursor, passed);
-    const atEnd = hunk.atEnd ? this.#matchAtEnd(block, from, round) : undefined;
+    const endsFile = hunk.atEnd || hunk.lacksLineEnd.before || hunk.lacksLineEnd.after;
+    const atEnd = endsFile ? this.#matchAtEnd(block, from, round) : undefined;
     if (atEnd !== undefined) return atEnd;
     for (const comparison of round) {
       const search = this.#search(comparison);

@@ -12,11 +12,15 @@ export interface Hunk {
   gap: number;
   /** Whether `*** End of File` follows it. */
   atEnd: boolean;
+  /** Whether `\ No newline at end of file` says that of the text before the change, and of the text after it. */
+  lacksLineEnd: { before: boolean; after: boolean };
 }
 
 const MAX_LINES = 1_000_000;
 const OPENING_MARKERS = [/^\*\*\* Begin Patch\s*$/, /^\*\*\* (Add|Update) File:/];
 const END_OF_FILE = '*** End of File';
+/** Git writes this below a last line that has no line end, and models have learned it there. */
+const NO_LINE_END = '\\ No newline at end of file';
 
 /** The lines of a diff. Models that have learned Codex's patches wrap it in their markers, and `start` skips those. */
 export function diffLines(diff: string): { lines: string[]; start: number } {
@@ -49,7 +53,8 @@ function nextText(lines: readonly string[], from: number): number {
 /** The text of a diff that creates a file. Blank lines around the added ones are no part of it. */
 export function newFileText(lines: readonly string[], from: number): string {
   const start = nextText(lines, from);
-  const body = lines.slice(start, lines.findLastIndex((line) => hasText(line) && line.trimEnd() !== END_OF_FILE) + 1);
+  const last = lines.findLastIndex((line) => !['', END_OF_FILE, NO_LINE_END].includes(line.trimEnd()));
+  const body = lines.slice(start, last + 1);
   const stray = body.findIndex((line) => !line.startsWith('+'));
   if (stray < 0) return body.map((line) => line.slice(1)).join('\n');
   throw badLine(lines, start + stray, 'The file is new or empty, so begin every line with +, an empty one too.');
@@ -67,7 +72,14 @@ export function readHunks(lines: readonly string[], start: number): Hunk[] {
     }
     // Headers that follow one another belong to one hunk.
     if (!hunk || (isHeader && hunk.lines.length > 0)) {
-      hunk = { line: index + 1, anchors: [], lines: [], gap: 0, atEnd: false };
+      hunk = {
+        line: index + 1,
+        anchors: [],
+        lines: [],
+        gap: 0,
+        atEnd: false,
+        lacksLineEnd: { before: false, after: false },
+      };
       hunks.push(hunk);
     }
     if (isHeader) {
@@ -76,7 +88,11 @@ export function readHunks(lines: readonly string[], start: number): Hunk[] {
       hunk.lines.push(line || ' ');
       hunk.gap = line ? 0 : hunk.gap + 1;
     } else if (line.trimEnd() === END_OF_FILE && hunk.lines.length > 0) hunk.atEnd = true;
-    else throw badLine(lines, index, remedyFor(line));
+    else if (line.trimEnd() === NO_LINE_END && hunk.lines.length > 0) {
+      const sign = hunk.lines.at(-1)?.[0];
+      hunk.lacksLineEnd.before ||= sign !== '+';
+      hunk.lacksLineEnd.after ||= sign !== '-';
+    } else throw badLine(lines, index, remedyFor(line));
   }
   if (!hunk || hunk.lines.length > hunk.gap) return hunks;
   // Models often close a diff with a bare @@. One with an anchor announces a change that never came.

@@ -57,6 +57,8 @@ test.each([
   ['keeps it when a later hunk adds below it', 'a\r\n', '-a\n+b\n \n@@\n+c', 'b\r\n\r\nc\r\n'],
   ['does not double it', 'a\n', ' a\n \n+c\n+', 'a\n\nc\n'],
   ['removes the last line end when told to', 'a\n', ' a\n-', 'a'],
+  ['reads a diff that begins with a byte order mark', 'a\n', '\uFEFF@@\n-a\n+b\n', 'b\n'],
+  ['creates a file from such a diff', '', '\uFEFF+a', 'a'],
 ])('%s', (_, text, diff, expected) => {
   expect(applyDiff(text, diff)).toBe(expected);
 });
@@ -99,6 +101,20 @@ describe.each(['\n', '\n\n', '\n\n\n', '\r\n\r\n'])('%j changes nothing', (gap) 
   ])('%s', (_, text, diff, expected) => {
     expect(applyDiff(text, diff.replaceAll('¶', gap))).toBe(expected);
   });
+});
+
+test.each([
+  ['on both sides', 'b\nb', '-b¶\n+B¶\n', 'b\nB'],
+  ['on a kept line', 'a\nb', '-a\n+A\n b¶', 'A\nb'],
+  ['on the old side, which adds the line end', 'a\r\nb', '-b¶\n+b', 'a\r\nb\r\n'],
+  ['on the new side, which removes it', 'a\r\nb\r\n', '-b\n+b¶\n\n', 'a\r\nb'],
+  ['on a last line that is removed', 'a\nb', ' a\n-b¶', 'a\n'],
+  ['on the only line', 'a', '-a¶', ''],
+  ['in a new file', '', '+a¶\n', 'a'],
+  ['in an empty file', '', '@@ -0,0 +1 @@\n+a¶', 'a'],
+  ['in the middle of a file, where it means nothing', 'a\nb\n', '-a\n+A¶', 'A\nb\n'],
+])("takes git's note of a missing line end %s", (_, text, diff, expected) => {
+  expect(applyDiff(text, diff.replaceAll('¶', '\n\\ No newline at end of file'))).toBe(expected);
 });
 
 test("bytes or a missing diff are the caller's mistake", () => {

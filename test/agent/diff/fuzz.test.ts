@@ -6,6 +6,7 @@ import { fuzz } from '../../support/fuzz.ts';
 const content = fc.constantFrom('a', 'a', 'b', ' a', 'a ', '', '\t', '\r', '\uFEFF', '\ud83d', '__proto__', '@@');
 const marker = fc.constantFrom(
   ...['@@', '@@', '*** End of File', '*** Begin Patch', '*** End Patch', '*** Update File: f', '***', '\\ No newline'],
+  '\\ No newline at end of file',
 );
 const signed = fc.tuple(fc.constantFrom(' ', '-', '+', '+', '@@ '), content).map((parts) => parts.join(''));
 
@@ -39,6 +40,8 @@ fuzz(
       const before = isNew ? 0 : count(text, /\n/g) + 1;
       const after = before + count(diff, /(^|\n)\+/g) - count(diff, /(^|\n)-/g);
       const surplus = count(changed, /\n/g) + 1 - Math.max(1, after);
+      // Git's note can add the last line end, or remove it.
+      if (diff.includes('at end of file')) return void expect(Math.abs(surplus)).toBeLessThanOrEqual(1);
       // Lines that are added below the file's last line end get one of their own.
       expect(text.endsWith('\n') && changed.endsWith('\n') ? [0, 1] : [0]).toContain(surplus);
     },
