@@ -50,11 +50,10 @@ export class HunkFinder {
 
   /** The lines to apply for the hunk at `index`, and the line of the file at which they begin, from `cursor` on. */
   find(hunk: Hunk, index: number, cursor: number): { start: number; lines: readonly string[] } {
-    const bounds = { cursor, ...this.#passAnchors(hunk) };
     const readings = this.#readings[index] ?? [];
     for (const round of ROUNDS) {
       for (const { lines, block } of readings) {
-        const start = this.#match(hunk, block, bounds, round);
+        const start = this.#match(hunk, block, this.#boundsOf(hunk, index, block, cursor), round);
         if (start !== undefined) return { start, lines };
       }
     }
@@ -90,17 +89,36 @@ export class HunkFinder {
     return this.#file.count === 1 && this.#file.at(0) === '';
   }
 
-  /** The line after a hunk's anchors, each of which is looked for below the one before it. */
-  #passAnchors({ anchors }: Hunk): Omit<Bounds, 'cursor'> {
-    let passed = 0;
+  /**
+   * An anchor behind the cursor leaves the cursor where it is, and the block then shows the place. A hunk that only
+   * adds lines has no block, so it goes below the next occurrence of its anchors, if they match as well there.
+   */
+  #boundsOf({ anchors }: Hunk, index: number, block: number, cursor: number): Bounds {
+    const first = this.#passAnchors(anchors, 0);
+    // A hunk that repeats an anchor of the one before goes on in the same function or class.
+    const goesOn = this.#hunks[index - 1]?.anchors.includes(anchors.at(-1) ?? '');
+    if (first.passed >= cursor || this.#blocks[block]?.length || goesOn) return { cursor, ...first };
+    // The last line that the hunk before has used can be the anchor, too.
+    const next = this.#passAnchors(anchors, cursor - 1);
+    return { cursor, ...(next.missing === undefined && next.looseness <= first.looseness ? next : first) };
+  }
+
+  /** Looks for each anchor below the one before it. `looseness` is the place of the loosest comparison that it took. */
+  #passAnchors(anchors: readonly string[], from: number): Omit<Bounds, 'cursor'> & { looseness: number } {
+    let passed = from;
     let missing: string | undefined;
+    let looseness = 0;
     for (const anchor of anchors) {
       let line: number | undefined;
-      for (const comparison of ANCHOR_COMPARISONS) line ??= this.#findAnchor(anchor, passed, comparison);
+      const place = ANCHOR_COMPARISONS.findIndex((comparison) => {
+        line = this.#findAnchor(anchor, passed, comparison);
+        return line !== undefined;
+      });
+      looseness = Math.max(looseness, place);
       if (line === undefined) missing ??= anchor;
       else passed = line + 1;
     }
-    return { passed, missing };
+    return { passed, missing, looseness };
   }
 
   #findAnchor(anchor: string, from: number, normalise: Normalise): number | undefined {

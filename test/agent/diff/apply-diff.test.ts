@@ -59,6 +59,14 @@ test.each([
   ['removes the last line end when told to', 'a\n', ' a\n-', 'a'],
   ['reads a diff that begins with a byte order mark', 'a\n', '\uFEFF@@\n-a\n+b\n', 'b\n'],
   ['creates a file from such a diff', '', '\uFEFF+a', 'a'],
+  ['adds below the next such anchor without context', 'f\na\nb\nf\nc\n', '-a\n@@ f\n+y', 'f\nb\nf\ny\nc\n'],
+  ['adds in place if the anchor is only behind', 'f\na\nb\n', '-a\n@@ f\n+y', 'f\ny\nb\n'],
+  ['adds in place right below the anchor', 'f\na\nf\nb\nf\n', '-a\n f\n@@ f\n+y', 'f\nf\ny\nb\nf\n'],
+  ['adds in place under the anchor of the hunk before', 'f\na\nb\nf\n', '@@ f\n-a\n@@ f\n+y', 'f\ny\nb\nf\n'],
+  ['adds in place if the next anchor matches less well', 'f\na\nb\n f\n', '-a\n@@ f\n+y', 'f\ny\nb\n f\n'],
+  ['adds in place if only the inner anchor comes again', 'A\nf\na\nB\nf\n', '-a\n@@ A\n@@ f\n+y', 'A\nf\ny\nB\nf\n'],
+  ['looks below an anchor before it looks at it', 'f\nx\n f\n x\n', '@@ f\n f\n-x\n+y', 'f\nx\n f\ny\n'],
+  ['changes nothing without a line to add or remove', 'a\nb\n', '@@\n a\n b', 'a\nb\n'],
 ])('%s', (_, text, diff, expected) => {
   expect(applyDiff(text, diff)).toBe(expected);
 });
