@@ -6,6 +6,7 @@ import type { HistoryData, InputStep } from './steps.ts';
 import {
   type CallRecord,
   type CallResult,
+  EVERY_TARGET,
   type Hold,
   itemsWithResults,
   jsonCopy,
@@ -223,14 +224,22 @@ export class History {
     this.#data.reshapedAt = this.#steps.length;
   }
 
-  /** Returns a function that undoes all omitting and reshaping from now on. */
+  /** Returns a function that undoes all that is done from now on to fit a window. What one server rejects stays out. */
   rememberShape(): () => void {
     const { reshapedAt } = this.#data;
-    const shapes = this.#steps.map((step) => ({ step, ...step }));
+    const shapes = this.#steps.map((step) => ({ ...step }));
     return () => {
-      for (const { step, omit, maxResultLength, summary } of shapes)
-        Object.assign(step, { omit, maxResultLength, summary });
-      this.#data.reshapedAt = reshapedAt;
+      for (const [position, step] of this.#steps.entries()) {
+        const { omit, maxResultLength, summary } = shapes[position] ?? {};
+        const { [EVERY_TARGET]: _, ...kept } = step.omit ?? {};
+        const restored = { ...kept, ...(omit?.[EVERY_TARGET] && { [EVERY_TARGET]: omit[EVERY_TARGET] }) };
+        Object.assign(step, {
+          omit: Object.keys(restored).length > 0 ? restored : undefined,
+          maxResultLength,
+          summary,
+        });
+      }
+      this.#data.reshapedAt = reshapedAt && Math.min(reshapedAt, this.#steps.length);
     };
   }
 

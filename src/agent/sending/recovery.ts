@@ -56,7 +56,7 @@ export class Recovery {
     return this.#options;
   }
 
-  /** Whether the next try follows a 5xx. The client has retried that already, so the try needs no retries of its own. */
+  /** Whether the next try follows a fault of the server's. The client has done any retrying that could help with that. */
   get followsServerError(): boolean {
     return this.#latest !== undefined && blameOf(this.#latest.error) === 'server';
   }
@@ -86,7 +86,7 @@ export class Recovery {
     const suspects = history.data.suspects?.[target] ?? [];
     const unproven: Omission[] = [];
     for (const { omission, steps, error } of tries.filter((each) => each.helped || each === this.#latest)) {
-      // After a 5xx the server may just have recovered. It takes a second failure of the whole history to tell.
+      // The server may just have recovered. It takes a second failure of the whole history to tell.
       if (blameOf(error) === 'server' && !suspects.includes(omission)) unproven.push(omission);
       else history.omit([...steps], target, omission);
     }
@@ -161,7 +161,7 @@ export class Recovery {
 }
 
 /**
- * Most 5xx pass by themselves, and an answer made of a plainer history is a loss. So at first only items that some
+ * Most faults of a server pass by themselves, and an answer made of a plainer history is a loss. So at first only items that some
  * servers are known to choke on are left out. Once a whole turn has failed, everything is tried.
  */
 function worthTryingAfterServerError(candidates: Candidate[], history: History, target: string): Candidate[] {

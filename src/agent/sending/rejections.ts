@@ -7,7 +7,8 @@ import type { Omission } from '../history/steps.ts';
  * - `account`: a key, a quota, a budget or a rate limit. The same request can pass later.
  * - `policy`: what the request says.
  * - `history`: possibly the items of `input`.
- * - `server`: a 5xx, which is the server's fault unless something in `input` set it off.
+ * - `server`: a 5xx, or a bare 401, 403 or 404 such as a gateway's. It is the server's fault, unless something in `input`
+ *   set it off.
  * - `other`: another field of the request, or the connection.
  */
 export type Blame = 'account' | 'policy' | 'history' | 'server' | 'other';
@@ -16,6 +17,8 @@ const ACCOUNT =
   /api[ _-]?key|(?:access|secret|subscription)[ _]key|credentials|quota|billing|\bcredits?\b|(?:rate|spend|usage)[ _-]?limit|too[ _]many[ _]requests|insufficient[ _](?:funds|balance)/i;
 const POLICY =
   /content[ _-]?(?:policy|filter|management)|invalid_prompt|usage polic|moderation|safety system|\bflagged\b/i;
+const UNKNOWN_MODEL = /model_not_found|\bmodel (?:\S+ )?(?:not found|does not exist)/i;
+const NAMES_AN_ITEM = /\b(?:input|items?|container|encrypted)\b|\bfile[-_]\w/i;
 /** A link, or pydantic's echo of the request. Such words are the user's, and say nothing of the cause. */
 const QUOTED_REQUEST = /\b(?:https?|data):\S+|['"]input['"]: .*|\binput_value=.*/gs;
 
@@ -25,6 +28,7 @@ export function blameOf({
   code = '',
   param = '',
   message,
+  body,
   retryable,
   retryAfterMs,
 }: ResponsesError): Blame {
@@ -37,7 +41,11 @@ export function blameOf({
   const isDenied = status === 401 || status === 403;
   if (status === 402 || status === 429 || ACCOUNT.test(complaint) || (isDenied && /\bkey\b|token/i.test(complaint)))
     return 'account';
-  if (param || status === 408 || status === 409 || /model_not_found|cancelled/.test(code)) return 'other';
+  if (param || status === 408 || status === 409 || /cancelled/.test(code) || UNKNOWN_MODEL.test(complaint))
+    return 'other';
+  // These statuses are about a route or a login, unless the API itself says otherwise. The words of a web page are chance.
+  if (isDenied || status === 404)
+    return typeof body !== 'string' && NAMES_AN_ITEM.test(complaint) ? 'history' : 'server';
   if (status === undefined ? !retryable : status < 500)
     return status !== undefined && status < 400 ? 'other' : 'history';
   // A server that asks for a wait is not choking on an item, and a request that may have had an effect must not be repeated.

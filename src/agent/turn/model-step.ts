@@ -47,6 +47,8 @@ export class ModelStep {
   /** The error that a request ended in, as against one from a checkpoint. */
   #failure: unknown;
   #window: ContextWindow | undefined;
+  /** Whether this step has cut the history in a way that outlasts the turn. */
+  #hasShrunk = false;
   /** A thread never picks a background response up again, so one that is aborted is cancelled on its server. */
   readonly #cancellings: Promise<void>[] = [];
 
@@ -85,6 +87,7 @@ export class ModelStep {
         this.#place,
       );
       this.#add(step);
+      this.#hasShrunk = false;
       const news = this.#watcher?.settle(step) ?? [];
       this.#watcher = undefined;
       this.#recovery.succeeded(server, plan);
@@ -151,7 +154,23 @@ export class ModelStep {
     if (isMisread ? hasActed : this.#output.length > 0) return false;
     this.#watcher = undefined;
     if (!error.contextOverflow) return this.#recovery.retryAfter(error, plan);
-    return this.#turn.settings.compaction !== false && this.#contextWindow().shrink(error);
+    return this.#turn.settings.compaction !== false && this.#shrink(error);
+  }
+
+  #shrink(overflow: ResponsesError): Promise<boolean> {
+    const { thread, tally, sequence } = this.#turn;
+    const { server } = this.#recovery.options;
+    // A spare's window says nothing of the thread's own server, so what is cut for a spare comes back after the turn.
+    if ((overflow.http?.baseURL ?? server) !== server && !tally.restoreShape) {
+      const restore = thread.history.rememberShape();
+      const stopListening = onAbort(sequence.signal, restore);
+      tally.restoreShape = () => {
+        stopListening();
+        if (!sequence.signal.aborted) restore();
+      };
+    }
+    this.#hasShrunk = !tally.restoreShape;
+    return this.#contextWindow().shrink(overflow);
   }
 
   #contextWindow(): ContextWindow {
@@ -166,6 +185,8 @@ export class ModelStep {
 
   /** Keeps what is worth keeping of a response that will not be read to its end, and of the input that it was for. */
   #interrupt(error: unknown): void {
+    // Until a server takes the shorter request, the cause may be a message that can never fit, and the cuts for nothing.
+    if (this.#hasShrunk && this.#output.length === 0) this.#window?.undo();
     const rejection = error === this.#failure && error instanceof ResponsesError ? error : undefined;
     if (rejection && this.#output.length === 0) {
       const { server, params } = this.#recovery.options;

@@ -74,7 +74,7 @@ export async function runTurn(turn: TurnScope, start: TurnStart, work: TurnWork)
 
 async function runAndSave(turn: TurnScope, start: TurnStart, work: TurnWork): Promise<TurnResult> {
   const result = await runSteps(turn, start, work).catch(async (error) => {
-    work.close();
+    close(turn, work);
     // The turn's own failure is the one to report.
     await turn.checkpoints
       .save()
@@ -83,6 +83,12 @@ async function runAndSave(turn: TurnScope, start: TurnStart, work: TurnWork): Pr
   });
   await turn.checkpoints.save();
   return result;
+}
+
+/** Leaves the thread ready for its next turn. */
+function close({ tally }: TurnScope, work: TurnWork): void {
+  tally.restoreShape?.();
+  work.close();
 }
 
 /** Model, tools, model, until there is an answer or a reason to stop. */
@@ -94,7 +100,7 @@ async function runSteps(turn: TurnScope, start: TurnStart, work: TurnWork): Prom
   const prepare = (index: number): StepSetup | Promise<StepSetup | 'stop'> =>
     start.prepare?.({ index, responses: [...responses], signal }) ?? start.setup;
   const end = (status: TurnStatus, answer?: { value: unknown }): TurnResult => {
-    work.close();
+    close(turn, work);
     const step = history.openStep;
     const pending = step ? pendingCalls(step, thread.toolsOffered.get(step) ?? turn.settings.toolbox) : [];
     return turnResult({ status, usage: tally.usage, pending, responses }, answer);

@@ -58,6 +58,8 @@ export interface Tally {
   usage: Usage | undefined;
   /** How many more requests may be made because another was rejected. */
   extraRequests: number;
+  /** Set once the history has been shrunk for a spare server. It gives the thread's own server the whole of it again. */
+  restoreShape?: () => void;
 }
 
 /**
@@ -90,18 +92,16 @@ export function contextWindowOf(
   const { responder, compaction } = scope.settings;
   const instructions = compaction ? compaction.instructions : undefined;
   const count = (usage: unknown): void => countUsage(scope, usage);
-  return new ContextWindow(
-    {
-      history,
-      planner,
-      responder: responder.with({ signal }),
-      options,
-      instructions,
-      cannotCompact,
-      countUsage: count,
-    },
+  return new ContextWindow({
+    history,
+    planner,
+    responder: responder.with({ signal }),
+    options,
+    instructions,
+    cannotCompact,
+    countUsage: count,
     warn,
-  );
+  });
 }
 
 export function planOptionsOf({ responder, maxResultLength }: TurnSettings, params: ResponseParams): PlanOptions {

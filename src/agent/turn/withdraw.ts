@@ -28,7 +28,7 @@ export function withdrawInput(
 ): void {
   const blame = blameOf(error);
   if (error.retryable || blame === 'account') return;
-  const mayBeTheWords = blame !== 'other' || error.contextOverflow;
+  const mayBeTheWords = blame === 'history' || blame === 'policy' || error.contextOverflow;
   // steer() has promised its message a place, so only a complaint that may be about that message takes it back.
   if (!mayBeTheWords) history.requeue(steered);
   const removed = history.takeBackUnanswered(mayBeTheWords && steered > 0 ? steered : undefined);

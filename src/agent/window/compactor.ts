@@ -1,6 +1,7 @@
 import type { Responder } from '../../client/respond/responder.ts';
+import type { WarningHandler } from '../../core/warning.ts';
 import type { ErrorKind } from '../../errors.ts';
-import { ResponsesError } from '../../errors.ts';
+import { excerpt, ResponsesError } from '../../errors.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { answerText } from '../../protocol/output.ts';
 import { ResponseStream } from '../../stream/response-stream.ts';
@@ -35,6 +36,7 @@ export interface CompactorScope {
   /** The servers that have turned out to have no `/compact`. */
   cannotCompact: Set<string>;
   countUsage(usage: unknown): void;
+  warn: WarningHandler;
 }
 
 interface Goal {
@@ -42,7 +44,7 @@ interface Goal {
   target: number;
   /** How much one request is thought to have room for. */
   room: number;
-  /** Whether to take in everything before the newest message, even where less would reach the target. */
+  /** Whether the application asked. That takes in everything before the newest message, even where less would do. */
   thorough?: boolean;
   /** `false` asks for text, even of a server that has `/compact`. */
   sealed?: boolean;
@@ -72,7 +74,7 @@ export class Compactor {
 
   /** Returns false if nothing is left that may be summarised. */
   async compact(goal: Goal): Promise<boolean> {
-    const { history, responder } = this.#scope;
+    const { history, responder, instructions, warn } = this.#scope;
     const newest = history.steps.findLastIndex(isUsersMessage);
     const looseIn = ({ items, position, isSummary }: Segment): readonly InputItem[] =>
       position === newest && !isSummary ? [] : items.filter((item) => !isPinned(item));
@@ -86,7 +88,15 @@ export class Compactor {
       return false;
     const sealed = goal.sealed === false ? undefined : await this.#askServer(itemsUpToEnd(this.view()), goal);
     const length = Math.max(Math.floor(goal.target / 4), MIN_SUMMARY_LENGTH);
-    const options = { instructions: this.#scope.instructions, room: goal.room, length };
+    const onExcerpt = (rejection?: ResponsesError): void => {
+      // A turn has to go on, but an application that asked for a summary loses nothing by hearing that there is none.
+      if (rejection && goal.thorough) throw rejection;
+      warn({
+        code: 'history_compacted',
+        message: `The model wrote no summary${rejection ? ` (${excerpt(rejection.message)})` : ''}, so it is sent an excerpt of the older messages instead. thread.history keeps it all.`,
+      });
+    };
+    const options = { instructions, room: goal.room, length, onExcerpt };
     const items = sealed ?? [await summarise(itemsUpToEnd(this.view({ sealed: false })), this.#askModel, options)];
     // After an abort the thread may already be in its next turn.
     responder.settings.signal?.throwIfAborted();
@@ -125,14 +135,14 @@ export class Compactor {
     const { model, instructions: threads } = options.params;
     if (model === undefined || cannotCompact.has(options.server)) return undefined;
     try {
-      const { output, usage } = await responder.compact({
+      const { output, usage, http } = await responder.compact({
         model,
         input,
         instructions: instructions ?? threads,
       });
       countUsage(usage);
       const items: InputItem[] = jsonCopy([...output]);
-      if (!isSealed({ items })) cannotCompact.add(options.server);
+      if (!isSealed({ items })) cannotCompact.add(http?.baseURL ?? options.server);
       // It repeats every message of the user's, so it cannot shorten a history that consists of those.
       const repeated = sizeOfItems(items.filter(({ type }) => type !== 'compaction'));
       if (!isSealed({ items }) || (repeated > target && !thorough)) return undefined;
@@ -142,7 +152,7 @@ export class Compactor {
       // A spent quota or a middleware's veto would stop the other way of asking too.
       if (!(error instanceof ResponsesError) || !MAY_LACK_ENDPOINT.includes(error.kind) || blameOf(error) === 'account')
         throw error;
-      if (!error.retryable && !error.contextOverflow) cannotCompact.add(options.server);
+      if (!error.retryable && !error.contextOverflow) cannotCompact.add(error.http?.baseURL ?? options.server);
       return undefined;
     }
   }

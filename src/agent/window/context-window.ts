@@ -1,5 +1,4 @@
 import { asObject, sizeOf } from '../../core/json.ts';
-import type { WarningHandler } from '../../core/warning.ts';
 import type { ResponsesError } from '../../errors.ts';
 import { isResult } from '../../protocol/calls.ts';
 import type { InputItem } from '../../protocol/items.ts';
@@ -20,15 +19,13 @@ export class ContextWindow {
   readonly #history: History;
   readonly #compactor: Compactor;
   readonly #params: ResponseParams;
-  readonly #warn: WarningHandler;
   #undo: (() => void) | undefined;
 
-  constructor(scope: CompactorScope, warn: WarningHandler) {
+  constructor(scope: CompactorScope) {
     this.#scope = scope;
     this.#history = scope.history;
     this.#compactor = new Compactor(scope);
     this.#params = scope.options.params;
-    this.#warn = warn;
   }
 
   /** Compacts if the next request would hold more than `atTokens`. Returns whether it did. */
@@ -63,7 +60,7 @@ export class ContextWindow {
     const remedy = summarised
       ? 'older messages were replaced by a summary'
       : 'large tool results were shortened, or old images and files left out';
-    this.#warn({
+    this.#scope.warn({
       code: 'history_compacted',
       message: `The history no longer fits the model's context window, so in what the model is sent, ${remedy}. thread.history keeps it all.`,
     });

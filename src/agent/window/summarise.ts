@@ -22,6 +22,8 @@ interface SummaryOptions {
   room: number;
   /** How long the summary should be. */
   length: number;
+  /** Runs before an excerpt stands in for the summary, with the server's rejection if there was one. It may throw. */
+  onExcerpt(rejection?: ResponsesError): void;
 }
 
 /** Has the model summarise items, a piece at a time if they do not fit one request. */
@@ -31,19 +33,19 @@ export async function summarise(items: readonly InputItem[], ask: Ask, options: 
   const lines = items.map(describeItem).filter(Boolean);
   for (let room = Math.max(options.room, MIN_PIECE_LENGTH); ; room /= 2) {
     const transcript = transcriptOf(lines, Math.floor(room));
+    let rejection: ResponsesError | undefined;
     try {
-      return summaryMessage(
-        (await summariseInPieces(transcript, Math.floor(room), (text) => ask(request, text))) ||
-          keepEnds(transcript, length),
-      );
+      const summary = await summariseInPieces(transcript, Math.floor(room), (text) => ask(request, text));
+      if (summary) return summaryMessage(summary);
     } catch (error) {
       if (!(error instanceof ResponsesError)) throw error;
       if (error.contextOverflow && room / 2 >= MIN_PIECE_LENGTH) continue;
-      // The thread has to go on even if the model cannot be brought to summarise it, so it gets an excerpt.
-      if (error.contextOverflow || ['policy', 'history'].includes(blameOf(error)))
-        return summaryMessage(keepEnds(transcript, length));
-      throw error;
+      if (!error.contextOverflow && !['policy', 'history'].includes(blameOf(error))) throw error;
+      rejection = error;
     }
+    // The thread has to go on even if the model cannot be brought to summarise it.
+    options.onExcerpt(rejection);
+    return summaryMessage(keepEnds(transcript, length));
   }
 }
 

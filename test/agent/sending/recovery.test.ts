@@ -169,6 +169,8 @@ test.each([
   [429, { code: 'insufficient_quota' }, true],
   [500, { message: 'Upstream rate limit reached.' }, true],
   [503, {}, true],
+  [404, { code: '', message: "model 'test' not found" }, false],
+  [404, { code: '', message: 'The model `test` does not exist.' }, false],
 ])('a %i with %j gets no extra request, and the message stays: %s', async (status, details, stays) => {
   const context = await eventful(
     () => true,
@@ -187,6 +189,22 @@ test('a result that breaks the content policy fails one turn, and not the next',
   server.enqueue(askWeather());
   expect((await failureOf(thread.send('Weather?'))).code).toBe('content_filter');
   expect([(await restore().send('Hello?').final()).text, server.requests.length]).toEqual(['Fine', 3]);
+});
+
+test.each([1, 2, 3])('%i passing 404s of a gateway cost later turns nothing', async (count) => {
+  let left = 0;
+  const intercept = () => (left-- > 0 ? new Response('404 page not found', { status: 404 }) : undefined);
+  const { thread, server, input } = setup(() => 'Fine', { maxSteps: 1 }, { intercept });
+  server.enqueue([reply.reasoning('Hmm'), askWeather()]);
+  await thread.send(['Weather?', photo]).final();
+  left = count;
+  await thread
+    .send()
+    .final()
+    .catch(() => {});
+  left = 0;
+  await thread.send('And now?').final();
+  expect([outputs(input()), featuresIn(input())]).toEqual([['Sunny in Paris'], ['picture', 'reasoning', 'calls']]);
 });
 
 describe('after a 5xx', () => {

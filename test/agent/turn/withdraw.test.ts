@@ -18,6 +18,22 @@ describe('a message from steer()', () => {
     expect(says(input(), 'Use pnpm')).toBe(1);
   });
 
+  test.each([401, 403, 404])("outlasts a gateway's %i", async (status) => {
+    let isDown = false;
+    const execute = () => {
+      isDown = true;
+      return turn.steer('Use pnpm');
+    };
+    const intercept = () => (isDown ? new Response('<html class="container">No</html>', { status }) : undefined);
+    const tools = [defineTool({ name: 'wait', execute })];
+    const { thread, restore, input } = setup([reply.functionCall('wait'), 'Fine'], { tools }, { intercept });
+    const turn = thread.send('Install it');
+    expect((await failureOf(turn)).status).toBe(status);
+    isDown = false;
+    await restore().send().final();
+    expect(says(input(), 'Use pnpm')).toBe(1);
+  });
+
   test('that is too long is taken back without the question', async () => {
     const { thread } = setup(['Fine'], { prepareStep() {} }, { contextWindow: 500 });
     const turn = thread.send('Install it');

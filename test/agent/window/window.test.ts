@@ -117,10 +117,35 @@ describe('on overflow', () => {
 
   test.each([
     ['says nothing', ' '],
-    ['never stops', 'Well, '.repeat(5000)],
+    ['never stops', 'Interminably, '.repeat(600)],
   ])('a model that %s does not end the thread', async (_, summary) => {
     await inWindow(4000, { summary }).write(12);
   });
+
+  test.each([429, 503, 'abort'])(
+    'what was cut for a message that no server took comes back after a %s',
+    async (end) => {
+      const controller = new AbortController();
+      let overflows = 0;
+      const intercept = ({ path, body }) => {
+        if (path.endsWith('/compact')) return new Response('', { status: 404 });
+        if (sizeOf(body.input) < 4000) return undefined;
+        if (overflows++ === 0) return Response.json(TOO_LONG, { status: 400 });
+        if (end === 'abort') controller.abort();
+        return Response.json({}, { status: end === 'abort' ? 503 : end });
+      };
+      const { thread, server, input } = setup(() => 'Fine', {}, { intercept });
+      for (const number of [0, 1, 2]) await thread.send(letter(number)).final();
+      await failureOf(thread.send(letter(9, 5000), { signal: controller.signal }));
+      expect(server.requests.some(isSummaryRequest)).toBe(true);
+      await failureOf(thread.send());
+      expect(
+        input()
+          .slice(0, 5)
+          .filter(({ content }) => /^Letter/.test(content)),
+      ).toHaveLength(3);
+    },
+  );
 
   test('a message that cannot fit alone fails, and leaves the thread as it was', async () => {
     const context = inWindow(4000);
@@ -294,6 +319,31 @@ describe('thread.compact()', () => {
     await context.thread.compact();
     await context.thread.decide({ approve: [pending[0].key] }).final();
     expect(kinds(context.input())).toEqual(['user', 'user', 'function_call', 'function_call_output']);
+  });
+
+  test.each([
+    [400, { error: { message: 'No.' } }],
+    [401, '<html><input> Sign in</html>'],
+    [404, { error: { message: "model 'test' not found" } }],
+  ])('rejects at a %i, and changes nothing', async (status, body) => {
+    let isDown = false;
+    const answer = () => (typeof body === 'string' ? new Response(body, { status }) : Response.json(body, { status }));
+    const { thread } = setup(() => 'Fine', {}, { intercept: () => (isDown ? answer() : undefined) });
+    for (const number of [0, 1, 2]) await thread.send(letter(number)).final();
+    const { steps } = thread.toJSON();
+    isDown = true;
+    await expect(thread.compact()).rejects.toMatchObject({ status });
+    expect(thread.toJSON().steps).toEqual(steps);
+  });
+
+  test('warns when an excerpt stands in for the summary', async () => {
+    const context = inWindow(1e6, { summary: ' ' });
+    await context.write(3);
+    expect(await context.thread.compact()).toBe(true);
+    expect(context.warnings.at(-1)).toMatchObject({
+      code: 'history_compacted',
+      message: expect.stringMatching(/excerpt/),
+    });
   });
 
   test('keeps the thread busy, and changes nothing when it is aborted', async () => {
