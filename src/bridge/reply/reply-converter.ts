@@ -141,6 +141,8 @@ export class ReplyConverter {
   #trueEnding(endMarked: boolean): Ending {
     if (this.#ending && this.#ending !== 'completed') return this.#ending;
     if (!this.#ending && !endMarked) throw truncatedReply();
+    // A proxy can end a body cleanly just before the usage that would have shown the cut.
+    if (!endMarked && this.needsUsage && this.#calls.endsInPlaceholder) throw truncatedReply();
     if (!this.#sawChoice) throw invalidReply('The server ended its reply without an answer.');
     const limit = this.#tokenLimit;
     const usage = this.#usage;

@@ -47,6 +47,11 @@ export class ToolCalls {
     return this.#calls.some((call) => call.isHalfWritten);
   }
 
+  /** Whether the model's last words are a call with `{}`, which is also what vLLM writes for arguments that never came. */
+  get endsInPlaceholder(): boolean {
+    return this.#latest?.isPlaceholder ?? false;
+  }
+
   /** Takes one entry of `tool_calls`. `isWhole` says that it is a call of its own, as in a reply that is not streamed. */
   add(entry: JsonObject, isWhole: boolean): void {
     const fragment = readFragment(entry);

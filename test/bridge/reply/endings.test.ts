@@ -106,6 +106,16 @@ test.each([
   if (status === 'failed') expect(doneCalls(events)).toEqual([]);
 });
 
+test.each([
+  ['{}', [], 'failed'],
+  ['{}', [DONE], 'completed'],
+  ['{}', [spent(3)], 'completed'],
+  ['{"only":"./build"}', [], 'completed'],
+])('a body that ends cleanly after the arguments %s, a finish_reason and %j', async (args, rest, status) => {
+  const { events, response } = await streamed(chatFrames(calling('purge', args), stops('tool_calls'), ...rest), params);
+  expect([response.status, doneCalls(events).length]).toEqual([status, status === 'failed' ? 0 : 1]);
+});
+
 const LLAMA_ERROR = 'error: {"code":500,"message":"The cache is full."}\n\n';
 
 test.each([
