@@ -33,9 +33,10 @@ export function patchTool(): BuiltIn<PatchOperation, ApplyPatchCall> {
       },
     },
     textOf(_, value) {
-      // The wire's own shape is a natural thing to return, and a failure in it must not pass for a log.
+      // The wire's own shape and a boolean are natural things to return, and a failure in them must not pass for a log.
       const { status, output } = asObject(value);
-      if (status === 'failed') return new ToolError(typeof output === 'string' ? output : 'The patch was not applied.');
+      const hasFailed = value === false || status === 'failed' || status === 'error';
+      if (hasFailed) return new ToolError(typeof output === 'string' ? output : 'The patch was not applied.');
       return (status === 'completed' ? output : value) ?? undefined;
     },
     resultItem: (call, output) => ({ type: 'apply_patch_call_output', ...pairing(call), status: 'completed', output }),
