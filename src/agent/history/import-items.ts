@@ -4,6 +4,7 @@ import type { Call } from '../../protocol/calls.ts';
 import { callIdOf, isCall, isResult, pairKey, ranOnServer } from '../../protocol/calls.ts';
 import type { InputPart } from '../../protocol/content.ts';
 import type { InputItem } from '../../protocol/items.ts';
+import { isMessageKey, MESSAGE_KEY_RULE } from '../../transcript/message-key.ts';
 import { aliasOf, CANCELLED, callAt, errorResult, MAX_CALL_ID_LENGTH, partsOf, wellFormed } from './calls.ts';
 import { assertSavable } from './save-checks.ts';
 import type { InputStep, Writable } from './steps.ts';
@@ -69,14 +70,10 @@ export function importItems(given: readonly unknown[], position: number, report:
   return steps;
 }
 
-const MAX_KEY_LENGTH = 200;
-
 /** The same steps, in which the user's first message has the key that the application has chosen for it. */
 export function withMessageKey(steps: Step[], key: unknown, isTaken: (key: string) => boolean): Step[] {
   if (key === undefined) return steps;
-  if (typeof key !== 'string' || key === '' || key.length > MAX_KEY_LENGTH) {
-    throw usageError(`The key of a message must be a string of 1 to ${MAX_KEY_LENGTH} characters.`);
-  }
+  if (!isMessageKey(key)) throw usageError(`The key of a message must be ${MESSAGE_KEY_RULE}.`);
   const first = steps.find((step) => step.type === 'input' && userMessages(step).length > 0);
   if (!first) throw usageError("messageKey names a message of the user's, and the input has none. Leave it out.");
   if (isTaken(key)) {

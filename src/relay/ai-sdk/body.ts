@@ -1,13 +1,11 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { ResponsesError } from '../../errors.ts';
+import { isMessageKey, MESSAGE_KEY_RULE } from '../../transcript/message-key.ts';
 
 /** What a post of `useChat` asks for. Nothing in `parts` has been checked yet. */
 export type ChatRequest =
   | { type: 'message' | 'edit' | 'regeneration'; id: string; parts: JsonObject[] }
   | { type: 'decision'; parts: JsonObject[] };
-
-/** The longest key that a thread takes. */
-const MAX_ID_LENGTH = 200;
 
 /** Finds the one message that a post is about. All the others are the page's own copy of the history, and are not read. */
 export function readChatBody(body: unknown): ChatRequest {
@@ -34,9 +32,7 @@ export function readChatBody(body: unknown): ChatRequest {
   if (role !== 'user' || message !== messages.at(-1)) {
     throw bodyError("The body must end with the user's message that is to be answered.");
   }
-  if (typeof id !== 'string' || id === '' || id.length > MAX_ID_LENGTH) {
-    throw bodyError(`The id of a message must be a string of 1 to ${MAX_ID_LENGTH} characters.`);
-  }
+  if (!isMessageKey(id)) throw bodyError(`The id of a message must be ${MESSAGE_KEY_RULE}.`);
   if (trigger === 'regenerate-message') return { type: 'regeneration', id, parts };
   return { type: isNamed(message) ? 'edit' : 'message', id, parts };
 }
