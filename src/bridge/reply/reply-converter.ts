@@ -43,7 +43,7 @@ export class ReplyConverter {
     this.#emitter = new ResponseEmitter(head, emit);
     this.#output = new Output(this.#emitter, maxItems, conversion.reasoningAs);
     this.#content = new DeltaContent(this.#output);
-    this.#calls = new ToolCalls(this.#output, conversion.names, conversion.chat.tool_choice);
+    this.#calls = new ToolCalls(this.#output, conversion);
   }
 
   /** Whether the model has written anything, or stopped. */

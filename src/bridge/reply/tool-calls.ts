@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../core/json.ts';
 import { asObject } from '../../core/json.ts';
 import { bridgeError, invalidReply } from '../failures.ts';
+import type { Conversion } from '../request/convert-request.ts';
 import { quoted } from '../request/fields.ts';
 import type { ToolIdentity, ToolNames } from '../tool-names.ts';
 import { CallDraft } from './call-draft.ts';
@@ -23,6 +24,7 @@ export class ToolCalls {
   readonly #output: Output;
   readonly #names: ToolNames;
   readonly #choice: unknown;
+  readonly #ruledOut: ReadonlySet<string>;
   readonly #calls: CallDraft[] = [];
   readonly #byIndex = new Map<number, CallDraft>();
   readonly #byId = new Map<string, CallDraft>();
@@ -32,10 +34,11 @@ export class ToolCalls {
   /** The call that the model wrote to last, unless it has written text since. */
   #latest: CallDraft | undefined;
 
-  constructor(output: Output, names: ToolNames, choice: unknown) {
+  constructor(output: Output, { names, ruledOut, chat }: Conversion) {
     this.#output = output;
     this.#names = names;
-    this.#choice = choice;
+    this.#choice = chat.tool_choice;
+    this.#ruledOut = ruledOut;
   }
 
   get isEmpty(): boolean {
@@ -144,22 +147,23 @@ export class ToolCalls {
   }
 
   #open(call: CallDraft): void {
-    checkAllowed(call.name, this.#choice);
+    const known = this.#names.fromChat(call.name);
+    this.#checkAllowed(known ? this.#names.toChat(known) : call.name);
     const callId = call.id && !this.#usedIds.has(call.id) ? call.id : newId('call');
     this.#usedIds.add(callId);
     if (call.extra != null) this.#output.addCallExtra(callId, call.extra);
-    const tool: ToolIdentity = this.#names.fromChat(call.name) ?? { name: call.name };
+    const tool: ToolIdentity = known ?? { name: call.name };
     call.takesText = tool.kind === 'custom';
     call.item = this.#output.openCall(tool, callId);
   }
-}
 
-/** Ollama ignores `tool_choice`, and llama.cpp ignores one that names a tool. A caller runs whatever call it is handed. */
-function checkAllowed(name: string, choice: unknown): void {
-  const named = asObject(asObject(choice).function).name;
-  if (choice !== 'none' && (named === undefined || named === name)) return;
-  const message = `The server ignored tool_choice, and the model called ${quoted(name)}. Send only the tools that it may call.`;
-  throw bridgeError(400, 'tool_choice_ignored', message);
+  /** Ollama ignores `tool_choice`, and llama.cpp ignores one that names a tool. A caller runs whatever call it is handed. */
+  #checkAllowed(name: string): void {
+    const named = asObject(asObject(this.#choice).function).name;
+    if (this.#choice !== 'none' && !this.#ruledOut.has(name) && (named === undefined || named === name)) return;
+    const message = `The server ignored tool_choice, and the model called ${quoted(name)}. Send only the tools that it may call.`;
+    throw bridgeError(400, 'tool_choice_ignored', message);
+  }
 }
 
 function readFragment(entry: JsonObject): Fragment {

@@ -15,6 +15,8 @@ const MAX_WARNINGS = 20;
 export interface Conversion {
   chat: ChatRequest;
   names: ToolNames;
+  /** The Chat names of the tools that `allowed_tools` leaves out. */
+  ruledOut: ReadonlySet<string>;
   /** The parts of the user's message that awaits its answer. Without them the answer would be to another question. */
   question: readonly ChatPart[];
   /** The kind of text in which the caller wants the model's reasoning. */
@@ -37,7 +39,7 @@ export function convertRequest(request: JsonObject): Conversion {
   };
 
   const items = inputItems(request.input);
-  const { fields, names } = convertTools(request, items, leaveOut);
+  const { fields, names, ruledOut } = convertTools(request, items, leaveOut);
   const list = new MessageList(optional('string', request.instructions, 'instructions'), names, leaveOut);
   for (const [item, path] of items) list.add(item, path);
   const messages = list.messages();
@@ -51,7 +53,15 @@ export function convertRequest(request: JsonObject): Conversion {
     messages,
   };
   const reasoningAs = asksForSummary(updated) ? 'reasoning_summary_text' : 'reasoning_text';
-  return { chat, names, question: list.question, reasoningAs, echo: echoOf(request), warnings: [...warnings] };
+  return {
+    chat,
+    names,
+    ruledOut,
+    question: list.question,
+    reasoningAs,
+    echo: echoOf(request),
+    warnings: [...warnings],
+  };
 }
 
 function asksForSummary({ reasoning }: JsonObject): boolean {

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { excerpt, ResponsesError } from '../../errors.ts';
+import type { ToolIdentity } from '../tool-names.ts';
 
 /** Reports something that the model will not see. */
 export type LeaveOut = (subject: string, reason: string) => void;
@@ -31,12 +32,24 @@ export function optional<Kind extends keyof Kinds>(kind: Kind, value: unknown, p
   return value == null ? undefined : required(kind, value, param);
 }
 
-/** The members of a list of objects, each with its path. */
-export function objectsIn(list: unknown, param: string): [JsonObject, string][] {
-  return (optional('array', list, param) ?? []).map((member, index) => {
+/** The members of a list of objects, each with its path. A tiny member costs many times its size, so their number is capped. */
+export function objectsIn(list: unknown, param: string, max = 100_000): [JsonObject, string][] {
+  const members = optional('array', list, param) ?? [];
+  if (members.length > max) throw invalid(param, `has over ${max} entries. Send fewer.`);
+  return members.map((member, index) => {
     const path = `${param}[${index}]`;
     return [required('object', member, path), path];
   });
+}
+
+/** The tool that a definition, a call or a choice names. */
+export function identityOf(fields: JsonObject, path: string): ToolIdentity {
+  if (fields.name === undefined && isObject(fields.function)) {
+    throw invalid(path, 'is in the Chat Completions form. Move the fields of "function" up a level.');
+  }
+  const name = required('string', fields.name, `${path}.name`);
+  if (!name) throw invalid(`${path}.name`, 'must not be empty.');
+  return { name, namespace: optional('string', fields.namespace, `${path}.namespace`) || undefined };
 }
 
 /** The error for a request that no server would take. `problem` finishes a sentence that starts with the field. */

@@ -3,8 +3,8 @@ import { TOOL_SEARCH, type ToolNames } from '../tool-names.ts';
 import { AssistantTurn, type PastCall } from './assistant-turn.ts';
 import type { ChatMessage, ChatPart } from './chat-request.ts';
 import { appendTurn, chatText, isText, toChatParts } from './content.ts';
-import { invalid, type LeaveOut, optional, quoted, required, unsupported } from './fields.ts';
-import { DISPENSABLE, identityOf, namesFound, TOOL_LIST_ITEMS } from './tools.ts';
+import { identityOf, invalid, type LeaveOut, optional, quoted, required, unsupported } from './fields.ts';
+import { DISPENSABLE, namesFound, TOOL_LIST_ITEMS } from './tools.ts';
 
 const NO_REFERENCES =
   'it is an item_reference, and the bridge stores nothing. Send the item itself, as clients do with store: false (in the AI SDK, providerOptions: { openai: { store: false } }).';
