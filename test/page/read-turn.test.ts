@@ -348,6 +348,11 @@ describe('a <think> block that the server leaves in the text', () => {
     expect(await relayTurn(thread.send('Again'), { protocol: 'ai-sdk' }).text()).not.toContain('SECRET');
   });
 
+  test('is kept from the ending when it opens a second message', async () => {
+    const { thread } = setup([['Let me look.', '<think>SECRET</think>Found.']]);
+    expect((await readTurn(relayTurn(thread.send('Go'))).final()).text).toBe('Let me look.\n\nFound.');
+  });
+
   test('moves the citations with it', () => {
     const cite = (start_index, end_index, url) => ({ type: 'url_citation', start_index, end_index, url });
     const annotations = [cite(7, 10, 'https://example.com/thought'), cite(24, 29, 'https://example.com/answer')];

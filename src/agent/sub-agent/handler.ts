@@ -1,14 +1,12 @@
+import { spokenAnswer } from '../../answer/spoken.ts';
 import { asObject } from '../../core/json.ts';
 import { ToolError } from '../../core/tool-error.ts';
 import type { TurnStatus } from '../../core/turn-status.ts';
 import type { FunctionTool } from '../../protocol/tools.ts';
-import { isTextDelta } from '../../stream/growing-text.ts';
-import type { TurnEvent } from '../events.ts';
 import { isToolEvent } from '../events.ts';
 import { remainsOf } from '../history/inner-calls.ts';
 import type { ThreadClient, ThreadOptions } from '../options.ts';
 import { threadSettings } from '../settings.ts';
-import type { SubAgentProgress } from '../sub-agent-progress.ts';
 import { Thread } from '../thread.ts';
 import type { CallInput } from '../tools/call-input.ts';
 import type { Done, Failure, Handlers, Host, ToolContext, Waiting } from '../tools/handler.ts';
@@ -16,6 +14,7 @@ import { thrownBy } from '../tools/handler.ts';
 import { type Behaviour, NamedToolHandler } from '../tools/named-tool.ts';
 import { toolOutput } from '../tools/tool-output.ts';
 import type { TurnResult } from '../turn/turn-result.ts';
+import { progressReader } from './progress.ts';
 
 /** Without the second sentence, a model would ask for the same work again. */
 const FAILED_MIDWAY = 'The tool failed. It had made calls of its own by then, and what they did stands.';
@@ -44,6 +43,7 @@ export class SubAgentHandler extends NamedToolHandler {
     const asked = new Set(resume?.subAgent.asked);
     const options = { signal: call.signal, context: this.#options.context ?? call.context };
     const turn = resume ? thread.decide(resume.decision, options) : thread.send(String(asObject(args).task), options);
+    const progressOf = progressReader();
     let result: TurnResult | undefined;
     try {
       for await (const event of turn) {
@@ -70,28 +70,14 @@ export class SubAgentHandler extends NamedToolHandler {
   }
 }
 
-function progressOf(event: TurnEvent): SubAgentProgress | undefined {
-  if (!isToolEvent(event)) return isTextDelta(event) ? { type: 'text', text: event.delta } : undefined;
-  const { key, name } = event;
-  switch (event.type) {
-    case 'tool.call':
-      return { type: 'tool.call', key, name, view: event.card.call };
-    case 'tool.progress':
-      return { type: 'tool.progress', key, name, data: event.data };
-    case 'tool.result':
-      return { type: 'tool.result', key, name, isError: event.isError };
-    default:
-      return undefined;
-  }
-}
-
 const UNFINISHED: Partial<Record<TurnStatus, string>> = {
   incomplete: 'was cut off',
   max_steps: 'used all of its steps',
 };
 
 /** Half an answer would read like a whole one, so the parent's model is told when the work was not finished. */
-function answerOf({ status, text, refusal }: TurnResult): string {
+function answerOf({ status, responses, refusal }: TurnResult): string {
+  const text = spokenAnswer(responses.at(-1));
   if (refusal !== undefined) throw new ToolError(`The sub-agent declined the task. ${refusal}`);
   if (status === 'completed') return text || 'The sub-agent finished, and said nothing.';
   const why = UNFINISHED[status] ?? 'was stopped';

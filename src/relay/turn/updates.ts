@@ -1,7 +1,7 @@
 import type { Thread } from '../../agent/thread.ts';
 import type { PageView, Turn } from '../../agent/turn/turn.ts';
 import type { TurnResult } from '../../agent/turn/turn-result.ts';
-import { withoutThinking } from '../../answer/think-tags.ts';
+import { spokenAnswer } from '../../answer/spoken.ts';
 import { callbackError, type ResponsesError } from '../../errors.ts';
 import type { TurnEnding, TurnUpdate } from '../../transcript/updates.ts';
 import { asResponsesError, outlineOf } from '../outline.ts';
@@ -83,7 +83,7 @@ export async function report(error: ResponsesError, { onError }: Pick<RelayTurnO
 function endingOf({ result, error }: Outcome): TurnEnding {
   if (error || !result) return { type: 'error', error: outlineOf(asResponsesError(error)) };
   const { status, refusal, pending, responses } = result;
-  const text = withoutThinking(result.text);
+  const text = spokenAnswer(responses.at(-1));
   const filtered = responses.at(-1)?.incomplete_details?.reason === 'content_filter' || undefined;
   return { type: 'end', status, text, refusal, pending: pending.map(({ key }) => key), filtered };
 }

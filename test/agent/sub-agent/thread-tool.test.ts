@@ -271,3 +271,10 @@ describe('a call that pauses inside a sub-agent', () => {
     expect(() => restore(saved)).toThrow(usage(/damaged.*subAgent\.history\.steps\[1\]/));
   });
 });
+
+test("a sub-agent's <think> blocks are in neither its progress nor its result", async () => {
+  const script = [['<think>SECRET one</think>Looking.', askWeather()], '<think>SECRET two</think> Sunny.'];
+  const { thread, parent } = family([delegate(), 'Done'], script);
+  const progress = ofType(await collect(thread.send('Go')), 'tool.progress').map(({ data }) => data.text ?? '');
+  expect([progress.join(''), outputs(parent.input())]).toEqual(['Looking.Sunny.', ['Sunny.']]);
+});
