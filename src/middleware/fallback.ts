@@ -5,7 +5,16 @@ import {
   type ResponsesClient,
   ResponsesError,
 } from 'responses-client';
-import { type Destination, Outages } from './outages.ts';
+import {
+  allFailed,
+  type Failure,
+  isFromCaller,
+  isOutage,
+  objectsToContent,
+  wasTurnedAway,
+  withOtherFailures,
+} from './failures.ts';
+import { type Destination, nameOf, Outages } from './outages.ts';
 import { namesServerState } from './server-state.ts';
 
 /** A server to use when those before it fail. */
@@ -14,11 +23,6 @@ export interface Spare {
   client: ResponsesClient;
   /** The model to ask there. Default: the request's. */
   model?: string | undefined;
-}
-
-interface Failure {
-  at: Destination;
-  error: ResponsesError;
 }
 
 /**
@@ -46,19 +50,22 @@ export function fallback(...spares: Spare[]): Middleware {
         outages.end(at);
         return response;
       } catch (error) {
-        if (!(error instanceof ResponsesError) || !isOutage(error)) throw error;
-        outages.begin(at);
-        if (error.mayHaveHadEffect || request.firstOutputAt() !== undefined) throw error;
+        if (!(error instanceof ResponsesError) || isFromCaller(error)) throw error;
+        // What the request's own server rejects is the caller's to mend. A spare's rejection says nothing of the others.
+        if (at === own && !isOutage(error)) throw error;
         failures.push({ at, error });
+        const hasBegun = error.mayHaveHadEffect || request.firstOutputAt() !== undefined;
+        const canMove = !hasBegun && (isOutage(error) || wasTurnedAway(error));
+        if (!objectsToContent(error)) outages.begin(at);
+        if (!canMove) throw withOtherFailures(error, failures);
       }
     }
-    throw allFailed(failures);
+    // A thread, which alone gives `paramsFor`, answers a rejection with a plainer history. Anyone can shorten an input.
+    const mendable = failures.find(
+      ({ error }) => error.contextOverflow || (request.paramsFor && objectsToContent(error)),
+    );
+    throw mendable ? withOtherFailures(mendable.error, failures) : allFailed(failures);
   };
-}
-
-/** Whether the fault lies with the server or the account, so that another server could answer the same request. */
-function isOutage({ kind, retryable, outOfQuota, mayHaveHadEffect }: ResponsesError): boolean {
-  return retryable || outOfQuota === true || mayHaveHadEffect === true || kind === 'connection';
 }
 
 /** What to send to a spare, or `undefined` if only the request's own server could make sense of it. */
@@ -82,30 +89,6 @@ function explainMove(own: Destination, latest: Failure | undefined, to: Destinat
     ? `${nameOf(latest.at)} failed (${latest.error.message})`
     : `${nameOf(own)} failed a moment ago`;
   return `${reason}, so the request goes to ${nameOf(to)}.`;
-}
-
-/** It has the fields of the last failure that could pass, since a caller or a thread decides by them what to try next. */
-function allFailed(failures: Failure[]): ResponsesError | undefined {
-  const errors = failures.map(({ error }) => error);
-  const passing = errors.filter(({ retryable }) => retryable);
-  const chosen = passing.at(-1) ?? errors.at(-1);
-  if (!chosen || errors.length === 1) return chosen;
-  const { http, partial, body } = chosen;
-  // The call is worth making again as soon as any one of the servers is.
-  const waitMs = Math.min(...passing.map(({ retryAfterMs = 0 }) => retryAfterMs));
-  const reasons = failures.map(({ at, error }) => `\n- ${nameOf(at)}: ${error.message}`);
-  return new ResponsesError(`Every server failed.${reasons.join('')}`, {
-    ...chosen,
-    http,
-    partial,
-    body,
-    retryAfterMs: waitMs > 0 && Number.isFinite(waitMs) ? waitMs : undefined,
-    cause: new AggregateError(errors, 'The failure of each server, in the order in which they were tried.'),
-  });
-}
-
-function nameOf({ client, model }: Destination): string {
-  return model ? `${JSON.stringify(model)} at ${client.baseURL}` : client.baseURL;
 }
 
 function checkSpares(spares: Spare[]): void {

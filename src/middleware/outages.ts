@@ -9,6 +9,10 @@ export interface Destination {
   model: string | undefined;
 }
 
+export function nameOf({ client, model }: Destination): string {
+  return model ? `${JSON.stringify(model)} at ${client.baseURL}` : client.baseURL;
+}
+
 /** Which destinations have just failed. */
 export class Outages {
   readonly #ends = new WeakMap<ResponsesClient, Map<string | undefined, number>>();

@@ -157,6 +157,92 @@ test('when all fail, the error gives each reason, and is retryable if any is', a
   expect(error.cause.errors.map(({ code }) => code)).toEqual(['rate_limit_exceeded', 'insufficient_quota']);
 });
 
+describe('a spare that fails for a reason of its own', () => {
+  const STALE_KEY = reply.httpError(401, { message: 'Incorrect API key.' });
+  const UNSUPPORTED = reply.httpError(400, { message: 'Unsupported parameter.' });
+  const FAILED = reply.fail([], { code: 'invalid_prompt' });
+
+  test.each([
+    ['a stale key', STALE_KEY, 1],
+    ['an unknown model', reply.httpError(404, { code: 'model_not_found' }), 1],
+    ['a field that it lacks', UNSUPPORTED, 2],
+    ['a wrong address', reply.httpError(404, { message: 'Not found.' }), 1],
+  ])('does not keep requests from a server that is back: %s', async (_, failure, spareRequests) => {
+    const { client, counts } = setUp([[DOWN, DOWN, 'Back.'], () => failure]);
+    const error = await failureOf(client.create(ask()));
+    expect(error).toMatchObject({ status: 503, retryable: true });
+    expect(error.message).toMatch(/server0.*503.*\n.*server1/);
+    expect([(await client.create(ask())).output_text, counts()]).toEqual(['Back.', [3, spareRequests]]);
+  });
+
+  test('goes behind a server that is back, even after a failure that ends the call', async () => {
+    const { client } = setUp([[DOWN, DOWN, 'Back.'], () => FAILED]);
+    expect((await failureOf(client.create(ask()))).message).toMatch(/invalid_prompt.*HTTP 503/);
+    expect((await client.create(ask())).output_text).toBe('Back.');
+  });
+
+  test('is followed by the next spare', async () => {
+    const { client } = setUp([() => DOWN, () => STALE_KEY, ['Third.']]);
+    expect((await client.create(ask({ tools: ACTING }))).output_text).toBe('Third.');
+  });
+
+  test('ends the call if it took on a request whose tool may have acted', async () => {
+    const { client, counts } = setUp([() => DOWN, () => FAILED, ['Third.']]);
+    expect((await failureOf(client.create(ask({ tools: ACTING })))).code).toBe('invalid_prompt');
+    expect(counts()).toEqual([2, 1, 0]);
+  });
+
+  test('ends the call once its output has begun', async () => {
+    const { client, counts } = setUp([() => DOWN, () => reply.fail('Once', { code: 'invalid_prompt' }), ['Third.']]);
+    expect((await failureOf(client.stream(ask()).final())).code).toBe('invalid_prompt');
+    expect(counts()).toEqual([2, 1, 0]);
+  });
+
+  test('leaves a thread its message', async () => {
+    const { client, servers } = setUp([[DOWN, DOWN, 'Back.'], () => STALE_KEY]);
+    const thread = new Thread(client, { model: 'big' });
+    expect((await failureOf(thread.send('Remember me.').final())).message).toMatch(/503.*\n.*401/);
+    expect((await thread.send().final()).text).toBe('Back.');
+    expect(JSON.stringify(servers[0].requests.at(-1).body.input)).toContain('Remember me.');
+  });
+
+  test('shows its overflow', async () => {
+    const { client } = setUp([() => DOWN, () => reply.httpError(400, { code: 'context_length_exceeded' })]);
+    const error = await failureOf(client.create(ask()));
+    expect(error).toMatchObject({ contextOverflow: true, retryable: false, message: expect.stringMatching(/503/) });
+  });
+
+  test.each([
+    [400, { message: 'The encrypted content is invalid.' }],
+    [404, { message: "Item with id 'rs_1' not found." }],
+  ])("lets a thread recover from its %i, whatever the first server's words", async (status, rejection) => {
+    const picky = ({ body }) =>
+      body.input.some(({ type }) => type === 'reasoning') ? reply.httpError(status, rejection) : 'Spare.';
+    const first = [[reply.reasoning('Hm.'), 'Main.']];
+    const { client } = setUp([() => first.shift() ?? NO_QUOTA, picky], { options: [{}, { strict: false }] });
+    const thread = new Thread(client, { model: 'big' });
+    await thread.send('One.').final();
+    expect((await thread.send('Two.').final()).text).toBe('Spare.');
+  });
+
+  test('lets a thread shrink its history to fit', async () => {
+    let isDown = false;
+    const options = [{}, { contextWindow: 2000 }];
+    const { client } = setUp([() => (isDown ? DOWN : 'Main.'), () => 'Spare.'], { options });
+    const thread = new Thread(client, { model: 'big' });
+    for (let i = 0; i < 12; i++) await thread.send('word '.repeat(200)).final();
+    isDown = true;
+    expect((await thread.send('Go on.').final()).text).toBe('Spare.');
+  });
+
+  test('gives a thread that cannot recover the other failures too', async () => {
+    const { client } = setUp([() => DOWN, () => UNSUPPORTED]);
+    const error = await failureOf(new Thread(client, { model: 'big' }).send('Hi').final());
+    expect(error.message).toMatch(/Unsupported parameter.*HTTP 503/);
+    expect(error.cause.errors.map(({ status }) => status)).toEqual([503, 400]);
+  });
+});
+
 describe('in a thread', () => {
   const clock = () => {
     const execute = vi.fn(() => '12:00');
