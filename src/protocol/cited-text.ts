@@ -1,6 +1,7 @@
 import { asObject } from '../core/json.ts';
 import { excerpt } from '../errors.ts';
 import { type Citation, type CitedPart, citedParts } from './citations.ts';
+import { type CodeBlock, codeBlocksIn } from './code-blocks.ts';
 import { answerMessages, joinMessages } from './output.ts';
 import type { ModelResponse } from './response.ts';
 
@@ -13,16 +14,14 @@ type Sources = Map<string, { number: number; line: string }>;
  */
 export function citedText(response: Pick<ModelResponse, 'output'>): string {
   const sources: Sources = new Map();
-  const messages = answerMessages(response).map((message) =>
-    citedParts(message)
-      .map((part) => withMarks(part, sources))
-      .join(''),
-  );
+  const messages = answerMessages(response).map((message) => withMarks(citedParts(message), sources));
   const list = [...sources.values()].map(({ number, line }) => `${number}. ${line}`).join('\n');
   return joinMessages([...messages, list && `Sources:\n\n${list}`]);
 }
 
-function withMarks({ text, citations }: CitedPart, sources: Sources): string {
+function withMarks(parts: CitedPart[], sources: Sources): string {
+  const { text, placed, unplaced } = joinParts(parts);
+  const blocks = codeBlocksIn(text);
   const pieces: string[] = [];
   const marksHere = new Set<number>();
   let copied = 0;
@@ -32,21 +31,46 @@ function withMarks({ text, citations }: CitedPart, sources: Sources): string {
     pieces.push(marksHere.size > 0 && prose.startsWith('(') ? ` ${prose}` : prose);
     marksHere.clear();
   };
-  // Those with no place come last, so that the marks count up from 1.
-  const order = (citation: Citation): number => (hasPlace(citation) ? citation.end : text.length + 1);
-  for (const citation of citations.toSorted((a, b) => order(a) - order(b))) {
+  for (const citation of placed.toSorted((a, b) => a.end - b.end)) {
     const number = numberOf(citation, sources);
-    if (number === undefined || !hasPlace(citation)) continue;
-    const link = citation.start >= copied ? linkAt(citation, text, copied) : undefined;
-    addProse(link ? text.slice(copied, link.start) + link.words : text.slice(copied, citation.end));
-    copied = Math.max(copied, link?.end ?? citation.end);
+    if (number === undefined) continue;
+    const { end, lead } = placeOutsideCode(citation.end, text, blocks);
+    const link = citation.start >= copied && end === citation.end ? linkAt(citation, text, copied) : undefined;
+    addProse(link ? text.slice(copied, link.start) + link.words : text.slice(copied, end));
+    copied = Math.max(copied, link?.end ?? end);
     if (marksHere.has(number)) continue;
-    const needsSpace = marksHere.size === 0 && /\S/.test(pieces.at(-1)?.at(-1) ?? '');
-    pieces.push(`${needsSpace ? ' ' : ''}[${number}]`);
+    const space = /\S/.test(pieces.at(-1)?.at(-1) ?? '') ? ' ' : '';
+    pieces.push(`${marksHere.size === 0 ? (lead ?? space) : ''}[${number}]`);
     marksHere.add(number);
   }
   addProse(text.slice(copied));
+  // Those with no place come last, so that the marks count up from 1.
+  for (const citation of unplaced) numberOf(citation, sources);
   return pieces.join('');
+}
+
+/** A message as one text, since a code block can begin in one part and end in another. */
+function joinParts(parts: CitedPart[]): { text: string; placed: Citation[]; unplaced: Citation[] } {
+  const placed: Citation[] = [];
+  const unplaced: Citation[] = [];
+  let text = '';
+  for (const part of parts) {
+    for (const citation of part.citations) {
+      if (!hasPlace(citation)) unplaced.push(citation);
+      else placed.push({ ...citation, start: text.length + citation.start, end: text.length + citation.end });
+    }
+    text += part.text;
+  }
+  return { text, placed, unplaced };
+}
+
+/** A mark would change the code in a block, or undo its fence, so it goes below. `lead` begins its line there. */
+function placeOutsideCode(end: number, text: string, blocks: CodeBlock[]): { end: number; lead?: string } {
+  const block = blocks.find((each) => each.start <= end && end <= each.end);
+  if (!block) return { end };
+  // A span that ends where the block starts is about the text above it.
+  if (end === block.start) return placeOutsideCode(text.slice(0, end).trimEnd().length, text, blocks);
+  return { end: block.end, lead: `\n${block.indent}` };
 }
 
 /** Servers leave the indexes out, or set both to 0, for a source that belongs to the message as a whole. */

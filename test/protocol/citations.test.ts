@@ -74,6 +74,26 @@ describe('citedText()', () => {
     );
   });
 
+  // Each ^ is the place of a citation, and each | the end of a part.
+  test.each([
+    ['Run:\n```sh\nnpm i\n```^\nDone.', 'Run:\n```sh\nnpm i\n```\n[1]\nDone.'],
+    ['```s^h\nnpm^ i\n`^``', '```sh\nnpm i\n```\n[1]'],
+    ['~~~\r\na\r\n~~~^\r\nDone^.', '~~~\r\na\r\n~~~\n[1]\r\nDone [1].'],
+    ['````\n```^\n````\nDone.', '````\n```\n````\n[1]\nDone.'],
+    ['1. ```\n   a\n   ```^\n2. b', '1. ```\n   a\n   ```\n   [1]\n2. b'],
+    ['> ```\n> a\n> ```^', '> ```\n> a\n> ```\n> [1]'],
+    ['Run:\n\n^```\na\n```', 'Run: [1]\n\n```\na\n```'],
+    ['```\na\n```\n^```\nb\n```', '```\na\n```\n[1]\n```\nb\n```'],
+    ['```\n|a^|\n```\nDone.', '```\na\n```\n[1]\nDone.'],
+    ['```a```^ and\n```b```', '```a``` [1] and\n```b```'],
+  ])('keeps marks out of the code block in %j', (marked, expected) => {
+    const parts = marked.split('|').map((each) => {
+      const places = [...each.matchAll(/\^/g)].map(({ index }, before) => found('f', index - before));
+      return part(each.replaceAll('^', ''), ...places);
+    });
+    expect(citedText({ output: [message(...parts)] })).toBe(`${expected}\n\nSources:\n\n1. f.pdf`);
+  });
+
   test('is the plain answer when nothing is cited', () => {
     expect(citedText(saying('Hello.'))).toBe('Hello.');
   });
