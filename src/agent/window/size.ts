@@ -1,14 +1,13 @@
+import { CHARACTERS_PER_TOKEN, TOKENS_PER_ATTACHMENT } from '../../client/pace/token-estimate.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { sizeOf } from '../../core/json.ts';
 import type { InputItem } from '../../protocol/items.ts';
 import { mediaIn } from '../sending/omissions.ts';
 import type { Segment } from '../sending/view.ts';
 
-/** Sizes are counted in characters, since every server has a tokenizer of its own. This is their usual ratio. */
-export const CHARACTERS_PER_TOKEN = 4;
+export { CHARACTERS_PER_TOKEN };
 
-/** A picture costs about a thousand tokens, however long its data is. */
-const MIN_MEDIA_SIZE = 1000 * CHARACTERS_PER_TOKEN;
+const MIN_MEDIA_SIZE = TOKENS_PER_ATTACHMENT * CHARACTERS_PER_TOKEN;
 /** A long file costs more, though far less than its base64 suggests. */
 const BASE64_PER_CHARACTER = 100;
 

@@ -1,7 +1,9 @@
-const CHARACTERS_PER_TOKEN = 4;
-const BASE64 = ';base64,';
+/** Every server has a tokenizer of its own, so sizes are counted in characters. This is their usual ratio. */
+export const CHARACTERS_PER_TOKEN = 4;
 /** An image costs by its pixels, and about this much. By its characters, one photo would use up a minute's limit. */
-const TOKENS_PER_ATTACHMENT = 1000;
+export const TOKENS_PER_ATTACHMENT = 1000;
+/** Where encoded data starts: in a data URL, or bare in a field. Some of these fields can hold words too. */
+const ENCODED_DATA = /;base64,|"(?:result|file_data|data|encrypted_content)":"[\w+/=-]{64}/g;
 
 /** What a request counts for against a limit on tokens: its output limit, or a guess from its size if that is more. */
 export function estimateTokens(body: object | undefined, json: string | { tokens: number } = ''): number {
@@ -13,11 +15,12 @@ export function estimateTokens(body: object | undefined, json: string | { tokens
 /** A guess at the tokens in JSON, or in any stretch of it that cuts no string. */
 export function tokensIn(json: string): number {
   let tokens = json.length / CHARACTERS_PER_TOKEN;
-  let start = json.indexOf(BASE64);
-  while (start !== -1) {
-    const end = json.indexOf('"', start);
-    tokens -= Math.max((end - start) / CHARACTERS_PER_TOKEN - TOKENS_PER_ATTACHMENT, 0);
-    start = json.indexOf(BASE64, end);
+  let end = 0;
+  for (const { index, 0: opening } of json.matchAll(ENCODED_DATA)) {
+    // One string can hold several data URLs, and has been discounted as a whole.
+    if (index < end) continue;
+    end = json.indexOf('"', index + opening.length);
+    tokens -= Math.max((end - index) / CHARACTERS_PER_TOKEN - TOKENS_PER_ATTACHMENT, 0);
   }
   return tokens;
 }
