@@ -63,7 +63,13 @@ export class HttpCall {
     const { pacer, maxRetryDelayMs, queueSignal } = settings;
     if (pacer && request.pacedAs !== undefined) {
       const tokens = estimateTokens(request.body, this.#body);
-      this.#pace = new PacedCall(pacer, { model: request.pacedAs, tokens, maxRetryDelayMs, queueSignal });
+      this.#pace = new PacedCall(pacer, {
+        model: request.pacedAs,
+        query: this.#query,
+        tokens,
+        maxRetryDelayMs,
+        queueSignal,
+      });
     }
   }
 

@@ -3,7 +3,8 @@ import { isRateLimit } from '../../protocol/error-signs.ts';
 import type { HttpInfo } from '../../protocol/http-info.ts';
 import type { OffTheClock } from '../../transport/attempt.ts';
 import { ownDelayMs } from '../../transport/retry.ts';
-import type { Pass } from './pace-queue.ts';
+import { accountOf } from './account.ts';
+import type { PaceQueue, Pass } from './pace-queue.ts';
 import type { Pacer } from './pacer.ts';
 
 /** After a longer wait than this, a short-lived key may have run out. */
@@ -18,6 +19,7 @@ interface Attempt {
 
 interface PacedRequest {
   model: string;
+  query: readonly [string, string][];
   tokens: number;
   maxRetryDelayMs: number;
   queueSignal: AbortSignal | undefined;
@@ -39,18 +41,18 @@ export class PacedCall {
   /** Whether an attempt with these headers may go now. If not, it must `wait`. */
   goesAtOnce(headers: Headers): boolean {
     if (this.#request.queueSignal?.aborted) return false;
-    this.#pass = this.#pacer.queueFor(headers, this.#request.model).passAtOnce(this.#request.tokens);
+    this.#pass = this.#queueFor(headers).passAtOnce(this.#request.tokens);
     return this.#pass !== undefined;
   }
 
   /** Waits for the attempt's turn, and gives the headers to send it with. `renew` makes them afresh. */
   async wait(headers: Headers, renew: () => Promise<Headers>, { signal, offTheClock }: Attempt): Promise<Headers> {
-    const { model, tokens, maxRetryDelayMs, queueSignal } = this.#request;
+    const { tokens, maxRetryDelayMs, queueSignal } = this.#request;
     const since = performance.now();
     const demand = { tokens, maxRetryDelayMs, failures: this.#failures };
     const stop = queueSignal ? AbortSignal.any([signal, queueSignal]) : signal;
     try {
-      this.#pass = await offTheClock(this.#pacer.queueFor(headers, model).wait(demand, stop));
+      this.#pass = await offTheClock(this.#queueFor(headers).wait(demand, stop));
     } catch (error) {
       throw queueSignal?.reason instanceof ResponsesError ? queueSignal.reason : error;
     }
@@ -76,5 +78,10 @@ export class PacedCall {
       pass.queue.pause(pass, error, { pauseMs, isRetry: this.#failures > 1 });
     }
     pass.queue.settle(pass, error.http);
+  }
+
+  /** `headers` are those of the attempt, so a key from a function or from a call's own headers counts. */
+  #queueFor(headers: Headers): PaceQueue {
+    return this.#pacer.queueFor(accountOf(headers, this.#request.query), this.#request.model);
   }
 }

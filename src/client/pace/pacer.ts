@@ -6,30 +6,21 @@ import { PaceQueue } from './pace-queue.ts';
 
 /** Keys rotate and tenants come and go, so a client forgets the queues that it has not used for longest. */
 const QUEUES_IN_A_GENERATION = 1000;
-const ACCOUNT_HEADERS = ['authorization', 'api-key', 'x-api-key', 'openai-organization', 'openai-project'];
-
-type Headers = Record<string, string>;
 
 /** A client's queues: one for each key and model, since that is how servers count. */
 export class Pacer {
   readonly #options: PaceOptions;
   #recent = new Map<string, PaceQueue>();
   #older = new Map<string, PaceQueue>();
-  #last: { headers: Headers; model: string; queue: PaceQueue } | undefined;
 
   constructor(options: PaceOptions) {
     this.#options = options;
   }
 
-  /** `headers` are those of the attempt, so a key from a function or from a call's own headers counts. */
-  queueFor(headers: Headers, model: string): PaceQueue {
-    // Most requests go where the one before went, and comparing costs far less than making a name to look up.
-    const last = this.#last;
-    if (last?.model === model && isSameAccount(headers, last.headers)) return last.queue;
-    const name = JSON.stringify([model, ...ACCOUNT_HEADERS.map((header) => headers[header])]);
-    const queue = this.#recent.get(name) ?? this.#remember(name, this.#older.get(name) ?? new PaceQueue(this.#options));
-    this.#last = { headers, model, queue };
-    return queue;
+  /** `account` is what `accountOf()` gives for the attempt. */
+  queueFor(account: string, model: string): PaceQueue {
+    const name = `${model}\n${account}`;
+    return this.#recent.get(name) ?? this.#remember(name, this.#older.get(name) ?? new PaceQueue(this.#options));
   }
 
   #remember(name: string, queue: PaceQueue): PaceQueue {
@@ -41,11 +32,6 @@ export class Pacer {
     this.#recent.set(name, queue);
     return queue;
   }
-}
-
-function isSameAccount(a: Headers, b: Headers): boolean {
-  for (const name of ACCOUNT_HEADERS) if (a[name] !== b[name]) return false;
-  return true;
 }
 
 /** The pacer that the `pace` option asks for. Throws a `usage` error for numbers that cannot work. */

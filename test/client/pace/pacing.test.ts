@@ -130,6 +130,18 @@ describe('the queue', () => {
     expect(times().map((ms) => Math.round(ms / 10) * 10)).toEqual([0, 0, 500, 1000]);
   });
 
+  test.each([
+    ['a key in the query', (value) => ({ query: { key: value } }), 1],
+    ['a key in any secret header', (value) => ({ headers: { 'x-goog-api-key': value } }), 1],
+    ['a project', (value) => ({ headers: { 'openai-project': value } }), 1],
+    ['an idempotency key', (value) => ({ headers: { 'idempotency-key': value } }), 2],
+    ['a trace', (value) => ({ headers: { 'x-trace': value }, query: { trace: value } }), 2],
+  ])('is shared or not between calls that differ in %s', async (_, optionsWith, waiting) => {
+    const { client, times } = setUp({ pace: { requestsPerMinute: 6 } });
+    await finish(Promise.all(['a', 'b', 'a'].map((value) => client.create(ask(), optionsWith(value)))));
+    expect(times().filter((at) => at > 0)).toHaveLength(waiting);
+  });
+
   test('does not let small requests overtake a large one', async () => {
     const { client, sent } = setUp({ pace: { tokensPerMinute: 60_000 } });
     const sizes = [900, 5000, 20, 20];
