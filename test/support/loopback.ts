@@ -18,7 +18,7 @@ export async function loopback(...handlers) {
     const seen = { method, url, headers, closed: new Promise((resolve) => response.on('close', resolve)) };
     const handler = handlers[requests.push(seen) - 1] ?? handlers.at(-1);
     const body = await text(request).catch(() => '');
-    seen.body = body ? JSON.parse(body) : undefined;
+    seen.body = body && !headers['content-type']?.startsWith('multipart/') ? JSON.parse(body) : undefined;
     await handler(response, seen);
   });
   server.on('connection', (socket) => sockets.push(socket));

@@ -4,8 +4,8 @@ import { amendError, type ResponsesError } from '../../errors.ts';
 export interface LastingEffect {
   /** For messages, such as "The items may have been added". */
   clause: string;
-  /** Whether it happens while the model runs, as a tool's action does, so that a server can fail after it. */
-  precedesFailure?: boolean;
+  /** Whether it is the result of a finished response, so that a server that reports its own failure has not done it. */
+  needsSuccess?: boolean;
 }
 
 /** The error as it is if the request surely had no effect. Otherwise one that is not `retryable`, and says why. */
@@ -18,11 +18,11 @@ export function unlessRepeatable(error: ResponsesError, effect: LastingEffect | 
   return amendError(error, { retryable: false, mayHaveHadEffect: true }, `${error.message} ${note}`);
 }
 
-/** A server that answers with an error has refused the job. A gateway that lost its upstream cannot know. */
-function mayHaveHadEffect(error: ResponsesError, { precedesFailure = false }: LastingEffect): boolean {
+/** Most statuses say that the job was turned away. A 500 can come halfway through it, and a gateway cannot know. */
+function mayHaveHadEffect(error: ResponsesError, { needsSuccess }: LastingEffect): boolean {
   const { status, kind, partial } = error;
   // A response that had opened was taken on, however it ended.
   if (partial?.id || partial?.output.length) return true;
-  if (status === undefined) return kind === 'failed' ? precedesFailure : !error.unsent;
-  return status === 502 || status === 504 || (status >= 520 && status <= 524) || (status === 500 && precedesFailure);
+  if (status === undefined) return kind === 'failed' ? !needsSuccess : !error.unsent;
+  return status === 502 || status === 504 || (status >= 520 && status <= 524) || (status === 500 && !needsSuccess);
 }

@@ -9,13 +9,13 @@ import type { LastingEffect } from '../call/lasting-effect.ts';
  */
 export function lastingEffectOf(params: ResponseParams): LastingEffect | undefined {
   const items = asObjects(params.input);
-  if (approvesNewCall(items)) return { clause: 'The approved MCP call may have run', precedesFailure: true };
+  if (approvesNewCall(items)) return { clause: 'The approved MCP call may have run' };
   const tools =
     params.tool_choice === 'none' ? [] : [asObject(params), ...items.filter((item) => item.tools)].flatMap(toolsIn);
   const acting = tools.find(actsUnasked);
-  if (acting) return { clause: `The ${acting.type} tool may have acted`, precedesFailure: true };
+  if (acting) return { clause: `The ${acting.type} tool may have acted` };
   if (params.background === true) return { clause: 'The background response may have been created' };
-  return params.conversation ? { clause: 'The conversation may have been added to' } : undefined;
+  return params.conversation ? { clause: 'The conversation may have been added to', needsSuccess: true } : undefined;
 }
 
 /** A history also holds the approvals of earlier turns, each followed by the call that it led to. */
