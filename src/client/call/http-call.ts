@@ -32,6 +32,8 @@ export interface ApiRequest {
   stream?: boolean;
   /** The model whose rate limit it counts against. Without one it is not paced. */
   pacedAs?: string;
+  /** Whether the body is a model's input, so that one that is too large is an overflow of the context. */
+  isModelInput?: boolean;
   /** What must not happen twice. The request is sent again only if it surely had no effect. */
   lastingEffect?: LastingEffect;
   /** What to add to the message when the server refuses the body. */
@@ -159,7 +161,9 @@ export class HttpCall {
     const mask = (text: string): string => withoutSecrets(text, this.secrets);
     const said = await readErrorReply(reply, this.#settings.limits.maxErrorBodySize, mask);
     if (this.#request.wordRejection) return this.#request.wordRejection(said);
-    const { error } = said;
+    const { isModelInput, upload } = this.#request;
+    const isAboutBytes = !isModelInput && (upload !== undefined || reply.http.status === 413);
+    const error = isAboutBytes ? amendError(said.error, { contextOverflow: undefined }) : said.error;
     if (error.kind !== 'http' || error.contextOverflow) return error;
     const remedy =
       error.status === 400 || error.status === 422

@@ -21,6 +21,7 @@ export function inputRequest(path: string, params: InputParams): ApiRequest {
     method: 'POST',
     path,
     body: requestBody(params),
+    isModelInput: true,
     adviseOnRejection: () => adviceOnInput(params.input),
   };
 }
