@@ -30,6 +30,8 @@ export interface HttpRequest {
   isUnrepeatable?: boolean;
   /** Called before the first byte can leave. A request that fails without this call never reached the server. */
   onStart?: () => void;
+  /** Called when it goes again because an idle connection was closed. The server may have read it all the same. */
+  onResend?: () => void;
 }
 
 export interface RawReply {

@@ -36,6 +36,7 @@ export interface ApiRequest {
   isModelInput?: boolean;
   /** What must not happen twice. The request is sent again only if it surely had no effect. */
   lastingEffect?: LastingEffect;
+  onResend?: HttpRequest['onResend'];
   /** What to add to the message when the server refuses the body. */
   adviseOnRejection?: () => string | undefined;
   /** Makes the error for a status that is not 2xx, where the client's wording and remedies would not fit. */
@@ -136,7 +137,7 @@ export class HttpCall {
       }
       if (stop.aborted) throw stop.reason;
       hooks.onRequest?.(this.#describe());
-      const { method, upload, decoder, lastingEffect } = this.#request;
+      const { method, upload, decoder, lastingEffect, onResend } = this.#request;
       return transport(
         {
           method,
@@ -147,6 +148,7 @@ export class HttpCall {
           decoder,
           isUnrepeatable: lastingEffect !== undefined,
           onStart,
+          onResend,
         },
         stop,
       );

@@ -32,8 +32,12 @@ export async function deleteOnce<T extends object>(
     mayHaveWorked ||= status >= 500 && !retry.error.unsent;
     settings.hooks.onRetry?.(retry);
   };
+  const onResend = (): void => {
+    mayHaveWorked = true;
+  };
+  const request = { method: 'DELETE', path, onResend } as const;
   try {
-    return await callForJson({ ...settings, hooks: { ...settings.hooks, onRetry } }, { method: 'DELETE', path }, read);
+    return await callForJson({ ...settings, hooks: { ...settings.hooks, onRetry } }, request, read);
   } catch (error) {
     if (mayHaveWorked && error instanceof ResponsesError && error.status === 404) return whenGone(error);
     throw error;

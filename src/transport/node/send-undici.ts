@@ -25,6 +25,7 @@ export function sendOnNode(custom?: Dispatcher): Send {
       } catch (cause) {
         if (isFresh || signal.aborted || !metIdleClose(route.reuse, cause))
           throw connectionError(cause, request.origin, route.proxyVariable);
+        request.onResend?.();
       }
     }
   };

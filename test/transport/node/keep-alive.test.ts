@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { connect } from 'node:net';
@@ -26,11 +27,10 @@ async function idleFor(ms) {
   skip(ms);
 }
 
+/** The clock then stands still, so that a slow machine adds nothing to it. */
 function skip(ms) {
-  const now = vi.isMockFunction(performance.now)
-    ? performance.now.getMockImplementation()
-    : performance.now.bind(performance);
-  vi.spyOn(performance, 'now').mockImplementation(() => now() + ms);
+  const now = performance.now() + ms;
+  vi.spyOn(performance, 'now').mockReturnValue(now);
 }
 
 // Only the test's own proxy ever sees the name model.invalid.
@@ -109,12 +109,33 @@ describe.each([
 test.each([
   ['on a connection that was in use a moment ago', 0, [drop], 2],
   ['long after the request was sent', 5000, [(response) => drop(response, skip(10_000))], 2],
+  ['later than a round trip to this server takes', 5000, [(response) => drop(response, skip(300))], 2],
   ['on the new connection too', 5000, [drop, drop], 3],
 ])('a close %s is a failure like any other', async (_, idleMs, handlers, requests) => {
   const server = await patientServer(ok, ...handlers, ok);
   const client = server.client({ maxRetries: 0 });
+  skip(0);
   await client.create(params);
   await idleFor(idleMs);
   expect(await failure(client.create(params))).toMatchObject({ kind: 'connection' });
   expect(server.requests).toHaveLength(requests);
+});
+
+test('a server that was slow to connect to is given longer for its close to arrive', async () => {
+  const server = await patientServer(ok, (response) => drop(response, skip(800)), ok);
+  const client = server.client({ maxRetries: 0 });
+  const slowly = () => skip(600);
+  subscribe('undici:client:beforeConnect', slowly);
+  onTestFinished(() => void unsubscribe('undici:client:beforeConnect', slowly));
+  await client.create(params);
+  await idleFor(5000);
+  expect((await client.create(params)).output_text).toBe('Hi');
+});
+
+test('a delete that goes again on a new connection and meets a 404 has worked', async () => {
+  const server = await patientServer(ok, drop, json({ error: { message: 'No such file.' } }, 404));
+  const client = server.client({ maxRetries: 0 });
+  await client.create(params);
+  await idleFor(5000);
+  expect(await client.files.delete('file-1')).toEqual({ id: 'file-1', deleted: true });
 });
