@@ -31,9 +31,11 @@ export function blameOf({
   body,
   retryable,
   retryAfterMs,
+  mayHaveHadEffect,
 }: ResponsesError): Blame {
   if (kind === 'budget') return 'account';
-  if (kind !== 'http' && kind !== 'failed') return 'other';
+  // Not even a plainer request may follow one that a tool may have acted on.
+  if (mayHaveHadEffect || (kind !== 'http' && kind !== 'failed')) return 'other';
   const complaint = `${code} ${message.replace(QUOTED_REQUEST, '')}`;
   if (POLICY.test(complaint)) return 'policy';
   // `url` is how OpenAI reports a link to an image or a file that it could not fetch.
@@ -48,7 +50,7 @@ export function blameOf({
     return typeof body !== 'string' && NAMES_AN_ITEM.test(complaint) ? 'history' : 'server';
   if (status === undefined ? !retryable : status < 500)
     return status !== undefined && status < 400 ? 'other' : 'history';
-  // A server that asks for a wait is not choking on an item, and a request that may have had an effect must not be repeated.
+  // A server that asks for a wait is not choking on an item.
   const mustWait = retryAfterMs !== undefined || /overloaded/.test(code);
   return mustWait || (!retryable && status !== 500) ? 'other' : 'server';
 }

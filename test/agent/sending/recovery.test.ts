@@ -210,6 +210,15 @@ test.each([1, 2, 3])('%i passing 404s of a gateway cost later turns nothing', as
 describe('after a 5xx', () => {
   const crash = () => reply.httpError(500, { message: 'Something broke.' });
 
+  test("nothing is sent again if the server's own tool may have acted", async () => {
+    const tools = [
+      { type: 'mcp', server_label: 'shop', server_url: 'https://shop.invalid', require_approval: 'never' },
+    ];
+    const { thread, server } = setup([[reply.reasoning('Hmm'), 'Hello'], crash(), 'Ordered again'], { tools });
+    await thread.send('Hi').final();
+    expect([(await failureOf(thread.send('Order it'))).mayHaveHadEffect, server.requests.length]).toEqual([true, 2]);
+  });
+
   test('an omission is kept once the whole history has failed a second time', async () => {
     const context = await eventful(FEATURES.picture, crash);
     const turns = [await context.send(), await context.send(), await context.send()];
