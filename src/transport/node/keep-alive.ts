@@ -6,7 +6,7 @@ const IDLE_MS = 55_000;
 /** No server closes a connection for being idle as soon as this, so an earlier close has another cause. */
 const LEAST_IDLE_MS = 1000;
 /** What a busy network or process can add to a round trip. */
-const SLACK_MS = 250;
+const SLACK_MS = 500;
 /** Connecting can be slow for other reasons than distance, such as a slow name lookup. */
 const LONGEST_ROUND_TRIP_MS = 2000;
 

@@ -109,7 +109,7 @@ describe.each([
 test.each([
   ['on a connection that was in use a moment ago', 0, [drop], 2],
   ['long after the request was sent', 5000, [(response) => drop(response, skip(10_000))], 2],
-  ['later than a round trip to this server takes', 5000, [(response) => drop(response, skip(300))], 2],
+  ['later than a round trip to this server takes', 5000, [(response) => drop(response, skip(600))], 2],
   ['on the new connection too', 5000, [drop, drop], 3],
 ])('a close %s is a failure like any other', async (_, idleMs, handlers, requests) => {
   const server = await patientServer(ok, ...handlers, ok);
