@@ -1,3 +1,4 @@
+import { CHARACTERS_PER_TOKEN } from '../../client/pace/token-estimate.ts';
 import { asObject, sizeOf } from '../../core/json.ts';
 import type { ResponsesError } from '../../errors.ts';
 import { isResult } from '../../protocol/calls.ts';
@@ -10,7 +11,7 @@ import type { CompactorScope } from './compactor.ts';
 import { Compactor } from './compactor.ts';
 import { oversizedInstructions } from './oversized.ts';
 import { shorten } from './shorten.ts';
-import { CHARACTERS_PER_TOKEN, sizeOfItems, sizeOfView } from './size.ts';
+import { sizeOfItems, sizeOfView } from './size.ts';
 import { halved } from './summarise.ts';
 
 /** Keeps one step's request inside the model's window. Only what is sent changes, and it stays changed. */

@@ -5,8 +5,6 @@ import type { InputItem } from '../../protocol/items.ts';
 import { mediaIn } from '../sending/omissions.ts';
 import type { Segment } from '../sending/view.ts';
 
-export { CHARACTERS_PER_TOKEN };
-
 const MIN_MEDIA_SIZE = TOKENS_PER_ATTACHMENT * CHARACTERS_PER_TOKEN;
 /** A long file costs more, though far less than its base64 suggests. */
 const BASE64_PER_CHARACTER = 100;
