@@ -4,7 +4,7 @@ import { amendError, type ResponsesError } from '../../errors.ts';
 export interface LastingEffect {
   /** For messages, such as "The items may have been added". */
   clause: string;
-  /** Whether it is the result of a finished response, so that a server that reports its own failure has not done it. */
+  /** Whether it comes only of a response that was accepted, so that a server that reports its own failure has not done it. */
   needsSuccess?: boolean;
 }
 

@@ -14,7 +14,8 @@ export function lastingEffectOf(params: ResponseParams): LastingEffect | undefin
     params.tool_choice === 'none' ? [] : [asObject(params), ...items.filter((item) => item.tools)].flatMap(toolsIn);
   const acting = tools.find(actsUnasked);
   if (acting) return { clause: `The ${acting.type} tool may have acted` };
-  if (params.background === true) return { clause: 'The background response may have been created' };
+  if (params.background === true)
+    return { clause: 'The background response may have been created', needsSuccess: true };
   return params.conversation ? { clause: 'The conversation may have been added to', needsSuccess: true } : undefined;
 }
 

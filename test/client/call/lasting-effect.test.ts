@@ -6,7 +6,6 @@ describe.each([
   ['an upload', (client) => client.files.create({ file: new Blob(['x']), filename: 'a.txt', purpose: 'batch' })],
   ['a new store', (client) => client.vectorStores.create({ name: 'a' })],
   ['a POST to any endpoint', (client) => client.request('POST', '/batches', { body: {} })],
-  ['a background job', (client) => client.create({ input: 'Hi', background: true })],
   ['an addition of items', (client) => client.conversations.items.create('conv_1', { items: [] })],
 ])('%s', (_, send) => {
   test.each([
