@@ -15,12 +15,13 @@ export function estimateTokens(body: object | undefined, json: string | { tokens
 /** A guess at the tokens in JSON, or in any stretch of it that cuts no string. */
 export function tokensIn(json: string): number {
   let tokens = json.length / CHARACTERS_PER_TOKEN;
-  let end = 0;
-  for (const { index, 0: opening } of json.matchAll(ENCODED_DATA)) {
-    // One string can hold several data URLs, and has been discounted as a whole.
-    if (index < end) continue;
-    end = json.indexOf('"', index + opening.length);
-    tokens -= Math.max((end - index) / CHARACTERS_PER_TOKEN - TOKENS_PER_ATTACHMENT, 0);
+  const starts = new RegExp(ENCODED_DATA);
+  for (let start = starts.exec(json); start; start = starts.exec(json)) {
+    const end = json.indexOf('"', starts.lastIndex);
+    if (end === -1) break;
+    tokens -= Math.max((end - start.index) / CHARACTERS_PER_TOKEN - TOKENS_PER_ATTACHMENT, 0);
+    // The data can be megabytes, and need not be searched.
+    starts.lastIndex = end;
   }
   return tokens;
 }
