@@ -29,6 +29,17 @@ test('an upload is matched by its content, and a reply that is not text replays 
   expect(await roundTrip(clientOptions, bytes)).toEqual(bytes);
 });
 
+test('an upload leaves its length to fetch, which would otherwise send it twice', async () => {
+  const lengths = [];
+  const recorder = createRecorder(async (_, { headers }) => {
+    lengths.push(headers.get('content-length'));
+    return Response.json({ id: 'f' });
+  });
+  const client = new ResponsesClient({ baseURL: 'http://127.0.0.1:0/v1', fetch: recorder.fetch });
+  await client.files.create({ file: new Uint8Array(9), filename: 'a.png', purpose: 'vision' });
+  expect(lengths).toEqual([null]);
+});
+
 test('the key is masked in a reply that is not text', async () => {
   const [recorder, file] = [
     createRecorder(async () => new Response(Buffer.from('\xff sk-0123456789', 'latin1'))),

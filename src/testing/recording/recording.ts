@@ -37,6 +37,8 @@ export function createRecorder(send: (url: string, init: RequestInit) => Promise
       const { recorded } = await readRequest(request.clone(), signal);
       secrets.learn(recorded);
       const body = request.body && (await (recorded.form ? request.blob() : request.text()));
+      // `fetch` adds the length of such a body to any that is given, and undici refuses the two together.
+      headers.delete('content-length');
       const response = await send(request.url, { ...init, method, headers, redirect, signal, body });
 
       const chunks: Uint8Array[] = [];
