@@ -64,7 +64,7 @@ export function withOtherFailures(chosen: ResponsesError, failures: Failure[]): 
   return new ResponsesError(`${chosen.message.replace(/\.?$/, '.')} ${note}`, detailsOf(chosen, failures));
 }
 
-function detailsOf(chosen: ResponsesError, failures: Failure[]) {
+function detailsOf(chosen: ResponsesError, failures: Failure[]): ConstructorParameters<typeof ResponsesError>[1] {
   const { http, partial, body } = chosen;
   const errors = failures.map(({ error }) => error);
   const cause = new AggregateError(errors, 'The failure of each server, in the order in which they were tried.');

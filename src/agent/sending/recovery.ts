@@ -161,8 +161,8 @@ export class Recovery {
 }
 
 /**
- * Most faults of a server pass by themselves, and an answer made of a plainer history is a loss. So at first only items that some
- * servers are known to choke on are left out. Once a whole turn has failed, everything is tried.
+ * Most faults of a server pass by themselves, and an answer made of a plainer history is a loss. So at first only
+ * items that some servers are known to choke on are left out. Once a whole turn has failed, everything is tried.
  */
 function worthTryingAfterServerError(candidates: Candidate[], history: History, target: string): Candidate[] {
   const suspects = history.data.suspects?.[target] ?? [];

@@ -14,7 +14,7 @@ import { shorten } from './shorten.ts';
 import { sizeOfItems, sizeOfView } from './size.ts';
 import { halved } from './summarise.ts';
 
-/** Keeps one step's request inside the model's window. Only what is sent changes, and it stays changed. */
+/** Keeps one step's request inside the model's window. Only what is sent changes, for later steps too. */
 export class ContextWindow {
   readonly #scope: CompactorScope;
   readonly #history: History;
